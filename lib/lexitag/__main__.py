@@ -1,0 +1,5 @@
+"""`python -m lexitag`."""
+
+from lexitag.cli.main import main
+
+main()

@@ -1,0 +1,48 @@
+"""Finds the command, runs it, and turns a user's mistake into one message and an exit code."""
+
+import logging
+import os
+import sys
+from importlib import import_module
+from pkgutil import iter_modules
+
+import typer
+
+import lexitag
+from lexitag.cli import commands
+from lexitag.errors import LexitagError
+
+
+def application(only: str | None = None) -> typer.Typer:
+    """Each module of `cli.commands` is a command. When one is named, the others are not imported."""
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+    @app.callback(help=lexitag.__doc__, invoke_without_command=True)
+    def options(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+        if version:
+            print(lexitag.__version__)
+            raise typer.Exit
+
+    modules = {module.name.replace("_", "-"): module.name for module in iter_modules(commands.__path__)}
+    for name in [only] if only in modules else modules:
+        module = import_module(f"{commands.__name__}.{modules[name]}")
+        app.command(name, **getattr(module, "OPTIONS", {}))(module.command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    log = logging.getLogger("lexitag")
+    log.handlers = [logging.StreamHandler(sys.stderr)]
+    log.setLevel(logging.INFO)
+    try:
+        application(arguments[0] if arguments else None)(arguments, prog_name="lexitag")
+    except LexitagError as error:
+        print(error, file=sys.stderr)
+        sys.exit(error.exit_code)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        print(f"{error.filename}: {error.strerror}." if error.filename else error, file=sys.stderr)
+        sys.exit(2)

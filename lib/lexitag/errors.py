@@ -1,0 +1,23 @@
+"""Errors that a user can mend. Anything else that escapes is a bug."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from os import PathLike
+
+
+class LexitagError(Exception):
+    """A mistake in the user's files, settings or set-up, told as `file:line: what, and how to mend it`."""
+
+    exit_code = 2
+
+    def __init__(self, message: str, path: str | PathLike[str] | None = None, line: int | None = None) -> None:
+        if path is not None:
+            message = f"{path}: {message}" if line is None else f"{path}:{line}: {message}"
+        super().__init__(message)
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The sentence that follows "unknown X": the nearest known name, or else all of them."""
+    names = sorted(known)
+    nearest = get_close_matches(name, names, n=1)
+    return f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(names)}."

@@ -1,0 +1,1 @@
+"""The lexicon, word columns, templates and the feature table."""

@@ -1,0 +1,1 @@
+"""What Spark learns from raw text: DataFrames in, DataFrames out."""

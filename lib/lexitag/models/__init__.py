@@ -1,0 +1,1 @@
+"""The kinds of tagger and the model folder."""

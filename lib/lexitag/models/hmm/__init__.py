@@ -1,0 +1,1 @@
+"""Hidden Markov taggers, for few labels or none."""

@@ -1,0 +1,1 @@
+"""NSGA-II over feature templates and ensemble members."""

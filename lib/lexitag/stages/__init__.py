@@ -1,0 +1,1 @@
+"""One module a stage: read tables, call the method, write tables."""

@@ -1,0 +1,1 @@
+"""Tokens, sentences, labels and spans."""

@@ -1,0 +1,86 @@
+"""Label schemes, and the spans that they spell."""
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+OUTSIDE = "O"
+_PREFIXES = frozenset("BIESLU")
+
+
+class Scheme(StrEnum):
+    IOB1 = "iob1"
+    IOB2 = "iob2"
+    BIOES = "bioes"
+    BILOU = "bilou"
+    PLAIN = "plain"
+    """A tag for every token, such as a part of speech or a field."""
+
+
+class Span(NamedTuple):
+    """Tokens `start` to `end`, exclusive. The label has no prefix."""
+
+    start: int
+    end: int
+    label: str
+
+
+def split_label(label: str) -> tuple[str, str]:
+    """`B-PER` is `("B", "PER")`. A label without a prefix is `("", label)`."""
+    if len(label) > 2 and label[1] == "-" and label[0] in _PREFIXES:
+        return label[0], label[2:]
+    return "", label
+
+
+def spans_of(labels: Sequence[str]) -> list[Span]:
+    """Read the spans of any prefixed scheme. As in conlleval, a stray `I-` opens a span."""
+    spans = []
+    start, current = 0, None
+    for position, label in enumerate(labels):
+        if label == OUTSIDE and current is None:
+            continue
+        prefix, name = split_label(label)
+        if current is not None and (name != current or prefix in ("B", "S", "U")):
+            spans.append(Span(start, position, current))
+            current = None
+        if current is None and label != OUTSIDE:
+            start, current = position, name
+        if prefix in ("E", "S", "L", "U"):
+            spans.append(Span(start, position + 1, name))
+            current = None
+    if current is not None:
+        spans.append(Span(start, len(labels), current))
+    return spans
+
+
+def labels_of(spans: Iterable[Span], length: int, scheme: Scheme = Scheme.IOB2) -> list[str]:
+    """Write spans that are in order and do not overlap."""
+    labels = [OUTSIDE] * length
+    for start, end, name in spans:
+        if scheme is Scheme.PLAIN:
+            labels[start:end] = [name] * (end - start)
+            continue
+        labels[start:end] = [f"I-{name}"] * (end - start)
+        if scheme is not Scheme.IOB1 or (start > 0 and labels[start - 1][2:] == name):
+            labels[start] = f"B-{name}"
+        if scheme in (Scheme.BIOES, Scheme.BILOU):
+            last, single = "ES" if scheme is Scheme.BIOES else "LU"
+            labels[end - 1] = f"{last if end - start > 1 else single}-{name}"
+    return labels
+
+
+def convert(labels: Sequence[str], scheme: Scheme) -> list[str]:
+    """The same spans in another scheme. Plain tags stay as they are."""
+    return list(labels) if scheme is Scheme.PLAIN else labels_of(spans_of(labels), len(labels), scheme)
+
+
+def detect_scheme(sentences: Sequence[Sequence[str]]) -> Scheme:
+    """The scheme that most labels follow, so that a few typing mistakes do not change it."""
+    prefixes = [split_label(label)[0] for labels in sentences for label in labels if label != OUTSIDE]
+    if 2 * prefixes.count("") > len(prefixes):
+        return Scheme.PLAIN
+    openings = [labels[span.start][0] for labels in sentences for span in spans_of(labels)]
+    for scheme, closers in ((Scheme.BIOES, "ES"), (Scheme.BILOU, "LU")):
+        if 2 * sum(map(prefixes.count, closers)) > len(openings):
+            return scheme
+    return Scheme.IOB1 if 2 * openings.count("I") > len(openings) else Scheme.IOB2

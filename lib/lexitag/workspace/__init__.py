@@ -1,0 +1,1 @@
+"""All of a project's storage, and the Spark session that reaches it."""
