@@ -1,0 +1,1 @@
+"""Accuracy tables. Each module is a command that takes the folder of corpora."""

@@ -1,0 +1,32 @@
+"""What a speed benchmark reports: our time against a peer's, taken in the same run."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+Result = TypeVar("Result")
+
+
+class Ratio(NamedTuple):
+    what: str
+    peer: str
+    our_seconds: float
+    peer_seconds: float
+    target: float | None = None
+    """The least speed-up that we aim for. "Costs at most 8 of them" is 1 / 8."""
+    beside: str = ""
+    """Accuracy on both sides, or whatever else makes the times comparable."""
+
+    @property
+    def speed_up(self) -> float:
+        return self.peer_seconds / self.our_seconds
+
+
+def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
+    """The shortest wall time of several runs, and the last one's result."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
