@@ -1,0 +1,163 @@
+"""Induced word classes, and the Viterbi trigram tagger that picks one for each token."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexitag.compiled import kernel
+from lexitag.features.class_affixes import CANDIDATES, AffixClassifier
+from lexitag.parts import Parts
+
+MOST_CLASSES = 1000
+
+_SMOOTHING = 20.0
+"""How many observations the shorter history is worth, in each estimate of a transition."""
+
+
+@dataclass(frozen=True)
+class WordClasses:
+    """Classes are numbered from 0; in a trigram, `class_count` stands for a sentence's edge."""
+
+    class_count: int
+    candidates: NDArray[np.int16]
+    """[lexicon id, CANDIDATES]: each word's classes, likeliest first, padded with -1."""
+    shares: NDArray[np.uint8]
+    """P(class | word) of each candidate, out of 255."""
+    trigrams: NDArray[np.int16]
+    """[n, 3], sorted."""
+    trigram_counts: NDArray[np.float32]
+    affixes: AffixClassifier
+
+    @cached_property
+    def best(self) -> NDArray[np.int32]:
+        """Each lexicon word's likeliest class, or -1."""
+        return self.candidates[:, 0].astype(np.int32)
+
+    def tag(
+        self,
+        words: Sequence[str],
+        lexicon_ids: NDArray[np.integer],
+        token_types: NDArray[np.integer],
+        starts: NDArray[np.integer],
+    ) -> NDArray[np.int32]:
+        """Each token's class; -1 only if there are no classes at all.
+
+        `words` are the batch's distinct normalised words and `lexicon_ids` theirs, or -1. Token t is
+        `words[token_types[t]]`, and sentence s has the tokens from `starts[s]` up to `starts[s + 1]`.
+        """
+        if not self.class_count:
+            return np.full(len(token_types), -1, np.int32)
+        candidates, shares = self.candidates[lexicon_ids], self.shares[lexicon_ids]
+        unknown = np.flatnonzero((lexicon_ids < 0) | (candidates[:, 0] < 0))
+        candidates[unknown], shares[unknown] = self.affixes.guess([words[index] for index in unknown.tolist()])
+        token_types, starts = np.asarray(token_types, np.int32), np.asarray(starts, np.int64)
+        return _viterbi(candidates, shares, token_types, starts, *self._transitions)
+
+    @cached_property
+    def _transitions(self) -> tuple[NDArray[Any], ...]:
+        """P(c | a, b) = (n(a, b, c) + s P(c | b)) / (n(a, b) + s) with s = _SMOOTHING; P(c | b) likewise from P(c)."""
+        size = self.class_count + 1
+        first, second, third = self.trigrams.T.astype(np.int32)
+        history = first * size + second
+        offsets = np.zeros(size * size + 1, np.int32)
+        np.cumsum(np.bincount(history, minlength=size * size), out=offsets[1:])
+        scale = 1 / (np.bincount(history, self.trigram_counts, size * size) + _SMOOTHING)
+        pairs = np.bincount(second * size + third, self.trigram_counts, size * size).reshape(size, size)
+        prior = (pairs.sum(axis=0) + 1) / (pairs.sum() + size)
+        backoff = _SMOOTHING * (pairs + _SMOOTHING * prior) / (pairs.sum(axis=1, keepdims=True) + _SMOOTHING)
+        tables = (array.astype(np.float32) for array in (scale, backoff, prior))
+        return offsets, third.astype(np.int16), self.trigram_counts, *tables
+
+    def to_parts(self) -> Parts:
+        names = ("candidates", "shares", "trigrams", "trigram_counts")
+        parts = Parts({"class_count": self.class_count}, {name: getattr(self, name) for name in names})
+        parts.put_nested("affixes", self.affixes.to_parts())
+        return parts
+
+    @classmethod
+    def from_parts(cls, parts: Parts, word_count: int) -> Self:
+        count = parts.values["class_count"]
+        if type(count) is not int or not 0 <= count <= min(word_count, MOST_CLASSES):
+            raise ValueError("the number of classes is out of range")
+        trigrams = parts.array("trigrams", np.int16, (None, 3), within=(0, count + 1))
+        return cls(
+            count,
+            parts.array("candidates", np.int16, (word_count, CANDIDATES), within=(-1, count)),
+            parts.array("shares", np.uint8, (word_count, CANDIDATES)),
+            trigrams,
+            parts.array("trigram_counts", np.float32, (len(trigrams),)),
+            AffixClassifier.from_parts(parts.nested("affixes"), count),
+        )
+
+
+@kernel
+def _viterbi(
+    candidates: NDArray[np.int16],
+    shares: NDArray[np.uint8],
+    token_types: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    offsets: NDArray[np.int32],
+    thirds: NDArray[np.int16],
+    counts: NDArray[np.float32],
+    scale: NDArray[np.float32],
+    backoff: NDArray[np.float32],
+    prior: NDArray[np.float32],
+) -> NDArray[np.int32]:
+    size = len(prior)
+    longest = 0
+    for sentence in range(len(starts) - 1):
+        longest = max(longest, starts[sentence + 1] - starts[sentence])
+    # Places 0 and 1 are the edge before the sentence, and the edge follows it once more.
+    options = np.empty((longest + 3, CANDIDATES), np.int32)
+    emissions = np.empty((longest + 3, CANDIDATES))
+    widths = np.empty(longest + 3, np.int32)
+    back = np.zeros((longest + 3, CANDIDATES, CANDIDATES), np.int8)
+    best = np.empty((2, CANDIDATES, CANDIDATES))
+    tags = np.full(len(token_types), -1, np.int32)
+    for sentence in range(len(starts) - 1):
+        start, end = starts[sentence] - 2, starts[sentence + 1] - starts[sentence] + 2
+        for t in (0, 1, end):
+            options[t, 0], emissions[t, 0], widths[t] = size - 1, 1.0, 1
+        for t in range(2, end):
+            word, k = token_types[start + t], 0
+            while k < CANDIDATES and candidates[word, k] >= 0:
+                options[t, k], emissions[t, k] = candidates[word, k], shares[word, k] / prior[candidates[word, k]]
+                k += 1
+            widths[t] = k
+        # best[t, b, c] = P(c | word t) / P(c) * max over a of best[t - 1, a, b] * P(c | a, b), rescaled at each t
+        best[1, 0, 0] = top = 1.0
+        for t in range(2, end + 1):
+            if widths[t - 2] * widths[t - 1] * widths[t] == 1:
+                best[t & 1, 0, 0] = top = 1.0
+                back[t, 0, 0] = 0
+                continue
+            rescale, top = 1 / top, 0.0
+            for j in range(widths[t - 1]):
+                for k in range(widths[t]):
+                    b, c = options[t - 1, j], options[t, k]
+                    highest, came_from = -1.0, 0
+                    for i in range(widths[t - 2]):
+                        history = options[t - 2, i] * size + b
+                        low, left = offsets[history], offsets[history + 1] - offsets[history]
+                        while left > 1:
+                            half = left >> 1
+                            low += half if thirds[low + half] <= c else 0
+                            left -= half
+                        seen = counts[low] if left and thirds[low] == c else 0.0
+                        score = best[(t - 1) & 1, i, j] * (seen + backoff[b, c]) * scale[history]
+                        if score > highest:
+                            highest, came_from = score, i
+                    best[t & 1, j, k], back[t, j, k] = highest * emissions[t, k] * rescale, came_from
+                    top = max(top, best[t & 1, j, k])
+        j, k = 0, 0
+        for i in range(1, widths[end - 1]):
+            if best[end & 1, i, 0] > best[end & 1, j, 0]:
+                j = i
+        for t in range(end, 2, -1):
+            tags[start + t - 1] = options[t - 1, j]
+            j, k = back[t, j, k], j
+    return tags
