@@ -36,3 +36,28 @@ def corpora():
     if not folder.is_dir():
         pytest.skip("the public corpora are not in ../shared/data")
     return folder
+
+
+# A JVM for tiny data: the quick compiler only, and no generated code for whole stages.
+CHEAP_SPARK = {
+    "spark.master": "local[2]",
+    "spark.driver.memory": "2g",
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m",
+    "spark.sql.shuffle.partitions": "2",
+    "spark.sql.codegen.wholeStage": "false",
+}
+
+
+@pytest.fixture(scope="session")
+def spark():
+    """One session for all tests. Commands that run in this process use it too. Never stop it."""
+    from lexitag.workspace.session import spark_session
+
+    return spark_session(CHEAP_SPARK)
+
+
+@pytest.fixture
+def workspace(spark, tmp_path):
+    from lexitag.workspace.workspace import Workspace
+
+    return Workspace(tmp_path / "workspace")

@@ -1,0 +1,193 @@
+"""Files by location: a path, or a URI that Hadoop's file system serves. Paths need no JVM."""
+
+import glob
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+from urllib.parse import unquote
+from uuid import uuid4
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
+_FILE_SCHEME = re.compile(r"file:(//(localhost)?)?(?=/)", re.IGNORECASE)
+
+
+class FileStatus(NamedTuple):
+    location: str
+    size: int
+    modified: int
+    """Nanoseconds since 1970."""
+
+
+class Files(Protocol):
+    """Readers never see half of what these methods write."""
+
+    def exists(self, location: str) -> bool: ...
+
+    def names(self, folder: str) -> list[str]:
+        """What a folder holds, sorted. A missing folder holds nothing."""
+
+    def matching(self, pattern: str) -> list[FileStatus]:
+        """The files that a file, folder or glob stands for, but for hidden ones inside folders."""
+
+    def read(self, location: str) -> bytes | None:
+        """None when there is no such file."""
+
+    def write(self, location: str, content: bytes) -> None: ...
+
+    def create(self, location: str, content: bytes) -> bool:
+        """Write unless the file exists. Of several rivals, just one is told True."""
+
+    def remove(self, location: str) -> None:
+        """Remove a file or a whole folder, if it is there."""
+
+    def link(self, location: str, target: str) -> None:
+        """Point `location` at the folder `target`, which is relative to the folder that holds it."""
+
+    def link_target(self, location: str) -> str | None: ...
+
+    def put_folder(self, source: Path, location: str) -> None:
+        """Copy a local folder to a place that is free."""
+
+    def local_folder(self, location: str, scratch: Path) -> Path:
+        """A folder, or the one that a link points at, on the local disk: copied into `scratch` if need be."""
+
+
+def is_uri(location: str) -> bool:
+    return bool(_SCHEME.match(location))
+
+
+def is_hidden(name: str) -> bool:
+    """Hadoop's rule, which covers `_SUCCESS`, `.crc` files and uploads in progress."""
+    return name.startswith((".", "_")) or name.endswith("._COPYING_")
+
+
+def absolute(location: str, base: Path) -> str:
+    """A path made absolute from `base`, or a URI. A `file:` URI becomes its path."""
+    if scheme := _FILE_SCHEME.match(location):
+        location = unquote(location[scheme.end() :])
+    if is_uri(location):
+        return location.rstrip("/")
+    return os.path.abspath(base / os.path.expanduser(location))  # noqa: PTH100, PTH111 (links stay links)
+
+
+def files_at(location: str, spark: Callable[[], "SparkSession"]) -> Files:
+    """The file system of a location that `absolute` gave. Spark is asked for only by a URI."""
+    if not is_uri(location):
+        return LocalFiles()
+    from lexitag.workspace.hadoop import HadoopFiles
+
+    return HadoopFiles(spark(), location)
+
+
+@contextmanager
+def local_folder(location: str | os.PathLike[str], spark: Callable[[], "SparkSession"]) -> Iterator[Path]:
+    """A folder such as a model's, wherever it is kept, to read from the local disk."""
+    location = absolute(os.fspath(location), Path.cwd())
+    with tempfile.TemporaryDirectory(prefix="lexitag-") as scratch:
+        yield files_at(location, spark).local_folder(location, Path(scratch))
+
+
+class LocalFiles:
+    def exists(self, location: str) -> bool:
+        return Path(location).exists()
+
+    def names(self, folder: str) -> list[str]:
+        return sorted(entry.name for entry in Path(folder).iterdir()) if Path(folder).is_dir() else []
+
+    def matching(self, pattern: str) -> list[FileStatus]:
+        if Path(pattern).exists():
+            return list(self._under(Path(pattern), frozenset()))
+        # The folders that exist are taken as they are named, brackets and all.
+        root = next(folder for folder in Path(pattern).parents if folder.is_dir())
+        names = glob.glob(str(Path(pattern).relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
+        paths = [root / name for name in names if not is_hidden(Path(name).name)]
+        return [status for path in paths for status in self._under(path, frozenset())]
+
+    def _under(self, path: Path, ancestors: frozenset[Path]) -> Iterator[FileStatus]:
+        if not path.is_dir():
+            status = path.stat()
+            yield FileStatus(str(path), status.st_size, status.st_mtime_ns)
+        elif (real := path.resolve()) not in ancestors:
+            for entry in path.iterdir():
+                if not is_hidden(entry.name):
+                    yield from self._under(entry, ancestors | {real})
+
+    def read(self, location: str) -> bytes | None:
+        with suppress(FileNotFoundError):
+            return Path(location).read_bytes()
+        return None
+
+    def write(self, location: str, content: bytes) -> None:
+        with self._draft(location) as draft:
+            self._write_through(draft, content)
+            draft.replace(location)
+
+    def create(self, location: str, content: bytes) -> bool:
+        with self._draft(location) as draft, suppress(FileExistsError):
+            self._write_through(draft, content)
+            os.link(draft, location)
+            return True
+        return False
+
+    def remove(self, location: str) -> None:
+        path = Path(location)
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+    def link(self, location: str, target: str) -> None:
+        with self._draft(location) as draft:
+            draft.symlink_to(target, target_is_directory=True)
+            draft.replace(location)
+
+    def link_target(self, location: str) -> str | None:
+        return str(Path(location).readlink()) if Path(location).is_symlink() else None
+
+    def put_folder(self, source: Path, location: str) -> None:
+        with self._draft(location) as draft:
+            draft.mkdir()
+            for path in sorted(source.rglob("*")):
+                copy = draft / path.relative_to(source)
+                if path.is_dir():
+                    copy.mkdir()
+                else:
+                    self._write_through(copy, path.read_bytes())
+            draft.rename(location)
+
+    def local_folder(self, location: str, scratch: Path) -> Path:
+        return Path(location)
+
+    @contextmanager
+    def _draft(self, location: str) -> Iterator[Path]:
+        """A free name beside `location`. Errors name the destination, which is what the user knows."""
+        path = Path(location)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(draft_name(path.name))
+        try:
+            yield draft
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, location) from error
+        finally:
+            self.remove(str(draft))
+
+    def _write_through(self, path: Path, content: bytes) -> None:
+        with path.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+
+
+DRAFT_SUFFIX = ".draft"
+
+
+def draft_name(name: str) -> str:
+    return f".{name}.{uuid4().hex[:12]}{DRAFT_SUFFIX}"

@@ -1,0 +1,117 @@
+"""A project's storage: Delta tables, small files and folders, all by their names inside one location."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lexitag.errors import LexitagError
+from lexitag.workspace.files import Files, absolute, files_at, is_uri, local_folder
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from pyspark.sql import DataFrame, SparkSession
+
+TABLES = "tables"
+CHECKPOINTS = "spark-checkpoints"
+
+
+class Workspace:
+    """Spark starts when a table or a URI first needs it."""
+
+    def __init__(self, location: str | os.PathLike[str], spark_settings: Mapping[str, str] | None = None) -> None:
+        self.root = absolute(os.fspath(location), Path.cwd())
+        self.fingerprint = ""
+        """That of the stage at work. Each commit to a table records it as its `userMetadata`."""
+        self._spark_settings = spark_settings
+
+    @cached_property
+    def spark(self) -> "SparkSession":
+        from lexitag.workspace.session import spark_session
+
+        return spark_session(self._spark_settings)
+
+    @cached_property
+    def files(self) -> Files:
+        return files_at(self.root, lambda: self.spark)
+
+    def location(self, name: str) -> str:
+        return f"{self.root}/{name}"
+
+    def table_location(self, name: str) -> str:
+        return self._for_spark(f"{TABLES}/{name}")
+
+    def checkpoint_folder(self) -> str:
+        """Where Spark may checkpoint DataFrames. It is removed when the stage ends."""
+        return self._for_spark(CHECKPOINTS)
+
+    def _for_spark(self, name: str) -> str:
+        """Always a URI: to Spark on a cluster, a bare path would mean HDFS."""
+        return self.location(name) if is_uri(self.root) else f"file:{self.location(name)}"
+
+    def has_table(self, name: str) -> bool:
+        log = self.files.names(self.location(f"{TABLES}/{name}/_delta_log"))
+        return any(entry.endswith(".json") and not entry.startswith(".") for entry in log)
+
+    def read_table(self, name: str) -> "DataFrame":
+        return self.spark.read.format("delta").load(self.table_location(name))
+
+    def write_table(
+        self, name: str, rows: "DataFrame | pa.Table", append: bool = False, replace_where: str | None = None
+    ) -> None:
+        """One commit: replace the whole table, add to it, or replace the rows that meet an SQL condition."""
+        from pyspark.sql import DataFrame
+
+        frame = rows if isinstance(rows, DataFrame) else self.spark.createDataFrame(rows)
+        writer = frame.write.format("delta").mode("append" if append else "overwrite")
+        if replace_where is not None:
+            writer = writer.option("replaceWhere", replace_where)
+        elif not append:
+            writer = writer.option("overwriteSchema", "true")
+        writer.option("userMetadata", self.fingerprint).save(self.table_location(name))
+
+    def exists(self, name: str) -> bool:
+        return self.files.exists(self.location(name))
+
+    def names(self, folder: str) -> list[str]:
+        return self.files.names(self.location(folder))
+
+    def remove(self, name: str) -> None:
+        self.files.remove(self.location(name))
+
+    def read_bytes(self, name: str) -> bytes | None:
+        return self.files.read(self.location(name))
+
+    def write_bytes(self, name: str, content: bytes) -> None:
+        """Replace a small file in one step."""
+        self.files.write(self.location(name), content)
+
+    def read_json(self, name: str) -> Any:
+        """None when there is no such file."""
+        content = self.read_bytes(name)
+        try:
+            return None if content is None else json.loads(content)
+        except ValueError as error:
+            raise LexitagError(
+                f"this file is damaged ({error}). Delete it, and run again.", self.location(name)
+            ) from error
+
+    def write_json(self, name: str, values: Any) -> None:
+        self.write_bytes(name, json.dumps(values, ensure_ascii=False, indent=1).encode(errors="backslashreplace"))
+
+    def reading_folder(self, name: str) -> AbstractContextManager[Path]:
+        return local_folder(self.location(name), lambda: self.spark)
+
+    @contextmanager
+    def writing_folder(self, name: str) -> Iterator[Path]:
+        """An empty local folder. If the block ends well, what it then holds replaces the folder `name`."""
+        with tempfile.TemporaryDirectory(prefix="lexitag-") as scratch:
+            folder = Path(scratch, "folder")
+            folder.mkdir()
+            yield folder
+            self.remove(name)
+            self.files.put_folder(folder, self.location(name))
