@@ -1,0 +1,94 @@
+"""Precision, recall and F1: over spans by conlleval's rules, or over tokens where the tags are plain."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from operator import eq
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexitag.text.labels import OUTSIDE, Scheme, Span, spans_of
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Numbers of spans or tokens. The measures run from 0 to 1, and are 0 where they are undefined."""
+
+    correct: int
+    predicted: int
+    gold: int
+
+    @property
+    def precision(self) -> float:
+        return self.correct / self.predicted if self.predicted else 0.0
+
+    @property
+    def recall(self) -> float:
+        return self.correct / self.gold if self.gold else 0.0
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.correct / (self.predicted + self.gold) if self.correct else 0.0
+
+    def to_values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("precision", "recall", "f1", "correct", "predicted", "gold")}
+
+
+@dataclass(frozen=True)
+class Scores(Counts):
+    """The counts of all types together."""
+
+    by_type: dict[str, Counts]
+    by_sentence: NDArray[np.int64] = field(compare=False, repr=False)
+    """Rows of correct, predicted and gold, for resampling."""
+    tokens: int = 0
+    correct_tokens: int = 0
+
+    @property
+    def accuracy(self) -> float:
+        return self.correct_tokens / self.tokens if self.tokens else 0.0
+
+
+def units_of(labels: Sequence[str], scheme: Scheme) -> list[Span]:
+    """What is scored: the spans, or each token whose plain tag is not `O`."""
+    if scheme is Scheme.PLAIN:
+        return [Span(position, position + 1, label) for position, label in enumerate(labels) if label != OUTSIDE]
+    return spans_of(labels)
+
+
+def score(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]], scheme: Scheme) -> Scores:
+    """Score each sentence's labels. Spans may be in any prefixed scheme; accuracy compares labels as written."""
+    pairs = list(zip(gold, predicted, strict=True))
+    if any(len(truth) != len(guess) for truth, guess in pairs):
+        raise ValueError("a sentence has different numbers of gold and predicted labels")
+    return score_spans(
+        ((units_of(truth, scheme), units_of(guess, scheme)) for truth, guess in pairs),
+        tokens=sum(map(len, gold)),
+        correct_tokens=sum(sum(map(eq, truth, guess)) for truth, guess in pairs),
+    )
+
+
+def score_spans(
+    pairs: Iterable[tuple[Collection[Span], Collection[Span]]], tokens: int = 0, correct_tokens: int = 0
+) -> Scores:
+    """Score the gold and predicted spans of each sentence or paragraph. Only an exact match counts."""
+    by_type: tuple[Counter[str], ...] = Counter(), Counter(), Counter()
+    rows = []
+    for gold, predicted in pairs:
+        groups = set(gold).intersection(predicted), predicted, gold
+        rows.append([len(spans) for spans in groups])
+        for counts, spans in zip(by_type, groups, strict=True):
+            for span in spans:
+                counts[span.label] += 1
+    correct, found, wanted = by_type
+    return Scores(
+        correct.total(),
+        found.total(),
+        wanted.total(),
+        {name: Counts(correct[name], found[name], wanted[name]) for name in sorted(found | wanted)},
+        np.array(rows, np.int64).reshape(-1, 3),
+        tokens,
+        correct_tokens,
+    )
