@@ -1,0 +1,111 @@
+"""What the raw text says about each word, in memory."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexitag.compiled import kernel
+from lexitag.features.classes import WordClasses
+from lexitag.features.hashing import Ids, Keys, indexed, key_between, keys_of, lines_of, slot_of, spelt
+from lexitag.parts import Parts
+
+SHORTEST_PART = 3
+
+
+class Lexicon:
+    """Words are normalised and in order of falling count; a word's id is its position. Everywhere, -1 means none.
+
+    `similar[id]` holds the ids of the most similar words, and `clusters[name][id]` the word's cluster in one partition.
+    """
+
+    def __init__(
+        self,
+        words: Sequence[str],
+        counts: NDArray[Any],
+        similar: NDArray[Any] | None = None,
+        classes: WordClasses | None = None,
+        clusters: Mapping[str, NDArray[Any]] | None = None,
+    ) -> None:
+        self._lines = lines_of(words)
+        self.counts = np.asarray(counts, np.int64)
+        self.similar = None if similar is None else np.asarray(similar, np.int32)
+        self.classes = classes
+        self.clusters = {name: np.asarray(cluster, np.int16) for name, cluster in (clusters or {}).items()}
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return self._lines.split("\n")[:-1]
+
+    @cached_property
+    def _exact(self) -> tuple[Ids, Keys]:
+        keys = keys_of(self._lines)
+        return indexed(keys), keys
+
+    @cached_property
+    def _caseless(self) -> tuple[Ids, Keys]:
+        keys = keys_of(self._lines.lower())
+        return indexed(keys), keys
+
+    def ids(self, words: Sequence[str]) -> Ids:
+        """Of normalised words, exactly as spelt."""
+        return _find(*self._exact, *spelt(lines_of(words)), 0)
+
+    def caseless_ids(self, words: Sequence[str]) -> Ids:
+        """Of each word's commonest spelling in any letter case."""
+        return _find(*self._caseless, *spelt(lines_of(words).lower()), 0)
+
+    def prefix_ids(self, words: Sequence[str]) -> Ids:
+        """Of the longest shorter word that each starts with: often its stem."""
+        return _find(*self._caseless, *spelt(lines_of(words).lower()), 1)
+
+    def suffix_ids(self, words: Sequence[str]) -> Ids:
+        """Of the longest shorter word that each ends with: often a compound's head."""
+        return _find(*self._caseless, *spelt(lines_of(words).lower()), -1)
+
+    def to_parts(self) -> Parts:
+        parts = Parts({"clusters": list(self.clusters)})
+        parts.arrays["words"] = np.frombuffer(self._lines.encode(), np.uint8)
+        parts.arrays["counts"] = np.minimum(self.counts, 2**32 - 1).astype(np.uint32)
+        if self.similar is not None:
+            parts.arrays["similar"] = self.similar
+        if self.classes is not None:
+            parts.put_nested("classes", self.classes.to_parts())
+        parts.arrays.update({f"clusters.{name}": cluster for name, cluster in self.clusters.items()})
+        return parts
+
+    @classmethod
+    def from_parts(cls, parts: Parts) -> Self:
+        lines = parts.array("words", np.uint8, (None,)).tobytes().decode()
+        size = lines.count("\n")
+        lexicon = cls(
+            (),
+            parts.array("counts", np.uint32, (size,)),
+            parts.array("similar", np.int32, (size, None), (-1, size)) if "similar" in parts.arrays else None,
+            WordClasses.from_parts(parts.nested("classes"), size) if "classes" in parts.values else None,
+            {name: parts.array(f"clusters.{name}", np.int16, (size,)) for name in parts.values["clusters"]},
+        )
+        lexicon._lines = lines
+        return lexicon
+
+
+@kernel
+def _find(slots: Ids, keys: Keys, codes: NDArray[np.uint32], starts: NDArray[np.int64], side: int) -> Ids:
+    """Each word's id (side 0), or that of its longest proper prefix (1) or suffix (-1) that has one."""
+    found = np.full(len(starts) - 1, -1, np.int32)
+    for word in range(len(found)):
+        start, end = starts[word], starts[word + 1] - 1
+        if side == 0:
+            found[word] = slots[slot_of(slots, keys, key_between(codes, start, end))]
+            continue
+        for length in range(min(end - start - 1, 40), SHORTEST_PART - 1, -1):
+            first = start if side > 0 else end - length
+            found[word] = slots[slot_of(slots, keys, key_between(codes, first, first + length))]
+            if found[word] >= 0:
+                break
+    return found

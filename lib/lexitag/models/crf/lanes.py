@@ -1,0 +1,163 @@
+"""Sixteen floats as one numba value, which LLVM lowers to whatever vectors the CPU has.
+
+Every function here works inside kernels only. Arrays are C-contiguous, and `at` counts elements from their start.
+"""
+
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
+from numpy.typing import NDArray
+
+LANES = 16
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+
+
+def padded(count: int) -> int:
+    return -(-count // LANES) * LANES
+
+
+def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
+    """Each block of sixteen starts a cache line."""
+    flat = np.zeros(rows * width + LANES, np.float32)
+    skip = -flat.ctypes.data % (4 * LANES) // 4
+    return flat[skip : skip + rows * width].reshape(rows, width)
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__("lanes")
+
+
+_lanes = _LanesType()
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _FLOATS)
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    vector = ir.VectorType(context.get_data_type(array_type.dtype), LANES)
+    return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
+
+
+def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(_INTEGERS, order))
+
+
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+
+
+def _sum(builder: Any, left: Any, right: Any) -> Any:
+    return builder.fadd(left, right)
+
+
+@intrinsic
+def load(typing: Any, array: Any, at: Any) -> Any:
+    """From float32 or int8."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = builder.load(_address(context, builder, array, *values), align=1)
+        return builder.sitofp(vector, _FLOATS) if array.dtype == types.int8 else vector
+
+    fits = array.layout == "C" and array.dtype in (types.float32, types.int8)
+    return (_lanes(array, types.intp), generate) if fits else None
+
+
+@intrinsic
+def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, array, *values[:2]), align=1)
+
+    fits = array.layout == "C" and array.dtype == types.float32
+    return (types.void(array, types.intp, _lanes), generate) if fits else None
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """Start fetching a block that will be loaded soon."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        address = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(2), word(1)])  # to read, into the second level, as data
+
+    return types.void(array, types.intp), generate
+
+
+@intrinsic
+def splat(typing: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = builder.insert_element(ir.Constant(_FLOATS, None), values[0], ir.IntType(32)(0))
+        return _shuffled(builder, first, [0] * LANES)
+
+    return _lanes(types.float32), generate
+
+
+def _lane_by_lane(combine: Any) -> Any:
+    @intrinsic
+    def apply(typing: Any, left: Any, right: Any) -> Any:
+        return _lanes(_lanes, _lanes), lambda context, builder, signature, values: combine(builder, *values)
+
+    return apply
+
+
+def _define_operator(symbol: Any, instruction: str) -> None:
+    apply = _lane_by_lane(lambda builder, left, right: getattr(builder, instruction)(left, right, flags=["contract"]))
+    overload(symbol)(lambda left, right: (lambda left, right: apply(left, right)) if left == right == _lanes else None)
+
+
+def _across_lanes(combine: Any) -> Any:
+    @intrinsic
+    def apply(typing: Any, vector: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            folded = values[0]
+            for half in (8, 4, 2, 1):
+                folded = combine(builder, folded, _shuffled(builder, folded, [lane ^ half for lane in range(LANES)]))
+            return builder.extract_element(folded, ir.IntType(32)(0))
+
+        return types.float32(_lanes), generate
+
+    return apply
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+maximum = _lane_by_lane(_larger)
+total = _across_lanes(_sum)
+largest = _across_lanes(_larger)
+
+
+@intrinsic
+def _split_power_of_two(typing: Any, vector: Any) -> Any:
+    """For x at most 0: 2^n and x - n, where n is the nearest integer."""
+    pair = types.UniTuple(_lanes, 2)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        nearest = builder.fptosi(builder.fsub(values[0], ir.Constant(_FLOATS, [0.5] * LANES)), _INTEGERS)
+        exponent = builder.add(nearest, ir.Constant(_INTEGERS, [127] * LANES))
+        power = builder.bitcast(builder.shl(exponent, ir.Constant(_INTEGERS, [23] * LANES)), _FLOATS)
+        return context.make_tuple(builder, pair, [power, builder.fsub(values[0], builder.sitofp(nearest, _FLOATS))])
+
+    return pair(_lanes), generate
+
+
+@register_jitable
+def exp(vector: Any) -> Any:
+    """For -87 <= x <= 0, to six digits: e^x = 2^n e^r with |r| <= ln(2) / 2, and Taylor's series for e^r."""
+    power, rest = _split_power_of_two(vector * splat(1.4426950408889634))
+    r = rest * splat(0.6931471805599453)
+    series = ((splat(1 / 720) * r + splat(1 / 120)) * r + splat(1 / 24)) * r + splat(1 / 6)
+    return power * (((series * r + splat(0.5)) * r + splat(1.0)) * r + splat(1.0))

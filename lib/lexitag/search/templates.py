@@ -1,0 +1,87 @@
+"""The search over sets of templates. It trains nothing itself, and stores nothing."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from lexitag.search.chromosome import Chromosome, Recipe
+from lexitag.search.front import hypervolume, minimal_spacing, non_dominated
+from lexitag.search.nsga import Bits, Breeding, Costs, evolve
+from lexitag.search.selection import Candidate, Generation, Quality, costs_of, ranked
+from lexitag.search.settings import SearchSettings
+
+Evaluator = Callable[[Sequence[Recipe]], list[Quality]]
+"""Trains each recipe and scores it on dev. The same recipe must always get the same scores."""
+
+_LEAST_GAIN = 1e-4  # of hypervolume: a hundredth of a point of F1 along the whole front
+
+
+class TemplateSearch:
+    def __init__(self, chromosome: Chromosome, evaluate: Evaluator, settings: SearchSettings, seed: int) -> None:
+        self._chromosome = chromosome
+        self._evaluate = evaluate
+        self._settings = settings
+        self._seed = seed
+        self._by_recipe: dict[Recipe, Candidate] = {}
+        self.front: list[Candidate] = []
+        """The non-dominated among all candidates so far, from the fewest templates to the most."""
+        self.history: list[Generation] = []
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return list(self._by_recipe.values())
+
+    def generations(self) -> Iterator[Generation]:
+        """Run the search, pausing after each generation."""
+        settings, chromosome = self._settings, self._chromosome
+        if settings.generations == 0:
+            self.front = self.score([chromosome.everything])
+            return
+        random = np.random.default_rng([self._seed, 1])
+        first = chromosome.first_generation(settings.population, settings.start == "seeded", random)
+        breeding = Breeding(settings.population, settings.crossover, settings.mutation)
+        course = evolve(first, self._breed, len(settings.objectives), chromosome.mend, breeding, self._seed)
+        for generation in islice(course, settings.generations):
+            points = self._costs(self.front)
+            self.history.append(
+                Generation(
+                    generation=generation,
+                    trained=len(self._by_recipe),
+                    best_f1=max(candidate.dev.f1 for candidate in self._by_recipe.values()),
+                    hypervolume=hypervolume(points),
+                    spacing=minimal_spacing(points),
+                )
+            )
+            yield self.history[-1]
+            if self._stalled():
+                return
+
+    def score(self, recipes: Sequence[Recipe], generation: int = 0) -> list[Candidate]:
+        """The candidates of these recipes. Only those never seen before are trained."""
+        new = [recipe for recipe in dict.fromkeys(recipes) if recipe not in self._by_recipe]
+        for recipe, quality in zip(new, self._evaluate(new) if new else [], strict=True):
+            self._by_recipe[recipe] = Candidate(
+                number=len(self._by_recipe) + 1,
+                generation=generation,
+                templates=list(recipe.templates),
+                settings=dict(recipe.settings),
+                dev=quality,
+            )
+        return [self._by_recipe[recipe] for recipe in recipes]
+
+    def _breed(self, rows: Bits) -> Costs:
+        offspring = self.score([self._chromosome.recipe(row) for row in rows], len(self.history) + 1)
+        rivals = ranked([*self.front, *offspring], self._settings.measure)
+        front = [rivals[row] for row in non_dominated(self._costs(rivals))]
+        self.front = sorted(front, key=lambda candidate: (len(candidate.templates), candidate.number))
+        return self._costs(offspring)
+
+    def _costs(self, candidates: Sequence[Candidate]) -> Costs:
+        return costs_of(candidates, self._settings.objectives, self._chromosome.pool_size)
+
+    def _stalled(self) -> bool:
+        patience = self._settings.patience
+        if patience is None or len(self.history) <= patience:
+            return False
+        return self.history[-1].hypervolume - self.history[-1 - patience].hypervolume < _LEAST_GAIN
