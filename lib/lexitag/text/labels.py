@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from itertools import pairwise
 from typing import NamedTuple
 
 OUTSIDE = "O"
@@ -13,6 +14,8 @@ class Scheme(StrEnum):
     IOB2 = "iob2"
     BIOES = "bioes"
     BILOU = "bilou"
+    IO = "io"
+    """Names without prefixes among many `O`: a run of one name is a span."""
     PLAIN = "plain"
     """A tag for every token, such as a part of speech or a field."""
 
@@ -29,7 +32,12 @@ def split_label(label: str) -> tuple[str, str]:
     """`B-PER` is `("B", "PER")`. A label without a prefix is `("", label)`."""
     if len(label) > 2 and label[1] == "-" and label[0] in _PREFIXES:
         return label[0], label[2:]
-    return "", label
+    return (label, "") if label in _PREFIXES else ("", label)
+
+
+def join_label(prefix: str, name: str) -> str:
+    """A corpus with one type of span may leave it unnamed, and write a bare `B` and `I`."""
+    return f"{prefix}-{name}" if name else prefix
 
 
 def spans_of(labels: Sequence[str]) -> list[Span]:
@@ -53,19 +61,27 @@ def spans_of(labels: Sequence[str]) -> list[Span]:
     return spans
 
 
+def runs_of(labels: Sequence[str]) -> list[Span]:
+    """The runs of one plain tag, such as the fields of a record."""
+    starts = [place for place, label in enumerate(labels) if place == 0 or label != labels[place - 1]]
+    return [Span(start, end, labels[start]) for start, end in pairwise([*starts, len(labels)]) if labels[start] != OUTSIDE]
+
+
 def labels_of(spans: Iterable[Span], length: int, scheme: Scheme = Scheme.IOB2) -> list[str]:
     """Write spans that are in order and do not overlap."""
     labels = [OUTSIDE] * length
+    previous = None
     for start, end, name in spans:
-        if scheme is Scheme.PLAIN:
+        if scheme in (Scheme.PLAIN, Scheme.IO):
             labels[start:end] = [name] * (end - start)
             continue
-        labels[start:end] = [f"I-{name}"] * (end - start)
-        if scheme is not Scheme.IOB1 or (start > 0 and labels[start - 1][2:] == name):
-            labels[start] = f"B-{name}"
+        labels[start:end] = [join_label("I", name)] * (end - start)
+        if scheme is not Scheme.IOB1 or previous == (start, name):
+            labels[start] = join_label("B", name)
         if scheme in (Scheme.BIOES, Scheme.BILOU):
             last, single = "ES" if scheme is Scheme.BIOES else "LU"
-            labels[end - 1] = f"{last if end - start > 1 else single}-{name}"
+            labels[end - 1] = join_label(last if end - start > 1 else single, name)
+        previous = end, name
     return labels
 
 
@@ -78,8 +94,8 @@ def detect_scheme(sentences: Sequence[Sequence[str]]) -> Scheme:
     """The scheme that most labels follow, so that a few typing mistakes do not change it."""
     prefixes = [split_label(label)[0] for labels in sentences for label in labels if label != OUTSIDE]
     if 2 * prefixes.count("") > len(prefixes):
-        return Scheme.PLAIN
-    openings = [labels[span.start][0] for labels in sentences for span in spans_of(labels)]
+        return Scheme.IO if 3 * len(prefixes) < 2 * sum(map(len, sentences)) else Scheme.PLAIN
+    openings = [split_label(labels[span.start])[0] for labels in sentences for span in spans_of(labels)]
     for scheme, closers in ((Scheme.BIOES, "ES"), (Scheme.BILOU, "LU")):
         if 2 * sum(map(prefixes.count, closers)) > len(openings):
             return scheme

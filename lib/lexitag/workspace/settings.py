@@ -1,19 +1,8 @@
-"""The settings of what enters a workspace, and of what it serves."""
+"""The [publish] section of a project file."""
 
-from typing import Any
-
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from lexitag.settings import Settings
-
-
-class CorpusSettings(Settings):
-    paths: list[str] = Field([], description="Raw text: files, folders, globs or URIs. With none, there is no lexicon.")
-
-    @field_validator("paths", mode="before")
-    @classmethod
-    def _one_or_many(cls, paths: Any) -> Any:
-        return [paths] if isinstance(paths, str) else paths
 
 
 class PublishSettings(Settings):

@@ -1,0 +1,98 @@
+"""Text out of a file that may be compressed, a piece at a time."""
+
+import bz2
+import gzip
+import lzma
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from os import PathLike
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+import webencodings
+
+from lexitag import limits
+from lexitag.errors import LexitagError
+
+Source = str | PathLike[str]
+STANDARD_STREAM = "-"
+COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+LINE_END = re.compile(r"\r\n?|\n")
+_PIECE = 1 << 16
+
+
+def extension(path: Source) -> str:
+    """In lower case, and looking past a compression's: `.conll` for `a.CONLL.gz`."""
+    name = PurePath(str(path).lower())
+    return PurePath(name.stem).suffix if name.suffix in COMPRESSIONS else name.suffix
+
+
+def text_pieces(path: Source, encoding: str = "utf-8") -> Iterator[str]:
+    """A file, or standard input for `-`, with line ends as they came."""
+    with nullcontext(sys.stdin.buffer) if str(path) == STANDARD_STREAM else Path(path).open("rb") as file:
+        yield from decoded(file, path, encoding)
+
+
+def decoded(file: IO[bytes], path: Source, encoding: str, errors: str = "strict") -> Iterator[str]:
+    """A byte-order mark overrules `encoding`."""
+    if webencodings.lookup(encoding) is None:
+        raise LexitagError(f"unknown encoding {encoding}. Try utf-8, utf-16, windows-1252 or iso-8859-2.")
+    unpack = COMPRESSIONS.get(PurePath(path).suffix.lower())
+    stream = unpack(file) if unpack else file
+    line = 1
+    try:
+        for piece in webencodings.iter_decode(iter(lambda: stream.read(_PIECE), b""), encoding, errors)[0]:
+            line += piece.count("\n")
+            yield piece
+    except UnicodeDecodeError as error:
+        raise LexitagError(
+            f"this line is not {encoding} text. Save the file as UTF-8, or name its encoding with --encoding "
+            "(`encoding` in a project file), such as windows-1252.",
+            path,
+            line + error.object[: error.start].count(b"\n"),
+        ) from error
+    except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+        raise LexitagError(f"this file is cut short or damaged ({error}). Copy it again.", path) from error
+
+
+def split_lines(pieces: Iterable[str], path: Source, refuse_long: bool = True) -> Iterator[str]:
+    """Lines without their ends, which may be LF, CRLF or CR. One over the limit is refused, or cut a little past it."""
+    unfinished: list[str] = []
+    size = count = 0
+    after_return = False
+    for piece in pieces:
+        *whole, rest = LINE_END.split(piece.removeprefix("\n") if after_return else piece)
+        after_return = piece.endswith("\r")
+        if whole:
+            whole[0] = "".join([*unfinished, whole[0]])
+            unfinished, size = [], 0
+            count += len(whole)
+            yield from whole
+        if size <= limits.LINE_CHARACTERS:
+            unfinished.append(rest)
+        size += len(rest)
+        if size > limits.LINE_CHARACTERS and refuse_long:
+            raise LexitagError(f"this line is over the limit of {limits.LINE_CHARACTERS:,} characters.", path, count + 1)
+    if size:
+        yield "".join(unfinished)
+
+
+def text_lines(path: Source, encoding: str = "utf-8") -> Iterator[str]:
+    return split_lines(text_pieces(path, encoding), path)
+
+
+def whole_text(path: Source, encoding: str = "utf-8") -> str:
+    """For files that are held in memory, as labelled ones are."""
+    pieces, size = [], 0
+    for piece in text_pieces(path, encoding):
+        pieces.append(piece)
+        size += len(piece)
+        if size > limits.LABELLED_CHARACTERS:
+            raise LexitagError(f"this file is over the limit of {limits.LABELLED_CHARACTERS:,} characters.", path)
+    text = "".join(pieces)
+    if "\0" in text[:_PIECE]:
+        raise LexitagError("this is not plain text. Save it as UTF-8 text, or name its encoding with --encoding.", path)
+    return text

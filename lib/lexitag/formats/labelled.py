@@ -1,0 +1,90 @@
+"""Reads a labelled file of any format, chosen by its extension and first rows."""
+
+import logging
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from lexitag import limits
+from lexitag.errors import LexitagError, suggest
+from lexitag.formats.columns import read_columns
+from lexitag.formats.files import STANDARD_STREAM, Source, extension
+from lexitag.formats.label_repair import settle_labels
+from lexitag.formats.markup import TAG, read_brat, read_inline
+from lexitag.formats.reading import Reading, ReadOptions
+from lexitag.formats.records import read_json, read_parquet
+from lexitag.formats.spreadsheets import has_sentence_column, read_csv, table
+from lexitag.formats.treebanks import read_conllu, read_ssf
+from lexitag.text.labels import Scheme
+from lexitag.text.sentence import Dataset, Sentence
+
+log = logging.getLogger(__name__)
+
+READERS: dict[str, Callable[[Reading], list[Sentence]]] = {
+    "columns": read_columns,
+    "conllu": read_conllu,
+    "csv": read_csv,
+    "json": read_json,
+    "parquet": read_parquet,
+    "brat": read_brat,
+    "inline": read_inline,
+    "ssf": read_ssf,
+}
+_ALIASES = {"conll": "columns", "muc": "inline", **dict.fromkeys(("jsonl", "doccano", "label-studio"), "json")}
+_BY_EXTENSION = {".conllu": "conllu", ".csv": "csv", ".json": "json", ".jsonl": "json", ".ssf": "ssf"}
+_CONLLU_ROW = re.compile(r"^1\t(?:[^\t\n]+\t){5}(?:[0-9]+|_)(?:\t[^\t\n]+){3}$", re.MULTILINE)
+
+
+def read_labelled(
+    path: Source, options: ReadOptions | None = None, like: Scheme | None = None, quiet: bool = False
+) -> Dataset:
+    """Warnings are logged unless `quiet`. With `like`, labels are spans or plain tags as in that scheme."""
+    reading = Reading(str(path), options or ReadOptions())
+    if reading.path != STANDARD_STREAM and not Path(path).exists():
+        raise reading.error("there is no such file.")
+    name = (reading.options.format or _format_of(reading)).lower()
+    name = _ALIASES.get(name, name)
+    if name not in READERS:
+        raise LexitagError(f"unknown format {name}. {suggest(name, [*READERS, *_ALIASES])}")
+    sentences = READERS[name](reading)
+    if not sentences:
+        raise reading.error(f"this file, read as {name}, holds no labelled sentences.")
+    for sentence in sentences:
+        check_sentence(sentence, reading.path)
+    scheme = settle_labels(sentences, reading, like)
+    for warning in [] if quiet else reading.warnings:
+        log.warning("%s: %s", path, warning)
+    return Dataset(sentences, scheme, reading.path, name, reading.warnings)
+
+
+def check_sentence(sentence: Sentence, path: str) -> None:
+    if len(sentence) > limits.SENTENCE_TOKENS:
+        message = f"this sentence is over the limit of {limits.SENTENCE_TOKENS:,} tokens."
+        raise LexitagError(message, path, sentence.lines[0])
+    for token, line in zip(sentence.tokens, sentence.lines, strict=True):
+        if len(token) > limits.TOKEN_CHARACTERS:
+            raise LexitagError(f"this token is over the limit of {limits.TOKEN_CHARACTERS:,} characters.", path, line)
+        if not token:
+            raise LexitagError("here is an empty token.", path, line)
+
+
+def _format_of(reading: Reading) -> str:
+    path, suffix = Path(reading.path), extension(reading.path)
+    if suffix == ".parquet" or (path.is_dir() and any(path.glob("*.parquet"))):
+        return "parquet"
+    if suffix == ".ann" or path.is_dir() or (suffix == ".txt" and path.with_suffix(".ann").exists()):
+        return "brat"
+    if suffix in _BY_EXTENSION:
+        return _BY_EXTENSION[suffix]
+    head = reading.text[:50_000].replace("\r\n", "\n")
+    if _CONLLU_ROW.search(head):
+        return "conllu"
+    if suffix == ".conll":
+        return "columns"
+    if re.match(r'[\s\[]*\{\s*"[^"\n]*"\s*:', head):
+        return "json"
+    if re.search(r"(?im)^<sentence\b", head) and re.search(r"(?m)^[0-9.]+\s", head):
+        return "ssf"
+    if any(tag[1] and not head.startswith("\t", tag.end()) for tag in TAG.finditer(head)) or "<enamex" in head.lower():
+        return "inline"
+    return "csv" if table(head[:2000], reading.path, has_sentence_column) else "columns"

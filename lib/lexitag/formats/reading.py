@@ -1,0 +1,57 @@
+"""What every reader of labelled data is given."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from lexitag.errors import LexitagError
+from lexitag.formats.files import split_lines, whole_text
+
+TOKEN_NAMES = ("token", "tokens", "word", "words", "form")
+LABEL_NAMES = ("label", "labels", "ner_tags", "ner_tag", "ner", "tag", "tags", "pos_tags", "upos", "pos")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    format: str | None = None
+    encoding: str = "utf-8"
+    token_column: str | None = None
+    """A name, or a number from 0."""
+    label_column: str | None = None
+    label_map: Mapping[str, str] = field(default_factory=dict)
+    """From whole labels or from types, to others or to `O`."""
+    whole_records: bool = False
+    """For spans over text: a record is one sentence, whatever marks it holds."""
+
+
+class Reading:
+    """One file being read, and what there is to say about it."""
+
+    def __init__(self, path: str, options: ReadOptions) -> None:
+        self.path = path
+        self.options = options
+        self.notes: list[str] = []
+        self._counts: Counter[str] = Counter()
+        self._first_lines: dict[str, int] = {}
+
+    @cached_property
+    def text(self) -> str:
+        return whole_text(self.path, self.options.encoding)
+
+    def lines(self) -> Iterator[str]:
+        step = 1 << 20
+        return split_lines((self.text[at : at + step] for at in range(0, len(self.text), step)), self.path)
+
+    def error(self, message: str, line: int | None = None) -> LexitagError:
+        return LexitagError(message, self.path, line)
+
+    def count(self, what: str, line: int, times: int = 1) -> None:
+        """Everything of one kind ends up in one warning."""
+        self._counts[what] += times
+        self._first_lines.setdefault(what, line)
+
+    @property
+    def warnings(self) -> list[str]:
+        counted = (f"{what}: {count:,} (first at line {self._first_lines[what]})" for what, count in self._counts.items())
+        return [*self.notes, *counted]

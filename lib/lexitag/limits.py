@@ -1,0 +1,11 @@
+"""The sizes past which input is refused. Each is far above what real corpora hold."""
+
+TOKEN_CHARACTERS = 10_000
+LINE_CHARACTERS = 10_000_000
+SENTENCE_TOKENS = 50_000
+LABELLED_CHARACTERS = 500_000_000
+LABELS = 2_000
+COLUMNS = 500
+NESTING = 50
+TEMPLATES = 2_000
+WEIGHTS = 1_000_000_000
