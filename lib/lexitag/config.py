@@ -10,12 +10,14 @@ import webencodings
 from pydantic import BaseModel, Field, field_validator
 
 from lexitag.errors import LexitagError
+from lexitag.formats.raw import CorpusSettings
 from lexitag.formats.splits import LabelledSettings
-from lexitag.induction.settings import ClassSettings, ThesaurusSettings, VocabularySettings
+from lexitag.induction.settings import ClassSettings, ClusterSettings, ThesaurusSettings, VocabularySettings
+from lexitag.models.settings import ModelSettings
 from lexitag.settings import Settings, overridden
 from lexitag.text.settings import TokeniserSettings
 from lexitag.workspace.files import absolute
-from lexitag.workspace.settings import CorpusSettings, PublishSettings
+from lexitag.workspace.settings import PublishSettings
 
 
 class Project(Settings):
@@ -27,6 +29,8 @@ class Project(Settings):
     vocabulary: VocabularySettings = VocabularySettings()
     thesaurus: ThesaurusSettings = ThesaurusSettings()
     classes: ClassSettings = ClassSettings()
+    clusters: ClusterSettings = ClusterSettings()
+    model: ModelSettings = ModelSettings()
     publish: PublishSettings = PublishSettings()
     spark: dict[str, str] = Field(
         {}, description="Spark's own settings, with or without `spark.` in front. Those given to spark-submit win."
@@ -45,6 +49,15 @@ class Project(Settings):
     @property
     def has_corpus(self) -> bool:
         return bool(self.corpus.paths)
+
+    @property
+    def has_lexicon(self) -> bool:
+        return self.has_corpus and self.model.kind == "crf"
+
+    @property
+    def training_joins_corpus(self) -> bool:
+        """The HMM kinds count their labelled sentences apart."""
+        return self.model.kind == "crf"
 
     def relative_to(self, folder: Path) -> Self:
         """The same project with every path made absolute from `folder`."""

@@ -16,6 +16,22 @@ class LexitagError(Exception):
         super().__init__(message)
 
 
+class StageFailed(LexitagError):
+    """Spark or the file system failed."""
+
+    exit_code = 3
+
+
+class WorkspaceBusy(LexitagError):
+    exit_code = 4
+
+
+class NotPublished(LexitagError):
+    """The new model is worse than the current one."""
+
+    exit_code = 5
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The sentence that follows "unknown X": the nearest known name, or else all of them."""
     names = sorted(known)

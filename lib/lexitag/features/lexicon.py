@@ -13,6 +13,7 @@ from lexitag.features.hashing import Ids, Keys, indexed, key_between, keys_of, l
 from lexitag.parts import Parts
 
 SHORTEST_PART = 3
+SIMILAR_WORDS = 3
 
 
 class Lexicon:

@@ -49,16 +49,17 @@ class LabelledSettings(ReadSettings):
 class Splits:
     train: Dataset
     dev: Dataset
-    test: Dataset | None = None
+    test: Dataset
 
 
-def read_splits(settings: LabelledSettings) -> Splits:
+def read_splits(settings: LabelledSettings, hold_out_dev: bool = True) -> Splits:
+    """A set that is neither named nor held out is empty."""
     train = _joined(settings.train, settings, None)
-    if settings.dev:
-        dev = _joined(settings.dev, settings, train)
-    else:
+    like = train if train.sentences else None
+    dev, test = _joined(settings.dev, settings, like), _joined(settings.test, settings, like)
+    if hold_out_dev and not settings.dev:
         train, dev = hold_out(train, settings.dev_share)
-    return Splits(train, dev, _joined(settings.test, settings, train) if settings.test else None)
+    return Splits(train, dev, test)
 
 
 def sentence_lot(sentence: Sentence) -> float:
@@ -105,4 +106,4 @@ def _joined(files: list[LabelledFile], shared: ReadSettings, like: Dataset | Non
         values = {name: getattr(file if name in file.model_fields_set else shared, name) for name in ReadSettings.model_fields}
         return ReadOptions(**{name: str(value) if type(value) is int else value for name, value in values.items()})
 
-    return read_together([(file.path, options(file)) for file in files], like)
+    return read_together([(file.path, options(file)) for file in files], like) if files else Dataset([], Scheme.PLAIN)

@@ -1,4 +1,4 @@
-"""The [vocabulary], [thesaurus] and [classes] sections of a project file."""
+"""The [vocabulary], [thesaurus], [classes] and [clusters] sections of a project file."""
 
 from typing import Literal
 
@@ -46,8 +46,15 @@ class ClassSettings(Settings):
     feature_words: int = Field(200, ge=1, le=1000, description="The commonest words, which make up those vectors.")
     rare_rank: int = Field(2000, ge=0, description="Words past this rank are clustered by their neighbour profiles.")
     rounds: int = Field(40, ge=1, description="The most rounds of Chinese Whispers. Each updates half of the nodes.")
+    block_pairs: int = Field(20_000_000, ge=1, description="As `thesaurus.block_pairs`, for the neighbour profiles.")
     driver_edges: int = Field(
         10_000_000,
         ge=0,
         description="Graphs with more edges are clustered by DataFrame iterations, not in memory, to the same result.",
     )
+
+
+class ClusterSettings(Settings):
+    """Spectral word vectors, clustered at several sizes."""
+
+    sizes: tuple[int, ...] = Field((), description="x")

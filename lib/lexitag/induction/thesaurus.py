@@ -72,6 +72,19 @@ def similar_words(vectors: DataFrame, neighbours: int, block_pairs: int, both_si
     return _merge(reduce(DataFrame.union, finished), neighbours)
 
 
+def spelt_out(similar: DataFrame, words: list[str]) -> DataFrame:
+    """`id, word, similar[], similar_ids[], shared[]`, for people to query."""
+    spellings = similar.sparkSession.sparkContext.broadcast(pa.array(words, pa.string()))
+
+    def spell(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for ids, others, shared in (batch.columns for batch in batches):
+            names = pa.ListArray.from_arrays(others.offsets, spellings.value.take(others.values))
+            columns = [ids, spellings.value.take(ids), names, others, shared]
+            yield pa.record_batch(columns, names=["id", "word", "similar", "similar_ids", "shared"])
+
+    return similar.mapInArrow(spell, "id int, word string, similar array<string>, similar_ids array<int>, shared array<int>")
+
+
 def _merge(partial: DataFrame, neighbours: int) -> DataFrame:
     ranked = F.zip_with("shared", "similar", lambda shared, word: F.struct((-shared).alias("rank"), word.alias("word")))
     best = F.slice(F.sort_array(F.flatten(F.collect_list(ranked))), 1, neighbours)

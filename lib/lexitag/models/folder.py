@@ -5,6 +5,8 @@ import json
 import shutil
 import tempfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,14 @@ from lexitag.parts import Parts
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+
+
+@contextmanager
+def refusing_damage(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, EOFError, RecursionError) as error:
+        raise LexitagError(f"this model is damaged ({error}). Copy or train it again.", folder) from error
 
 
 def check_replaceable(folder: Path) -> None:

@@ -1,20 +1,33 @@
 """What a stage declares, and what it is given to work with."""
 
+import hashlib
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
-from lexitag.config import Project
+from pydantic import BaseModel
+from pyspark.sql import DataFrame, SparkSession
+
+from lexitag.config import Project, dotted
+from lexitag.errors import LexitagError
+from lexitag.features.lexicon import Lexicon
 from lexitag.formats.splits import Splits, read_splits
+from lexitag.induction.vocabulary import Vocabulary
+from lexitag.models.lexicons import LEXICON_FOLDER, load_lexicon
+from lexitag.text.sentence import Dataset
 from lexitag.text.tokeniser import Tokeniser
+from lexitag.workspace.files import FileStatus, files_at, is_hidden
 from lexitag.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 STAGED_MODEL = "staging/model"
 STAGED_REPORT = "staging/report.html"
+
+
+def digest(values: Any) -> str:
+    return hashlib.blake2b(json.dumps(values, sort_keys=True).encode(), digest_size=8).hexdigest()
 
 
 class Job:
@@ -23,18 +36,53 @@ class Job:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.workspace = Workspace(project.workspace, project.spark)
+        self.check_lock: Callable[[], None] = lambda: None
 
     @property
-    def spark(self) -> "SparkSession":
+    def spark(self) -> SparkSession:
         return self.workspace.spark
 
     @cached_property
     def splits(self) -> Splits:
-        return read_splits(self.project.labelled)
+        return read_splits(self.project.labelled, hold_out_dev=self.project.model.kind == "crf")
+
+    @cached_property
+    def split_digests(self) -> dict[str, str]:
+        def of(data: Dataset) -> str:
+            return digest([data.scheme, [(each.tokens, each.columns, each.labels) for each in data.sentences]])
+
+        return {name: of(data) for name, data in vars(self.splits).items()}
 
     @cached_property
     def tokeniser(self) -> Tokeniser:
         return Tokeniser.learn(self.splits.train.sentences, self.project.tokeniser)
+
+    @cached_property
+    def raw_files(self) -> list[FileStatus]:
+        found: set[FileStatus] = set()
+        for pattern in self.project.corpus.paths:
+            files = files_at(pattern, lambda: self.spark).matching(pattern)
+            if not files:
+                raise LexitagError("corpus.paths names this, but there is no file there.", pattern)
+            if is_hidden(Path(files[0].location).name):
+                raise LexitagError("Spark skips files whose names start with _ or a dot. Rename this one.", pattern)
+            found.update(files)
+        return sorted(found)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary.from_frame(self.workspace.read_table("vocabulary"))
+
+    @property
+    def sentences(self) -> DataFrame:
+        return self.workspace.read_table("sentences")
+
+    @cached_property
+    def lexicon(self) -> Lexicon | None:
+        if not self.project.has_lexicon:
+            return None
+        with self.workspace.reading_folder(LEXICON_FOLDER) as folder:
+            return load_lexicon(folder)
 
 
 @dataclass(frozen=True)
@@ -57,3 +105,14 @@ class Stage:
     applies: Callable[[Project], bool] = lambda project: True
     check: Callable[[Job], object] = lambda job: None
     """Raises at a user's mistake. Called before any stage runs and before Spark starts."""
+
+    def grounds(self, job: Job) -> dict[str, Any]:
+        """What it declares, as JSON values by name."""
+        found: dict[str, Any] = {}
+        for key in self.settings:
+            value: Any = job.project
+            for name in key.split("."):
+                value = getattr(value, name)
+            found |= dotted({key: value.model_dump() if isinstance(value, BaseModel) else value})
+        found |= {f"the {name} set": job.split_digests[name] for name in self.splits} | dict(self.inputs(job))
+        return dict(json.loads(json.dumps(found, default=lambda path: hashlib.sha256(path.read_bytes()).hexdigest())))

@@ -48,12 +48,12 @@ def spark_session(settings: Mapping[str, str] | None = None) -> SparkSession:
     settings = dict(settings or {})
     os.environ.setdefault("PYSPARK_PYTHON", settings.get("spark.pyspark.python", sys.executable))
     submitted = "PYSPARK_GATEWAY_PORT" in os.environ
-    if not submitted:
-        require_java()
+    require_java()
     _start_jvm(settings, submitted)
     conf = SparkConf()  # now holds what spark-submit and spark-defaults.conf gave
     if conf.get("spark.app.name") == "pyspark-shell":
         conf.set("spark.app.name", _EVERYWHERE["spark.app.name"])
+        conf.set("spark.ui.showConsoleProgress", settings.get("spark.ui.showConsoleProgress", "false"))
     master = conf.get("spark.master") or "local[*]"
     local = master.partition("[")[0] == "local"
     for key, value in {**_EVERYWHERE, **(_local_defaults() if local else {}), **settings}.items():
@@ -65,6 +65,8 @@ def spark_session(settings: Mapping[str, str] | None = None) -> SparkSession:
 
 
 def require_java() -> None:
+    if "PYSPARK_GATEWAY_PORT" in os.environ:
+        return
     home = os.environ.get("JAVA_HOME")
     if home and not shutil.which("java", path=Path(home, "bin")):
         raise LexitagError(f"this command runs Spark, but JAVA_HOME ({home}) holds no bin/java. {_INSTALL_JAVA}")
@@ -114,7 +116,6 @@ def _local_defaults() -> dict[str, str]:
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
         "spark.sql.warehouse.dir": scratch,
         "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
         "spark.python.daemon.module": "lexitag.workspace.daemon",

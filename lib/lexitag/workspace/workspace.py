@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from pyspark.sql import DataFrame, SparkSession
 
+FORMAT_VERSION = 1
 TABLES = "tables"
-CHECKPOINTS = "spark-checkpoints"
+_MARK = "workspace.json"
 
 
 class Workspace:
@@ -42,16 +43,26 @@ class Workspace:
     def location(self, name: str) -> str:
         return f"{self.root}/{name}"
 
+    def check_format(self) -> None:
+        """Refuse a newer workspace, and a folder whose own files a run would replace."""
+        mark = self.read_json(_MARK)
+        if mark is None and (taken := {"model", "models", "lexicon", "report.html", TABLES} & set(self.names(""))):
+            raise LexitagError(f"this is no workspace, yet it holds {min(taken)}. Name another folder.", self.root)
+        if mark is not None and mark["format_version"] > FORMAT_VERSION:
+            raise LexitagError(
+                f"this workspace has format version {mark['format_version']}, and this lexitag reads up to "
+                f"{FORMAT_VERSION}. Upgrade lexitag.",
+                self.root,
+            )
+
+    def create(self) -> None:
+        if not self.exists(_MARK):
+            self.write_json(_MARK, {"format_version": FORMAT_VERSION})
+
     def table_location(self, name: str) -> str:
-        return self._for_spark(f"{TABLES}/{name}")
-
-    def checkpoint_folder(self) -> str:
-        """Where Spark may checkpoint DataFrames. It is removed when the stage ends."""
-        return self._for_spark(CHECKPOINTS)
-
-    def _for_spark(self, name: str) -> str:
         """Always a URI: to Spark on a cluster, a bare path would mean HDFS."""
-        return self.location(name) if is_uri(self.root) else f"file:{self.location(name)}"
+        location = self.location(f"{TABLES}/{name}")
+        return location if is_uri(self.root) else f"file:{location}"
 
     def has_table(self, name: str) -> bool:
         log = self.files.names(self.location(f"{TABLES}/{name}/_delta_log"))
@@ -66,7 +77,7 @@ class Workspace:
         """One commit: replace the whole table, add to it, or replace the rows that meet an SQL condition."""
         from pyspark.sql import DataFrame
 
-        frame = rows if isinstance(rows, DataFrame) else self.spark.createDataFrame(rows)
+        frame = rows if isinstance(rows, DataFrame) else self.spark.createDataFrame(rows).coalesce(1)
         writer = frame.write.format("delta").mode("append" if append else "overwrite")
         if replace_where is not None:
             writer = writer.option("replaceWhere", replace_where)

@@ -1,0 +1,86 @@
+"""One run at a time in a workspace.
+
+Lock files are numbered, and the highest rules. To take over, a run creates the next number, which only one can do.
+"""
+
+import json
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from lexitag.errors import WorkspaceBusy
+from lexitag.workspace.workspace import Workspace
+
+LEASE_SECONDS = 300
+_FOLDER = "locks"
+
+
+@contextmanager
+def locked(workspace: Workspace) -> Iterator[Callable[[], None]]:
+    """Hold the lock, renewing its lease. Gives a check to call before writing, which raises if the lock was lost."""
+    numbers = _numbers(workspace)
+    holder = workspace.read_json(_name(numbers[-1])) if numbers else None
+    if holder and _is_alive(holder):
+        raise WorkspaceBusy(
+            f"another run (process {holder['process']} on {holder['host']}) is using this workspace. If it has died, "
+            f"its lock lapses within {LEASE_SECONDS} s.",
+            workspace.root,
+        )
+    own = max(numbers, default=0) + 1
+
+    def check() -> None:
+        if max(_numbers(workspace), default=0) != own:
+            raise WorkspaceBusy("another run has taken over this workspace.", workspace.root)
+
+    if not workspace.files.create(workspace.location(_name(own)), _claim(LEASE_SECONDS)):
+        raise WorkspaceBusy("another run has just started in this workspace.", workspace.root)
+    check()
+    for number in numbers:
+        workspace.remove(_name(number))
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(LEASE_SECONDS / 5):
+            with suppress(OSError):  # the next beat tries again
+                workspace.write_bytes(_name(own), _claim(LEASE_SECONDS))
+
+    heart = threading.Thread(target=renew, daemon=True)
+    heart.start()
+    try:
+        yield check
+    finally:
+        done.set()
+        heart.join()
+        with suppress(OSError):  # on a full disk; the lock then lapses as a dead owner's does
+            workspace.write_bytes(_name(own), _claim(0))
+
+
+def _name(number: int) -> str:
+    return f"{_FOLDER}/{number}.json"
+
+
+def _numbers(workspace: Workspace) -> list[int]:
+    stems = (name.removesuffix(".json") for name in workspace.names(_FOLDER))
+    return sorted(int(stem) for stem in stems if stem.isdecimal())
+
+
+def _claim(seconds: float) -> bytes:
+    until = time.time() + seconds if seconds else 0
+    return json.dumps({"host": socket.gethostname(), "process": os.getpid(), "until": until}).encode()
+
+
+def _is_alive(holder: dict[str, Any]) -> bool:
+    if holder["until"] < time.time():
+        return False
+    if holder["host"] == socket.gethostname():
+        try:
+            os.kill(holder["process"], 0)
+        except ProcessLookupError:
+            return False
+        except PermissionError:
+            return True
+    return True
