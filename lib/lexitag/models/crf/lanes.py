@@ -19,7 +19,7 @@ _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 
 
 def padded(count: int) -> int:
-    return -(-count // LANES) * LANES
+    return max(1, -(-count // LANES)) * LANES
 
 
 def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
@@ -142,12 +142,12 @@ largest = _across_lanes(_larger)
 
 @intrinsic
 def _split_power_of_two(typing: Any, vector: Any) -> Any:
-    """For x at most 0: 2^n and x - n, where n is the nearest integer."""
+    """For x from -127 to 127: 2^n and x - n, where n is the nearest integer."""
     pair = types.UniTuple(_lanes, 2)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        nearest = builder.fptosi(builder.fsub(values[0], ir.Constant(_FLOATS, [0.5] * LANES)), _INTEGERS)
-        exponent = builder.add(nearest, ir.Constant(_INTEGERS, [127] * LANES))
+        exponent = builder.fptosi(builder.fadd(values[0], ir.Constant(_FLOATS, [127.5] * LANES)), _INTEGERS)
+        nearest = builder.sub(exponent, ir.Constant(_INTEGERS, [127] * LANES))
         power = builder.bitcast(builder.shl(exponent, ir.Constant(_INTEGERS, [23] * LANES)), _FLOATS)
         return context.make_tuple(builder, pair, [power, builder.fsub(values[0], builder.sitofp(nearest, _FLOATS))])
 
@@ -156,7 +156,7 @@ def _split_power_of_two(typing: Any, vector: Any) -> Any:
 
 @register_jitable
 def exp(vector: Any) -> Any:
-    """For -87 <= x <= 0, to six digits: e^x = 2^n e^r with |r| <= ln(2) / 2, and Taylor's series for e^r."""
+    """For -87 <= x <= 87, to six digits: e^x = 2^n e^r with |r| <= ln(2) / 2, and Taylor's series for e^r."""
     power, rest = _split_power_of_two(vector * splat(1.4426950408889634))
     r = rest * splat(0.6931471805599453)
     series = ((splat(1 / 720) * r + splat(1 / 120)) * r + splat(1 / 24)) * r + splat(1 / 6)

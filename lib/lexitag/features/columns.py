@@ -1,0 +1,117 @@
+"""Every column that a template can name, and what a model must keep in order to compute it."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import Self
+
+import numpy as np
+
+from lexitag.errors import LexitagError
+from lexitag.features.hashing import Keys, keys_of, lines_of
+from lexitag.features.lexical import Lookups, lexical_columns
+from lexitag.features.lexicon import Lexicon
+from lexitag.features.phrases import Entry, Phrases
+from lexitag.features.spelling import SPELLING_COLUMNS, Spelling
+from lexitag.features.tokens import Tokens
+from lexitag.features.values import Values, of_numbers, of_strings
+from lexitag.parts import Parts
+
+BAGS = ("neighbours",)
+_PATTERN_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Columns:
+    lexicon: Lexicon | None = None
+    frequent: Keys = field(default_factory=lambda: np.zeros(0, np.uint64))
+    """The words that are not `infrequent` in the training file."""
+    lists: Mapping[str, Sequence[Entry]] = field(default_factory=dict)
+    patterns: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def lexical(self) -> dict[str, Callable[[Lookups], Values]]:
+        return lexical_columns(self.lexicon) if self.lexicon else {}
+
+    @cached_property
+    def _phrases(self) -> dict[str, Phrases]:
+        return {name: Phrases(entries) for name, entries in self.lists.items()}
+
+    @property
+    def names(self) -> list[str]:
+        """All but the further columns of the user's file, which go by their numbers."""
+        return [*SPELLING_COLUMNS, "infrequent", *self.lexical, *self.lists, *self.patterns]
+
+    def width(self, name: str) -> int:
+        """How many values a token has in a column."""
+        return 1 + self.lexicon.similar.shape[1] if name in BAGS and self.lexicon and self.lexicon.similar is not None else 1
+
+    def over(self, tokens: Tokens) -> Callable[[str], Values]:
+        """A function from a column's name to its values."""
+        spelling = Spelling(tokens)
+        lookups = Lookups(tokens, self.lexicon) if self.lexicon else None
+
+        @cache
+        def values(name: str) -> Values:
+            if name in SPELLING_COLUMNS:
+                return SPELLING_COLUMNS[name](spelling)
+            if lookups and name in self.lexical:
+                return self.lexical[name](lookups)
+            if name == "infrequent":
+                return of_numbers(~np.isin(keys_of(spelling.lines), self.frequent))
+            if name in self.lists:
+                return _listed(self._phrases[name], tokens)
+            if name in self.patterns:
+                return _matched(name, self.patterns[name], tokens)
+            strings, places = tokens.file_column(int(name))
+            return Values(keys_of(lines_of(strings))[places], lambda: [strings[place] for place in places], True)
+
+        return values
+
+    def only(self, names: Collection[str]) -> Self:
+        """Without what these columns do not need."""
+        return replace(
+            self,
+            lexicon=None if self.lexical.keys().isdisjoint(names) else self.lexicon,
+            frequent=self.frequent if "infrequent" in names else self.frequent[:0],
+            lists={name: entries for name, entries in self.lists.items() if name in names},
+            patterns={name: pattern for name, pattern in self.patterns.items() if name in names},
+        )
+
+    def to_parts(self) -> Parts:
+        parts = Parts({"lists": list(self.lists), "patterns": dict(self.patterns)}, {"frequent": self.frequent})
+        for number, entries in enumerate(self.lists.values()):
+            parts.put_strings(f"list{number}", map("\t".join, entries))
+        if self.lexicon:
+            parts.put_nested("lexicon", self.lexicon.to_parts())
+        return parts
+
+    @classmethod
+    def from_parts(cls, parts: Parts) -> Self:
+        return cls(
+            Lexicon.from_parts(parts.nested("lexicon")) if "lexicon" in parts.values else None,
+            parts.array("frequent", np.uint64, (None,)),
+            {
+                name: [line.partition("\t")[::2] for line in parts.strings(f"list{number}")]
+                for number, name in enumerate(parts.values["lists"])
+            },
+            dict(parts.values["patterns"]),
+        )
+
+
+def _listed(phrases: Phrases, tokens: Tokens) -> Values:
+    marks = ["O"] * len(tokens.types)
+    for first, sentence in zip(tokens.starts.tolist(), tokens.sentences, strict=False):
+        for start, end, label in phrases.find(sentence.tokens):
+            marks[first + start : first + end] = [f"B{label}"] + [f"I{label}"] * (end - start - 1)
+    return of_strings(marks)._replace(per_token=True)
+
+
+def _matched(name: str, pattern: str, tokens: Tokens) -> Values:
+    import regex
+
+    match = regex.compile(pattern).fullmatch
+    try:
+        return of_numbers(np.array([bool(match(word, timeout=_PATTERN_SECONDS)) for word in tokens.words]))
+    except TimeoutError as error:
+        raise LexitagError(f"the pattern {name} took over {_PATTERN_SECONDS} s on one token. Simplify it.") from error

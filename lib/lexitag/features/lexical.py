@@ -1,0 +1,103 @@
+"""Columns that come from the lexicon."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexitag.features.hashing import Ids
+from lexitag.features.lexicon import SIMILAR_WORDS, Lexicon
+from lexitag.features.tokens import Tokens
+from lexitag.features.values import Values, bag_of, of_numbers
+
+_EDGE_MARKS = "\"'“”‘’„«»()[]{}.,;:!?।-–—"
+
+
+class Lookups:
+    """Where a batch's words lead in the lexicon."""
+
+    def __init__(self, tokens: Tokens, lexicon: Lexicon) -> None:
+        self.tokens = tokens
+        self.lexicon = lexicon
+
+    @cached_property
+    def ids(self) -> Ids:
+        """The word as it is spelt; failing that, without marks at its edges and in any letter case."""
+        words = self.tokens.words
+        ids = self.lexicon.ids(words)
+        unknown = np.flatnonzero(ids < 0)
+        ids[unknown] = self.lexicon.caseless_ids([words[word].strip(_EDGE_MARKS) for word in unknown.tolist()])
+        return ids
+
+    @cached_property
+    def stems(self) -> Ids:
+        return self.lexicon.prefix_ids(self.tokens.words)
+
+    @cached_property
+    def heads(self) -> Ids:
+        return self.lexicon.suffix_ids(self.tokens.words)
+
+    @cached_property
+    def common(self) -> Ids:
+        return self.lexicon.caseless_ids(self.tokens.words)
+
+    def spelt(self, word: int) -> str:
+        return self.lexicon.words[word]
+
+
+def _of(table: NDArray[Any], ids: Ids, missing: int = -1) -> NDArray[Any]:
+    found = table[ids]
+    found[ids < 0] = missing
+    return found
+
+
+def _class(lookups: Lookups) -> Values:
+    tokens, classes = lookups.tokens, lookups.lexicon.classes
+    assert classes is not None
+    return of_numbers(classes.tag(tokens.words, lookups.ids, tokens.types, tokens.starts), per_token=True)
+
+
+def _similar(rank: int, lookups: Lookups) -> Values:
+    assert lookups.lexicon.similar is not None
+    return of_numbers(_of(lookups.lexicon.similar[:, rank], lookups.ids), name=lookups.spelt)
+
+
+def _neighbours(lookups: Lookups) -> Values:
+    assert lookups.lexicon.similar is not None
+    return bag_of(np.column_stack([lookups.ids, _of(lookups.lexicon.similar, lookups.ids)]), lookups.spelt)
+
+
+def _cluster(name: str, route: str, lookups: Lookups) -> Values:
+    return of_numbers(_of(lookups.lexicon.clusters[name], getattr(lookups, route)))
+
+
+def _frequency(lookups: Lookups) -> Values:
+    return of_numbers(np.frexp(_of(lookups.lexicon.counts, lookups.ids, 0))[1])
+
+
+def _capitalised(lookups: Lookups) -> Values:
+    """How much more often the raw text has the word with a capital than without, in powers of four."""
+    lexicon, words = lookups.lexicon, lookups.tokens.words
+    upper, lower = (_of(lexicon.counts, lexicon.ids(list(map(case, words))), 0) for case in (str.title, str.lower))
+    odds = np.clip(np.rint(np.log2((upper + 0.5) / (lower + 0.5)) / 2), -4, 4) + 4
+    return of_numbers(np.where(upper + lower > 0, odds, -1))
+
+
+def lexical_columns(lexicon: Lexicon) -> dict[str, Callable[[Lookups], Values]]:
+    columns: dict[str, Callable[[Lookups], Values]] = {
+        "frequency": _frequency,
+        "capitalised": _capitalised,
+        "stem": lambda lookups: of_numbers(lookups.stems, name=lookups.spelt),
+        "head": lambda lookups: of_numbers(lookups.heads, name=lookups.spelt),
+    }
+    if lexicon.classes is not None:
+        columns["class"] = _class
+    if lexicon.similar is not None:
+        columns |= {f"similar{rank + 1}": partial(_similar, rank) for rank in range(SIMILAR_WORDS)}
+        columns["neighbours"] = _neighbours
+    for name in lexicon.clusters:
+        for prefix, route in {"": "ids", "stem_": "stems", "head_": "heads", "common_": "common"}.items():
+            columns[prefix + name] = partial(_cluster, name, route)
+    return columns

@@ -1,0 +1,143 @@
+"""A linear chain's weights, and decoding a feature table with them."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexitag.compiled import kernel
+from lexitag.features.table import Slots, Table
+from lexitag.models.crf.lanes import padded
+from lexitag.models.crf.lattice import FORBIDDEN, Floats, emit, forward_backward, longest, potentials, viterbi
+from lexitag.models.crf.states import States
+
+
+class Examples(NamedTuple):
+    table: Table
+    gold: NDArray[np.int32]
+    """The state in each row of the table."""
+
+    @classmethod
+    def of(cls, table: Table, states: NDArray[np.int32]) -> "Examples":
+        gold = np.full(len(table.values), -1, np.int32)
+        gold[table.token_rows()] = states
+        return cls(table, gold)
+
+    def subset(self, sentences: NDArray[Any]) -> "Examples":
+        values, starts, ends = self.table
+        return Examples(Table(values, starts[sentences], ends[sentences]), self.gold)
+
+
+def masked(transitions: NDArray[Any], states: States) -> Floats:
+    """Scores in the shape of `States.allowed`, padded, and FORBIDDEN wherever it does not allow them."""
+    scores = np.full((len(states) + 2, padded(len(states))), FORBIDDEN, np.float32)
+    scores[:, : len(states)] = np.where(states.allowed, transitions, FORBIDDEN)
+    return scores
+
+
+@dataclass(frozen=True)
+class Chain:
+    states: States
+    weights: NDArray[Any]
+    """[attribute, every state but the last, padded], as float32 or int8."""
+    transitions: Floats
+    """As `masked` gives them."""
+    scale: float = 1.0
+    rows: NDArray[np.int32] | None = None
+    """Each attribute's row of weights, where only some have one; the others have 0."""
+
+    def decode(self, table: Table, slots: Slots) -> NDArray[np.int32]:
+        """The best state in each row of the table."""
+        path = np.full(len(table.values), -1, np.int32)
+        _decode(*table, *slots[:2], self.rows, self.weights, self.scale, self.transitions, path)
+        return path
+
+    def probabilities(self, table: Table, slots: Slots, path: NDArray[np.int32]) -> Floats:
+        """In each row, the probability of the path's whole span there, or of its state alone outside spans."""
+        found = np.zeros(len(path), np.float32)
+        arguments = self.rows, self.weights, self.scale, self.transitions, self.states.continues
+        _probabilities(*table, *slots[:2], *arguments, path, found)
+        return found
+
+    def counts(self, examples: Examples, slots: Slots) -> tuple[int, int]:
+        """How many spans or tags it gets right, and how many it predicts."""
+        path, table = self.decode(examples.table, slots), examples.table
+        return count_matches(path, examples.gold, table.starts, table.ends, self.states.continues, self.states.closes)
+
+
+@kernel
+def _decode(
+    values: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    ends: NDArray[np.int64],
+    steps: NDArray[np.int64],
+    bases: NDArray[np.int64],
+    rows: NDArray[np.int32] | None,
+    weights: NDArray[Any],
+    scale: float,
+    transitions: Floats,
+    path: NDArray[np.int32],
+) -> None:
+    labels = len(transitions) - 2
+    scores = np.empty((longest(starts, ends), transitions.shape[1]), np.float32)
+    best = np.empty_like(scores)
+    for start, end in zip(starts, ends):  # noqa: B905 (numba)
+        emit(values, start, end, steps, bases, rows, weights, scale, scores)
+        viterbi(scores, end - start, labels, transitions, np.int64(0), transitions[labels:], best, path[start:end])
+
+
+@kernel
+def _probabilities(
+    values: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    ends: NDArray[np.int64],
+    steps: NDArray[np.int64],
+    bases: NDArray[np.int64],
+    rows: NDArray[np.int32] | None,
+    weights: NDArray[Any],
+    scale: float,
+    transitions: Floats,
+    continues: NDArray[np.bool_],
+    path: NDArray[np.int32],
+    found: Floats,
+) -> None:
+    labels = len(transitions) - 2
+    links, back_links = np.zeros_like(transitions), np.zeros_like(transitions)
+    potentials(transitions[:labels], labels, links, back_links)
+    links[labels:] = np.exp(transitions[labels:])
+    scores = np.empty((longest(starts, ends), transitions.shape[1]), np.float32)
+    alpha, beta, norms = np.empty_like(scores), np.empty_like(scores), np.empty(len(scores), np.float32)
+    for start, end in zip(starts, ends):  # noqa: B905 (numba)
+        emit(values, start, end, steps, bases, rows, weights, scale, scores)
+        forward_backward(scores, end - start, labels, links, back_links, np.int64(0), links[labels:], alpha, beta, norms)
+        first, probability = start, 1.0
+        for t in range(end - start):
+            # P(span) = P(its first state) * the product of P(y[t] | y[t - 1]) along it
+            state = path[start + t]
+            if t and continues[state]:
+                before = path[start + t - 1]
+                probability *= links[before, state] * scores[t, state] / max(beta[t - 1, before], 1e-37)
+            else:
+                first, probability = start + t, alpha[t, state] * beta[t, state]
+            if start + t + 1 == end or not continues[path[start + t + 1]]:
+                found[first : start + t + 1] = min(probability, 1.0)
+
+
+@kernel
+def count_matches(
+    path: NDArray[np.int32],
+    gold: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    ends: NDArray[np.int64],
+    continues: NDArray[np.bool_],
+    closes: NDArray[np.bool_],
+) -> tuple[int, int]:
+    correct = predicted = 0
+    for start, end in zip(starts, ends):  # noqa: B905 (numba)
+        agreed = True
+        for row in range(start, end):
+            agreed = (agreed or not continues[path[row]]) and path[row] == gold[row]
+            predicted += closes[path[row]]
+            correct += closes[path[row]] and agreed
+    return correct, predicted

@@ -1,0 +1,167 @@
+"""The compiled trainer: AdaGrad on the softmax-margin loss, a sentence at a time, with feature dropout."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexitag.compiled import kernel
+from lexitag.features.table import Slots
+from lexitag.models.crf.chain import Chain, Examples, masked
+from lexitag.models.crf.lanes import LANES, aligned_zeros, load, padded, prefetch, splat, store, total
+from lexitag.models.crf.lattice import Floats, add_rows, forward_backward, longest, potentials, times_matrix
+from lexitag.models.crf.settings import CrfSettings
+from lexitag.models.crf.states import States
+
+_NEGLIGIBLE = 0.01
+"""A token whose right label lacks less probability than this changes no weight."""
+_TRANSITION_BATCH = 16
+_NOISE = 1 << 13
+
+
+def train_online(examples: Examples, slots: Slots, states: States, settings: CrfSettings, seed: int) -> Chain:
+    random = np.random.default_rng(seed)
+    weights = aligned_zeros(slots.attribute_count, padded(len(states) - 1))
+    squares = np.full(slots.attribute_count, settings.floor, np.float32)
+    transitions = masked(np.zeros(states.allowed.shape), states)
+    order = np.concatenate([random.permutation(len(examples.table.starts)) for _ in range(settings.epochs)])
+    shown = random.random(_NOISE + len(slots.steps)) >= settings.dropout
+    coupling = _coupling(states, settings)
+    costs = _costs(states, settings)
+    _descend(*examples.table, examples.gold, *slots[:2], order, shown, costs, coupling, settings.rate, settings.trate, weights, squares, transitions)
+    weights[0] /= 1 - settings.dropout  # the bias was never hidden
+    return Chain(states, weights, transitions, 1 - settings.dropout)
+
+
+def _costs(states: States, settings: CrfSettings) -> Floats:
+    """[gold, state]: what is added to each wrong state's score in training."""
+    count = len(states)
+    costs = np.zeros((count, padded(count)), np.float32)
+    costs[:, :count] = settings.margin * (1 - np.eye(count))
+    costs[:-1, count - 1] += settings.recall_margin * states.spans
+    return costs
+
+
+def _coupling(states: States, settings: CrfSettings) -> Floats:
+    """From a gradient to a step, as if each attribute had a further weight for each type.
+
+    The step of the last state is taken off all the others, which keeps its own score at 0.
+    """
+    count = len(states)
+    alike = np.eye(count)
+    if states.spans:
+        alike[:-1, :-1] += settings.sharing * (states.types[:, None] == states.types)[:-1, :-1]
+        p = np.arange(count - 1) % 4
+        alike[:-1, :-1] += settings.prefix_sharing * (p[:, None] == p)
+        alike[-1, -1] = settings.outside_sharing
+    coupling = np.zeros((count, padded(count - 1)), np.float32)
+    coupling[:, : count - 1] = (alike - alike[:, -1:])[:, :-1]
+    return coupling
+
+
+@kernel
+def _descend(
+    values: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    ends: NDArray[np.int64],
+    gold: NDArray[np.int32],
+    steps: NDArray[np.int64],
+    bases: NDArray[np.int64],
+    order: NDArray[np.int64],
+    shown: NDArray[np.bool_],
+    costs: Floats,
+    coupling: Floats,
+    first_rate: float,
+    trate: float,
+    weights: Floats,
+    squares: Floats,
+    transitions: Floats,
+) -> None:
+    labels, width = costs.shape
+    flat, narrow, most = values.reshape(-1), weights.shape[1], longest(starts, ends)
+    scores = np.empty((most, width), np.float32)
+    alpha, beta, norms = np.empty_like(scores), np.empty_like(scores), np.empty(most, np.float32)
+    active, bounds = np.empty(most * (len(steps) + 1) + 1, np.int64), np.zeros(most + 1, np.int64)
+    sizes = np.empty(len(steps) + 1, np.float32)
+    links, back_links = np.zeros_like(transitions), np.zeros_like(transitions)
+    expected, observed = np.zeros_like(transitions), np.zeros_like(transitions)
+    transition_squares = np.full_like(transitions, 1e-3)
+    lot = np.uint64(1)
+    for done, sentence in enumerate(order):
+        rate = np.float32(first_rate * (1 - done / len(order)))
+        if done % _TRANSITION_BATCH == 0:
+            _step_transitions(transitions, transition_squares, expected, observed, rate * trate, links, back_links)
+        start, length = starts[sentence], ends[sentence] - starts[sentence]
+        count = 0
+        for t in range(length):
+            lot = lot * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            at, noise = (start + t) * values.shape[1], (lot >> np.uint64(40)) % np.uint64(_NOISE)
+            active[count] = 0
+            count += 1
+            for slot in range(len(steps)):
+                value = flat[np.uint64(at + steps[slot])]
+                active[np.uint64(count)] = bases[slot] + value
+                count += (value > 0) & shown[noise + np.uint64(slot)]
+            bounds[t + 1] = count
+        for t in range(length):
+            for block in range(0, width, LANES):
+                score = load(costs, gold[start + t] * width + block)
+                if block < narrow:
+                    score = score + add_rows(weights, active, bounds[t], bounds[t + 1], block)
+                store(scores, t * width + block, score)
+        forward_backward(scores, length, labels, links, back_links, np.int64(0), links[labels:], alpha, beta, norms)
+        unsettled = False
+        for t in range(length):
+            right, was_unsettled = gold[start + t], unsettled
+            unsettled = alpha[t, right] * beta[t, right] < 1 - _NEGLIGIBLE
+            if t and (unsettled or was_unsettled):
+                # expected[i, j] += alpha[t - 1, i] scores[t, j], which lacks only the factor links[i, j]
+                observed[gold[start + t - 1], right] += 1
+                for block in range(0, width, LANES):
+                    ahead = load(scores, t * width + block)
+                    for i in range(labels):
+                        at = i * width + block
+                        store(expected, at, load(expected, at) + splat(alpha[np.uint64(t - 1), np.uint64(i)]) * ahead)
+            if not unsettled:
+                continue
+            # gradient = marginals - gold, kept in beta[t]
+            for at in range(t * width, (t + 1) * width, LANES):
+                store(beta, at, load(alpha, at) * load(beta, at))
+            beta[t, right] -= 1
+            square = splat(0.0)
+            for block in range(0, width, LANES):
+                gradient = load(beta, t * width + block)
+                square = square + gradient * gradient
+                for edge in range(2):
+                    if t == edge * (length - 1):
+                        at = (labels + edge) * width + block
+                        store(observed, at, load(observed, at) - gradient)
+            # squares[a] += |gradient|^2;  weights[a] -= rate / sqrt(squares[a]) * (gradient @ coupling)
+            first, count, added = bounds[t], bounds[t + 1] - bounds[t], total(square)
+            for place in range(count):
+                attribute = np.uint64(active[np.uint64(first + place)])
+                sizes[place] = squares[attribute] = squares[attribute] + added
+            for place in range(count):
+                sizes[place] = rate / np.sqrt(sizes[place])
+            for block in range(0, narrow, LANES):
+                step = times_matrix(beta, t, labels, coupling, 0, block)
+                for place in range(count):
+                    at = active[np.uint64(first + place)] * narrow + block
+                    store(weights, at, load(weights, at) - splat(sizes[place]) * step)
+    _step_transitions(transitions, transition_squares, expected, observed, rate * trate, links, back_links)
+
+
+@kernel
+def _step_transitions(
+    transitions: Floats, squares: Floats, expected: Floats, observed: Floats, rate: float, links: Floats, back_links: Floats
+) -> None:
+    """One AdaGrad step on the counts gathered since the last, and then the new potentials."""
+    labels = len(transitions) - 2
+    for i in range(labels + 2):
+        for j in range(transitions.shape[1]):
+            gradient = expected[i, j] * links[i, j] - observed[i, j]
+            squares[i, j] += gradient * gradient
+            transitions[i, j] -= np.float32(rate) * gradient / np.sqrt(squares[i, j])
+            expected[i, j] = observed[i, j] = 0
+    potentials(transitions[:labels], labels, links, back_links)
+    for i in range(labels, labels + 2):
+        for j in range(labels):
+            links[i, j] = np.exp(transitions[i, j])
