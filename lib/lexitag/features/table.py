@@ -38,7 +38,7 @@ class Table(NamedTuple):
 
 
 class Slots(NamedTuple):
-    """The token in row r has the attribute `bases[s] + values.flat[r * width + steps[s]]`, unless that value is 0."""
+    """The token in row r has the attribute `bases[s] + values.flat[r * width + steps[s]]` in slot s."""
 
     steps: NDArray[np.int64]
     bases: NDArray[np.int64]
@@ -46,7 +46,7 @@ class Slots(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """Where each template of a pool reads, and how many values it has."""
+    """Where each template of a pool reads, and how many values it has, 0 included."""
 
     steps: list[list[int]]
     sizes: list[int]
@@ -54,9 +54,9 @@ class Layout(NamedTuple):
     def slots(self, chosen: Sequence[int] | None = None) -> Slots:
         """Attributes are numbered from 1, template after template. 0 is the bias, which every token has."""
         chosen = range(len(self.sizes)) if chosen is None else chosen
-        bases = np.cumsum([0, *(self.sizes[template] for template in chosen)])
+        bases = np.cumsum([1, *(self.sizes[template] for template in chosen)])
         steps = np.array([step for template in chosen for step in self.steps[template]], np.int64)
-        return Slots(steps, np.repeat(bases[:-1], [len(self.steps[template]) for template in chosen]), int(bases[-1]) + 1)
+        return Slots(steps, np.repeat(bases[:-1], [len(self.steps[template]) for template in chosen]), int(bases[-1]))
 
 
 def group_of(template: Template) -> Group:
@@ -97,7 +97,7 @@ class Encoder:
             [template.cells[0].row * width + place for place in self._places[group]]
             for template, group in zip(self.templates, groups, strict=True)
         ]
-        return Layout(steps, [len(self.vocabularies[group]) for group in groups])
+        return Layout(steps, [len(self.vocabularies[group]) + 1 for group in groups])
 
     @cached_property
     def _places(self) -> dict[Group, range]:

@@ -45,7 +45,7 @@ class Chain:
     """As `masked` gives them."""
     scale: float = 1.0
     rows: NDArray[np.int32] | None = None
-    """Each attribute's row of weights, where only some have one; the others have 0."""
+    """Each attribute's row of weights, where only some have one; the others share a row of zeros."""
 
     def decode(self, table: Table, slots: Slots) -> NDArray[np.int32]:
         """The best state in each row of the table."""

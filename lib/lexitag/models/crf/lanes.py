@@ -22,10 +22,11 @@ def padded(count: int) -> int:
     return max(1, -(-count // LANES)) * LANES
 
 
+@register_jitable
 def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
     """Each block of sixteen starts a cache line."""
     flat = np.zeros(rows * width + LANES, np.float32)
-    skip = -flat.ctypes.data % (4 * LANES) // 4
+    skip = -np.int64(flat.ctypes.data) % (4 * LANES) // 4
     return flat[skip : skip + rows * width].reshape(rows, width)
 
 

@@ -71,18 +71,18 @@ def emit(
     scores: Floats,
 ) -> None:
     """scores[t] = scale * the sum of `weights[rows[a]]` over token t's attributes a, the bias 0 among them."""
-    flat, found = values.reshape(-1), np.zeros(len(steps) + 2, np.int64)
+    flat, found = values.reshape(-1), np.zeros(len(steps) + 1, np.int64)
+    if rows is not None:
+        found[-1] = rows[0]
     for t in range(end - start):
-        count, at = 1, (start + t) * values.shape[1]
+        at = (start + t) * values.shape[1]
         for slot in range(len(steps)):
-            value = flat[np.uint64(at + steps[slot])]
-            row = np.int64(bases[slot] + value)
+            attribute = bases[slot] + flat[np.uint64(at + steps[slot])]
             if rows is not None:
-                row = np.int64(rows[np.uint64(row)])
-            found[np.uint64(count)] = row
-            count += (value > 0) & (row > 0)
+                attribute = rows[np.uint64(attribute)]
+            found[slot] = attribute
         for block in range(0, scores.shape[1], LANES):
-            summed = add_rows(weights, found, 0, count, block) if block < weights.shape[1] else splat(0.0)
+            summed = add_rows(weights, found, 0, len(found), block) if block < weights.shape[1] else splat(0.0)
             store(scores, t * scores.shape[1] + block, summed * splat(scale))
 
 

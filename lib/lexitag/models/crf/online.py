@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from lexitag.compiled import kernel
 from lexitag.features.table import Slots
 from lexitag.models.crf.chain import Chain, Examples, masked
-from lexitag.models.crf.lanes import LANES, aligned_zeros, load, padded, prefetch, splat, store, total
+from lexitag.models.crf.lanes import LANES, aligned_zeros, load, padded, splat, store, total
 from lexitag.models.crf.lattice import Floats, add_rows, forward_backward, longest, potentials, times_matrix
 from lexitag.models.crf.settings import CrfSettings
 from lexitag.models.crf.states import States
@@ -14,7 +14,7 @@ from lexitag.models.crf.states import States
 _NEGLIGIBLE = 0.01
 """A token whose right label lacks less probability than this changes no weight."""
 _TRANSITION_BATCH = 16
-_NOISE = 1 << 13
+_DROPOUT_MASKS = 256
 
 
 def train_online(examples: Examples, slots: Slots, states: States, settings: CrfSettings, seed: int) -> Chain:
@@ -23,12 +23,14 @@ def train_online(examples: Examples, slots: Slots, states: States, settings: Crf
     squares = np.full(slots.attribute_count, settings.floor, np.float32)
     transitions = masked(np.zeros(states.allowed.shape), states)
     order = np.concatenate([random.permutation(len(examples.table.starts)) for _ in range(settings.epochs)])
-    shown = random.random(_NOISE + len(slots.steps)) >= settings.dropout
+    kept = max(1, round((1 - settings.dropout) * len(slots.steps)))
+    shown = np.sort(random.random((_DROPOUT_MASKS, len(slots.steps))).argsort()[:, :kept]).astype(np.uint16, order="C")
     coupling = _coupling(states, settings)
     costs = _costs(states, settings)
     _descend(*examples.table, examples.gold, *slots[:2], order, shown, costs, coupling, settings.rate, settings.trate, weights, squares, transitions)
-    weights[0] /= 1 - settings.dropout  # the bias was never hidden
-    return Chain(states, weights, transitions, 1 - settings.dropout)
+    scale = kept / len(slots.steps)
+    weights[0] /= scale  # the bias was never hidden
+    return Chain(states, weights, transitions, scale)
 
 
 def _costs(states: States, settings: CrfSettings) -> Floats:
@@ -66,7 +68,7 @@ def _descend(
     steps: NDArray[np.int64],
     bases: NDArray[np.int64],
     order: NDArray[np.int64],
-    shown: NDArray[np.bool_],
+    shown: NDArray[np.uint16],
     costs: Floats,
     coupling: Floats,
     first_rate: float,
@@ -77,12 +79,12 @@ def _descend(
 ) -> None:
     labels, width = costs.shape
     flat, narrow, most = values.reshape(-1), weights.shape[1], longest(starts, ends)
-    scores = np.empty((most, width), np.float32)
-    alpha, beta, norms = np.empty_like(scores), np.empty_like(scores), np.empty(most, np.float32)
-    active, bounds = np.empty(most * (len(steps) + 1) + 1, np.int64), np.zeros(most + 1, np.int64)
-    sizes = np.empty(len(steps) + 1, np.float32)
-    links, back_links = np.zeros_like(transitions), np.zeros_like(transitions)
-    expected, observed = np.zeros_like(transitions), np.zeros_like(transitions)
+    scores, alpha, beta = aligned_zeros(most, width), aligned_zeros(most, width), aligned_zeros(most, width)
+    norms = np.empty(most, np.float32)
+    count = shown.shape[1] + 1  # the last is the bias
+    active, sizes = np.zeros(most * count, np.int64), np.empty(count, np.float32)
+    links, back_links = aligned_zeros(labels + 2, width), aligned_zeros(labels + 2, width)
+    expected, observed = aligned_zeros(labels + 2, width), aligned_zeros(labels + 2, width)
     transition_squares = np.full_like(transitions, 1e-3)
     lot = np.uint64(1)
     for done, sentence in enumerate(order):
@@ -90,22 +92,17 @@ def _descend(
         if done % _TRANSITION_BATCH == 0:
             _step_transitions(transitions, transition_squares, expected, observed, rate * trate, links, back_links)
         start, length = starts[sentence], ends[sentence] - starts[sentence]
-        count = 0
         for t in range(length):
             lot = lot * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            at, noise = (start + t) * values.shape[1], (lot >> np.uint64(40)) % np.uint64(_NOISE)
-            active[count] = 0
-            count += 1
-            for slot in range(len(steps)):
-                value = flat[np.uint64(at + steps[slot])]
-                active[np.uint64(count)] = bases[slot] + value
-                count += (value > 0) & shown[noise + np.uint64(slot)]
-            bounds[t + 1] = count
+            at, mask = (start + t) * values.shape[1], (lot >> np.uint64(40)) % np.uint64(_DROPOUT_MASKS)
+            for place in range(count - 1):
+                slot = shown[mask, place]
+                active[np.uint64(t * count + place)] = bases[slot] + flat[np.uint64(at + steps[slot])]
         for t in range(length):
             for block in range(0, width, LANES):
                 score = load(costs, gold[start + t] * width + block)
                 if block < narrow:
-                    score = score + add_rows(weights, active, bounds[t], bounds[t + 1], block)
+                    score = score + add_rows(weights, active, t * count, (t + 1) * count, block)
                 store(scores, t * width + block, score)
         forward_backward(scores, length, labels, links, back_links, np.int64(0), links[labels:], alpha, beta, norms)
         unsettled = False
@@ -135,7 +132,7 @@ def _descend(
                         at = (labels + edge) * width + block
                         store(observed, at, load(observed, at) - gradient)
             # squares[a] += |gradient|^2;  weights[a] -= rate / sqrt(squares[a]) * (gradient @ coupling)
-            first, count, added = bounds[t], bounds[t + 1] - bounds[t], total(square)
+            first, added = t * count, total(square)
             for place in range(count):
                 attribute = np.uint64(active[np.uint64(first + place)])
                 sizes[place] = squares[attribute] = squares[attribute] + added
