@@ -14,23 +14,42 @@ from lexitag.formats.raw import CorpusSettings
 from lexitag.formats.splits import LabelledSettings
 from lexitag.induction.settings import ClassSettings, ClusterSettings, ThesaurusSettings, VocabularySettings
 from lexitag.models.settings import ModelSettings
+from lexitag.features.settings import FeatureSettings
+from lexitag.models.crf.settings import CrfSettings
+from lexitag.models.kinds import CHAIN_KINDS
+from lexitag.report.settings import ReportSettings
+from lexitag.search.settings import EnsembleSettings, SearchSettings
 from lexitag.settings import Settings, overridden
 from lexitag.text.settings import TokeniserSettings
 from lexitag.workspace.files import absolute
 from lexitag.workspace.settings import PublishSettings
 
 
-class Project(Settings):
-    workspace: str = Field(min_length=1, description="The folder or URI that holds the tables, models and report.")
+class Training(Settings):
+    """The sections that commands without a project file take too, through --set."""
+
     seed: int = Field(0, ge=0, lt=2**31, description="The same seed gives the same model.")
-    corpus: CorpusSettings = CorpusSettings()
+    model: ModelSettings = ModelSettings()
     tokeniser: TokeniserSettings = TokeniserSettings()
-    labelled: LabelledSettings
+    features: FeatureSettings = FeatureSettings()
+    crf: CrfSettings = CrfSettings()
+
+    @property
+    def has_templates(self) -> bool:
+        return self.model.kind in CHAIN_KINDS
+
+
+class Project(Training):
+    workspace: str = Field(min_length=1, description="The folder or URI that holds the tables, models and report.")
+    corpus: CorpusSettings = CorpusSettings()
+    labelled: LabelledSettings = LabelledSettings()
     vocabulary: VocabularySettings = VocabularySettings()
     thesaurus: ThesaurusSettings = ThesaurusSettings()
     classes: ClassSettings = ClassSettings()
     clusters: ClusterSettings = ClusterSettings()
-    model: ModelSettings = ModelSettings()
+    search: SearchSettings = SearchSettings()
+    ensemble: EnsembleSettings = EnsembleSettings()
+    report: ReportSettings = ReportSettings()
     publish: PublishSettings = PublishSettings()
     spark: dict[str, str] = Field(
         {}, description="Spark's own settings, with or without `spark.` in front. Those given to spark-submit win."
@@ -52,12 +71,7 @@ class Project(Settings):
 
     @property
     def has_lexicon(self) -> bool:
-        return self.has_corpus and self.model.kind == "crf"
-
-    @property
-    def training_joins_corpus(self) -> bool:
-        """The HMM kinds count their labelled sentences apart."""
-        return self.model.kind == "crf"
+        return self.has_corpus and self.has_templates
 
     def relative_to(self, folder: Path) -> Self:
         """The same project with every path made absolute from `folder`."""
@@ -95,6 +109,8 @@ def _with_absolute_paths(value: Any, folder: Path) -> Any:
     if isinstance(value, BaseModel):
         fields = {name: _with_absolute_paths(getattr(value, name), folder) for name in value.model_fields_set}
         return value.model_copy(update=fields)
+    if isinstance(value, dict):
+        return {key: _with_absolute_paths(item, folder) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return type(value)(_with_absolute_paths(item, folder) for item in value)
     return value

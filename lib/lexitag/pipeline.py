@@ -68,7 +68,7 @@ def plan(job: Job, goal: str = "publish") -> list[Step]:
 
     visit(goal)
     if not steps:
-        cause = "names no corpus.paths" if job.project.model.kind == "crf" else f"trains a {job.project.model.kind} model"
+        cause = "names no corpus.paths" if job.project.has_templates else f"trains a {job.project.model.kind} model"
         raise LexitagError(f"this project has no stage {goal}: it {cause}.")
     return sorted(steps.values(), key=lambda step: ORDER.index(step.name))
 

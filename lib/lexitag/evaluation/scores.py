@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.text.labels import OUTSIDE, Scheme, Span, spans_of
+from lexitag.text.labels import Scheme, Span, units_of
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,6 @@ class Scores(Counts):
     @property
     def accuracy(self) -> float:
         return self.correct_tokens / self.tokens if self.tokens else 0.0
-
-
-def units_of(labels: Sequence[str], scheme: Scheme) -> list[Span]:
-    """What is scored: the spans, or each token whose plain tag is not `O`."""
-    if scheme is Scheme.PLAIN:
-        return [Span(position, position + 1, label) for position, label in enumerate(labels) if label != OUTSIDE]
-    return spans_of(labels)
 
 
 def score(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]], scheme: Scheme) -> Scores:

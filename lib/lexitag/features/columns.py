@@ -31,7 +31,9 @@ class Columns:
 
     @cached_property
     def lexical(self) -> dict[str, Callable[[Lookups], Values]]:
-        return lexical_columns(self.lexicon) if self.lexicon else {}
+        if not self.lexicon:
+            return {}
+        return lexical_columns(self.lexicon.clusters, self.lexicon.classes is not None, self.lexicon.similar is not None)
 
     @cached_property
     def _phrases(self) -> dict[str, Phrases]:

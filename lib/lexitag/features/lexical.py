@@ -1,6 +1,6 @@
 """Columns that come from the lexicon."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import Any
 
@@ -13,6 +13,15 @@ from lexitag.features.tokens import Tokens
 from lexitag.features.values import Values, bag_of, of_numbers
 
 _EDGE_MARKS = "\"'“”‘’„«»()[]{}.,;:!?।-–—"
+
+
+FAMILIES = ("word classes", "similar words", "spectral clusters", "counts and parts of words")
+
+
+def family_of(column: str) -> str:
+    """Which of FAMILIES a column from the lexicon belongs to."""
+    marks = ("class",), ("similar", "neighbours"), ("cluster",), ("",)
+    return next(family for family, parts in zip(FAMILIES, marks, strict=True) if any(part in column for part in parts))
 
 
 class Lookups:
@@ -85,19 +94,19 @@ def _capitalised(lookups: Lookups) -> Values:
     return of_numbers(np.where(upper + lower > 0, odds, -1))
 
 
-def lexical_columns(lexicon: Lexicon) -> dict[str, Callable[[Lookups], Values]]:
+def lexical_columns(clusters: Iterable[str], classes: bool = True, similar: bool = True) -> dict[str, Callable[[Lookups], Values]]:
     columns: dict[str, Callable[[Lookups], Values]] = {
         "frequency": _frequency,
         "capitalised": _capitalised,
         "stem": lambda lookups: of_numbers(lookups.stems, name=lookups.spelt),
         "head": lambda lookups: of_numbers(lookups.heads, name=lookups.spelt),
     }
-    if lexicon.classes is not None:
+    if classes:
         columns["class"] = _class
-    if lexicon.similar is not None:
+    if similar:
         columns |= {f"similar{rank + 1}": partial(_similar, rank) for rank in range(SIMILAR_WORDS)}
         columns["neighbours"] = _neighbours
-    for name in lexicon.clusters:
+    for name in clusters:
         for prefix, route in {"": "ids", "stem_": "stems", "head_": "heads", "common_": "common"}.items():
             columns[prefix + name] = partial(_cluster, name, route)
     return columns

@@ -11,6 +11,7 @@ from lexitag.compiled import kernel
 from lexitag.features.classes import WordClasses
 from lexitag.features.hashing import Ids, Keys, indexed, key_between, keys_of, lines_of, slot_of, spelt
 from lexitag.parts import Parts
+from lexitag.text.normalise import normalise
 
 SHORTEST_PART = 3
 SIMILAR_WORDS = 3
@@ -68,6 +69,10 @@ class Lexicon:
     def suffix_ids(self, words: Sequence[str]) -> Ids:
         """Of the longest shorter word that each ends with: often a compound's head."""
         return _find(*self._caseless, *spelt(lines_of(words).lower()), -1)
+
+    def similar_to(self, word: str) -> list[str]:
+        found = self.ids([normalise(word)])[0]
+        return [] if found < 0 or self.similar is None else [self.words[other] for other in self.similar[found] if other >= 0]
 
     def to_parts(self) -> Parts:
         parts = Parts({"clusters": list(self.clusters)})

@@ -23,6 +23,10 @@ class Phrases:
         self._labels = {"".join(map(_form, phrase.split())): label for phrase, label in entries}
         self._beginnings = {phrase[:end] for phrase in self._labels for end in range(1, len(phrase))}
 
+    def label_of(self, tokens: Sequence[str]) -> str | None:
+        """That of the phrase that these tokens spell, if there is one."""
+        return self._labels.get("".join(map(_form, tokens)))
+
     def find(self, tokens: Sequence[str]) -> Iterator[tuple[int, int, str]]:
         """The start, end and label of the leftmost longest matches."""
         forms = list(map(_form, tokens))

@@ -7,7 +7,8 @@ Sentences lie in one run with edge rows between them, so a template reads at a f
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +36,23 @@ class Table(NamedTuple):
     def token_rows(self) -> NDArray[np.int64]:
         lengths = self.ends - self.starts
         return np.arange(lengths.sum()) + np.repeat(self.ends - np.cumsum(lengths), lengths)
+
+    def bounds(self) -> NDArray[np.int64]:
+        """Where each sentence starts among `token_rows`, and where the last one ends."""
+        return np.concatenate([[0], np.cumsum(self.ends - self.starts)])
+
+    def by_sentence(self, rows: NDArray[Any]) -> list[list[Any]]:
+        """An array with a value for each row, as a list for each sentence."""
+        values = rows[self.token_rows()].tolist()
+        return [values[start:end] for start, end in pairwise(self.bounds().tolist())]
+
+    def attributes(self, slots: "Slots") -> Ids:
+        """[token, slot], with the bias in a last slot."""
+        flat, firsts = self.values.ravel(), self.token_rows() * self.values.shape[1]
+        found = np.zeros((len(firsts), len(slots.steps) + 1), np.int32)
+        for slot, (step, base) in enumerate(zip(slots.steps, slots.bases, strict=True)):
+            found[:, slot] = flat[firsts + step] + base
+        return found
 
 
 class Slots(NamedTuple):

@@ -57,7 +57,7 @@ def read_splits(settings: LabelledSettings, hold_out_dev: bool = True) -> Splits
     train = _joined(settings.train, settings, None)
     like = train if train.sentences else None
     dev, test = _joined(settings.dev, settings, like), _joined(settings.test, settings, like)
-    if hold_out_dev and not settings.dev:
+    if hold_out_dev and settings.train and not settings.dev:
         train, dev = hold_out(train, settings.dev_share)
     return Splits(train, dev, test)
 

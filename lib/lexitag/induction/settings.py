@@ -1,6 +1,6 @@
 """The [vocabulary], [thesaurus], [classes] and [clusters] sections of a project file."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -57,4 +57,18 @@ class ClassSettings(Settings):
 class ClusterSettings(Settings):
     """Spectral word vectors, clustered at several sizes."""
 
-    sizes: tuple[int, ...] = Field((), description="x")
+    sizes: tuple[Annotated[int, Field(ge=2, le=30_000)], ...] = Field(
+        (64, 256, 1024), description="The number of clusters in each partition. With none, this stage is left out."
+    )
+    dimensions: int = Field(150, ge=2, le=1000, description="The length of a word's vector.")
+    feature_words: int = Field(
+        10_000, ge=1, le=100_000, description="The commonest words, which are counted at one and two places away."
+    )
+    fitted_words: int = Field(
+        40_000, ge=2, le=200_000, description="The commonest words, from which projection and centres are learned."
+    )
+
+    @property
+    def names(self) -> dict[str, int]:
+        """Each partition's column and size."""
+        return {f"cluster{size}": size for size in self.sizes}

@@ -22,8 +22,10 @@ def feature_count(feature_words: int) -> int:
     return len(OFFSETS) * (feature_words - EDGE)
 
 
-def window_counts(sentences: DataFrame, counts: NDArray[np.int64], words: int, feature_words: int) -> DataFrame:
-    """`word, features[], counts[]` for the commonest `words`."""
+def window_counts(
+    sentences: DataFrame, counts: NDArray[np.int64], words: int, feature_words: int, longest: int | None = None
+) -> DataFrame:
+    """`word, features[], counts[]` for the commonest `words`, each with at most its `longest` highest counts."""
     buckets = bucket_count(sentences.sparkSession, int(counts.sum()))
 
     def count(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -36,6 +38,11 @@ def window_counts(sentences: DataFrame, counts: NDArray[np.int64], words: int, f
                 yield from scatter(pairs, pair_counts, pairs >> _FEATURE_BITS, buckets)
 
     def as_rows(pairs: Keys, pair_counts: Values) -> Iterator[pa.RecordBatch]:
+        if longest:
+            rows = pairs >> _FEATURE_BITS
+            order = np.argsort((rows << 40) - pair_counts.astype(np.int64), kind="stable")
+            kept = np.sort(order[np.arange(len(rows)) - np.searchsorted(rows, rows) < longest])
+            pairs, pair_counts = pairs[kept], pair_counts[kept]
         firsts = group_starts(pairs >> _FEATURE_BITS)
         offsets = np.append(firsts, len(pairs)).astype(np.int32)
         columns = (pairs & (1 << _FEATURE_BITS) - 1).astype(np.int32), pair_counts.astype(np.float32)

@@ -1,5 +1,6 @@
 """The model folder: a JSON manifest and plain arrays. No pickle."""
 
+import hashlib
 import io
 import json
 import shutil
@@ -8,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -50,6 +52,7 @@ def write_folder(folder: Path, parts: Parts) -> None:
             np.save(fresh / f"{name}.npy", np.ascontiguousarray(array), allow_pickle=False)
             checksums[name] = zlib.crc32((fresh / f"{name}.npy").read_bytes())
         manifest = {"format_version": FORMAT_VERSION, **parts.values, "arrays": checksums}
+        manifest["version"] = _version(manifest)
         (fresh / MANIFEST).write_text(json.dumps(manifest, ensure_ascii=False, indent=1), encoding="utf-8")
         if folder.exists():
             for hidden in folder.glob(".*"):
@@ -70,6 +73,8 @@ def read_folder(folder: Path) -> Parts:
             f"{FORMAT_VERSION}. Upgrade lexitag.",
             folder,
         )
+    if values["version"] != _version(values):
+        raise ValueError(f"{MANIFEST} has changed since it was written")
     arrays = {}
     for name, checksum in dict(values.pop("arrays")).items():
         file = real / f"{name}.npy"
@@ -80,3 +85,8 @@ def read_folder(folder: Path) -> Parts:
             raise ValueError(f"{name}.npy has changed since it was written")
         arrays[name] = np.load(io.BytesIO(content), allow_pickle=False)
     return Parts(values, arrays)
+
+
+def _version(manifest: dict[str, Any]) -> str:
+    content = json.dumps({key: value for key, value in manifest.items() if key != "version"}, sort_keys=True)
+    return hashlib.blake2b(content.encode(), digest_size=6).hexdigest()

@@ -6,11 +6,15 @@ from typing import cast
 from lexitag.errors import LexitagError, suggest
 from lexitag.models.tagger import Tagger
 
+CHAIN_KINDS = ("crf", "maxent", "svm")
+"""The kinds that are made from templates, and use a lexicon."""
+HMM_KINDS = ("identifinder", "fields", "hmm", "contextual-hmm", "kupiec", "utbl", "adapted-hmm")
+
 TAGGERS = {
     "crf": "lexitag.models.crf.tagger:CrfTagger",
     "crfpp": "lexitag.models.crfpp.tagger:CrfppTagger",
-    "maxent": "lexitag.models.linear.tagger:MaxentTagger",
-    "svm": "lexitag.models.linear.tagger:SvmTagger",
+    "maxent": "lexitag.models.linear:MaxentTagger",
+    "svm": "lexitag.models.linear:SvmTagger",
     "ensemble": "lexitag.models.ensemble:EnsembleTagger",
 }
 

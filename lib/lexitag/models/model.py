@@ -1,67 +1,58 @@
-"""A trained model as users hold it: a tagger, with the label scheme and tokeniser that it was trained for."""
+"""A trained model as users hold it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
-from pathlib import Path
-from typing import NamedTuple
 
 from lexitag.errors import LexitagError
-from lexitag.models.folder import read_folder, write_folder
-from lexitag.models.kinds import tagger_class
-from lexitag.models.tagger import Tagger
-from lexitag.parts import Parts
-from lexitag.text.labels import Scheme, convert
+from lexitag.models.annotator import Annotator, Entity
+from lexitag.models.bundle import Bundle
 from lexitag.text.sentence import Sentence
-from lexitag.text.tokeniser import Tokeniser
-
-
-@dataclass(frozen=True)
-class Entity:
-    start: int
-    end: int
-    label: str
-    text: str
-    confidence: float
 
 
 class Model:
-    def __init__(
-        self, tagger: Tagger, scheme: Scheme, column_count: int = 0, tokeniser: Tokeniser | None = None
-    ) -> None:
-        self._tagger = tagger
-        self._scheme = scheme
-        self._column_count = column_count
-        self._tokeniser = tokeniser or Tokeniser()
+    """Get one from `lexitag.load`."""
 
-    def tag(self, tokens: Sequence[str]) -> list[str]:
-        return convert(self._tagger.predict([Sentence(tokens)])[0], self._scheme) if tokens else []
+    def __init__(self, annotator: Annotator) -> None:
+        self._annotator = annotator
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        parts = Parts({"kind": self._tagger.kind, "scheme": self._scheme, "column_count": self._column_count})
-        parts.values["tokeniser"] = self._tokeniser.to_values()
-        parts.put_nested("tagger", self._tagger.to_parts())
-        write_folder(Path(folder), parts)
+    @property
+    def version(self) -> str:
+        """A hash of the model's content."""
+        return self._annotator.bundle.version
+
+    def tag(self, tokens: Sequence[str], columns: Sequence[Sequence[str]] = ()) -> list[str]:
+        """One sentence's labels, in the training file's scheme. `columns` are that file's further ones, if any."""
+        if isinstance(tokens, str):
+            raise LexitagError("tag takes a list of tokens. For running text, call entities.")
+        tokens, wanted = list(tokens), self._annotator.bundle.column_count
+        if not tokens:
+            return []
+        if len(columns) != wanted or any(len(column) != len(tokens) for column in columns):
+            raise LexitagError(f"this model takes {wanted} further column(s), each with a value for every token.")
+        return self._annotator.labels([Sentence(tokens, columns=columns)])[0]
+
+    def entities(self, text: str) -> list[Entity]:
+        """The entities of one document, in order."""
+        return next(self.iter_entities([text]))
+
+    def iter_entities(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
+        """The entities of each document. It reads ahead, and is much faster than a call for each."""
+        if isinstance(texts, str):
+            raise LexitagError("iter_entities takes many texts. For one, call entities.")
+        return (entities for _, entities in self._annotator.documents(texts))
 
 
-class Contents(NamedTuple):
-    tagger: Tagger
-    scheme: Scheme
-    column_count: int
-    tokeniser: Tokeniser
+def load(
+    folder: str | PathLike[str],
+    *,
+    min_confidence: float = 0.0,
+    always: Mapping[str, str] | None = None,
+    never: Iterable[str] = (),
+) -> Model:
+    """Open a model folder.
 
-
-def contents(model: Model) -> Contents:
-    """What a model is made of. This is for lexitag's own use, and no part of the public interface."""
-    return Contents(model._tagger, model._scheme, model._column_count, model._tokeniser)
-
-
-def load(folder: str | PathLike[str]) -> Model:
-    """Open a model folder."""
-    try:
-        parts = read_folder(Path(folder))
-        tagger = tagger_class(parts.values["kind"]).from_parts(parts.nested("tagger"))
-        tokeniser = Tokeniser.from_values(parts.values["tokeniser"])
-        return Model(tagger, Scheme(parts.values["scheme"]), parts.values["column_count"], tokeniser)
-    except (KeyError, TypeError, ValueError) as error:
-        raise LexitagError(f"this model is damaged ({error}). Copy or train it again.", folder) from error
+    Entities below `min_confidence` are left out. `always` maps phrases to the label that they always get, and the
+    phrases of `never` are never entities; both match in any letter case.
+    """
+    phrases = list((always or {}).items()), [(phrase, "") for phrase in ([never] if isinstance(never, str) else never)]
+    return Model(Annotator(Bundle.load(folder), min_confidence, *phrases))

@@ -37,6 +37,7 @@ class SearchSettings(Settings):
     sample: int = Field(
         100_000, ge=1, description="Candidates train on about this many tokens at most, and are scored on as many."
     )
+    epochs: int = Field(3, ge=1, description="Passes that each candidate makes. Finalists make crf.epochs.")
     tune: dict[str, list[Any]] = Field(
         {}, description="Settings of [crf] for the search to choose too, each with its values: { rate = [0.1, 0.2] }."
     )
@@ -89,3 +90,14 @@ class SearchSettings(Settings):
         """The score that "best" refers to: the one score among the objectives, or else F1."""
         scores = [name for name in self.objectives if name != "templates"]
         return scores[0] if len(scores) == 1 else "f1"
+
+
+class EnsembleSettings(Settings):
+    crfs: int = Field(0, ge=0, le=50, description="How many of the search's best CRFs may vote. With 0, no ensemble is tried.")
+    linear: list[Literal["maxent", "svm"]] = Field(["maxent", "svm"], description="The other kinds that may vote.")
+    vote: Literal["weights", "members"] = Field(
+        "weights", description="What NSGA-II chooses: a weight for each member and type, or just the members."
+    )
+    folds: int = Field(3, ge=2, le=100, description="Folds of the training file, whose held-out predictions it chooses on.")
+    population: int = Field(60, ge=2, le=2000, description="Votes in each generation.")
+    generations: int = Field(50, ge=1, description="Generations of that search.")

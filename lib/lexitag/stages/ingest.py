@@ -25,7 +25,7 @@ Ledger = dict[str, dict[str, int]]
 
 
 def _training_lines(job: Job) -> list[str]:
-    sentences = job.splits.train.sentences if job.project.training_joins_corpus else []
+    sentences = job.splits.train.sentences if job.project.has_templates else []  # the HMM kinds count theirs apart
     return ["\t".join(map(normalise, sentence.tokens)) for sentence in sentences]
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,10 +18,15 @@ from lexitag.features.lexicon import Lexicon
 from lexitag.formats.splits import Splits, read_splits
 from lexitag.induction.vocabulary import Vocabulary
 from lexitag.models.lexicons import LEXICON_FOLDER, load_lexicon
+from lexitag.features.pool import Pool
+from lexitag.models.bundle import Bundle
+from lexitag.review.suitability import mismatches
 from lexitag.text.sentence import Dataset
 from lexitag.text.tokeniser import Tokeniser
 from lexitag.workspace.files import FileStatus, files_at, is_hidden
 from lexitag.workspace.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 STAGED_MODEL = "staging/model"
 STAGED_REPORT = "staging/report.html"
@@ -44,7 +50,7 @@ class Job:
 
     @cached_property
     def splits(self) -> Splits:
-        return read_splits(self.project.labelled, hold_out_dev=self.project.model.kind == "crf")
+        return read_splits(self.project.labelled, hold_out_dev=self.project.has_templates)
 
     @cached_property
     def split_digests(self) -> dict[str, str]:
@@ -83,6 +89,16 @@ class Job:
             return None
         with self.workspace.reading_folder(LEXICON_FOLDER) as folder:
             return load_lexicon(folder)
+
+    @cached_property
+    def pool(self) -> Pool:
+        for warning in mismatches(self.lexicon, self.splits.train, self.splits.dev) if self.lexicon else []:
+            log.warning(warning)
+        return Pool.of(self.splits.train, self.lexicon, self.project.features)
+
+    def staged_model(self) -> Bundle:
+        with self.workspace.reading_folder(STAGED_MODEL) as folder:
+            return Bundle.load(folder)
 
 
 @dataclass(frozen=True)

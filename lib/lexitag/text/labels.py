@@ -61,6 +61,13 @@ def spans_of(labels: Sequence[str]) -> list[Span]:
     return spans
 
 
+def units_of(labels: Sequence[str], scheme: Scheme) -> list[Span]:
+    """What is scored: the spans, or each token whose plain tag is not `O`."""
+    if scheme is Scheme.PLAIN:
+        return [Span(position, position + 1, label) for position, label in enumerate(labels) if label != OUTSIDE]
+    return spans_of(labels)
+
+
 def runs_of(labels: Sequence[str]) -> list[Span]:
     """The runs of one plain tag, such as the fields of a record."""
     starts = [place for place, label in enumerate(labels) if place == 0 or label != labels[place - 1]]

@@ -24,7 +24,7 @@ class Examples(NamedTuple):
         gold[table.token_rows()] = states
         return cls(table, gold)
 
-    def subset(self, sentences: NDArray[Any]) -> "Examples":
+    def subset(self, sentences: NDArray[Any] | list[int]) -> "Examples":
         values, starts, ends = self.table
         return Examples(Table(values, starts[sentences], ends[sentences]), self.gold)
 
@@ -46,17 +46,23 @@ class Chain:
     scale: float = 1.0
     rows: NDArray[np.int32] | None = None
     """Each attribute's row of weights, where only some have one; the others share a row of zeros."""
+    local: bool = False
+    """Whether scores are normalised at each token, given the state before, rather than over the sentence."""
+
+    @property
+    def _local_links(self) -> Floats | None:
+        return np.exp(self.transitions[:-2, : len(self.states)]) if self.local else None
 
     def decode(self, table: Table, slots: Slots) -> NDArray[np.int32]:
         """The best state in each row of the table."""
         path = np.full(len(table.values), -1, np.int32)
-        _decode(*table, *slots[:2], self.rows, self.weights, self.scale, self.transitions, path)
+        _decode(*table, *slots[:2], self.rows, self.weights, self.scale, self.transitions, self._local_links, path)
         return path
 
     def probabilities(self, table: Table, slots: Slots, path: NDArray[np.int32]) -> Floats:
         """In each row, the probability of the path's whole span there, or of its state alone outside spans."""
         found = np.zeros(len(path), np.float32)
-        arguments = self.rows, self.weights, self.scale, self.transitions, self.states.continues
+        arguments = self.rows, self.weights, self.scale, self.transitions, self._local_links, self.states.continues
         _probabilities(*table, *slots[:2], *arguments, path, found)
         return found
 
@@ -77,6 +83,7 @@ def _decode(
     weights: NDArray[Any],
     scale: float,
     transitions: Floats,
+    local_links: Floats | None,
     path: NDArray[np.int32],
 ) -> None:
     labels = len(transitions) - 2
@@ -84,6 +91,8 @@ def _decode(
     best = np.empty_like(scores)
     for start, end in zip(starts, ends):  # noqa: B905 (numba)
         emit(values, start, end, steps, bases, rows, weights, scale, scores)
+        if local_links is not None:
+            _normalise_locally(scores, end - start, local_links)
         viterbi(scores, end - start, labels, transitions, np.int64(0), transitions[labels:], best, path[start:end])
 
 
@@ -98,6 +107,7 @@ def _probabilities(
     weights: NDArray[Any],
     scale: float,
     transitions: Floats,
+    local_links: Floats | None,
     continues: NDArray[np.bool_],
     path: NDArray[np.int32],
     found: Floats,
@@ -110,6 +120,8 @@ def _probabilities(
     alpha, beta, norms = np.empty_like(scores), np.empty_like(scores), np.empty(len(scores), np.float32)
     for start, end in zip(starts, ends):  # noqa: B905 (numba)
         emit(values, start, end, steps, bases, rows, weights, scale, scores)
+        if local_links is not None:
+            _normalise_locally(scores, end - start, local_links)
         forward_backward(scores, end - start, labels, links, back_links, np.int64(0), links[labels:], alpha, beta, norms)
         first, probability = start, 1.0
         for t in range(end - start):
@@ -122,6 +134,19 @@ def _probabilities(
                 first, probability = start + t, alpha[t, state] * beta[t, state]
             if start + t + 1 == end or not continues[path[start + t + 1]]:
                 found[first : start + t + 1] = min(probability, 1.0)
+
+
+@kernel
+def _normalise_locally(scores: Floats, length: int, links: Floats) -> None:
+    """scores[t - 1, i] -= log of the sum over j of links[i, j] exp(scores[t, j]): each state pays for its successors."""
+    for t in range(1, length):
+        row = scores[t, : len(links)].astype(np.float64)
+        ahead = np.exp(row - row.max())
+        for i in range(len(links)):
+            mass = 1e-12
+            for j in range(len(links)):
+                mass += links[i, j] * ahead[j]
+            scores[t - 1, i] -= np.log(mass)
 
 
 @kernel

@@ -1,0 +1,91 @@
+"""The templates on offer for one training file: the user's own, or the default ones that its columns allow."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from importlib import resources
+from typing import Self
+
+from lexitag import limits
+from lexitag.errors import LexitagError, suggest
+from lexitag.features.columns import BAGS, Columns
+from lexitag.features.hashing import keys_of, lines_of
+from lexitag.features.lexicon import Lexicon
+from lexitag.features.phrases import read_phrases
+from lexitag.features.settings import FeatureSettings
+from lexitag.features.templates import Template, read_templates
+from lexitag.text.normalise import normalise
+from lexitag.text.sentence import Dataset
+
+
+@dataclass(frozen=True)
+class Pool:
+    columns: Columns
+    templates: Sequence[Template]
+    min_count: int = 1
+
+    @classmethod
+    def of(cls, data: Dataset, lexicon: Lexicon | None = None, settings: FeatureSettings | None = None) -> Self:
+        settings = settings or FeatureSettings()
+        counts = Counter(token for sentence in data.sentences for token in sentence.tokens)
+        words: Counter[str] = Counter()
+        for token, count in counts.items():
+            words[normalise(token)] += count
+        frequent = sorted(word for word, count in words.items() if count >= settings.infrequent_below)
+        lists = {name: read_phrases(path) for name, path in settings.lists.items()}
+        columns = Columns(lexicon, keys_of(lines_of(frequent)), lists, settings.patterns)
+        return cls(columns, offered(columns.names, data.column_count, settings), settings.min_count)
+
+    def only(self, templates: Iterable[Template]) -> Self:
+        return replace(self, templates=list(templates))
+
+    @property
+    def core(self) -> list[int]:
+        """A sensible small set: the positions of the templates that the default file names C."""
+        core = {template for line, template in _defaults(self.columns.names, 1) if line.startswith("UC")}
+        return [position for position, template in enumerate(self.templates) if template in core]
+
+
+def offered(names: Sequence[str], column_count: int, settings: FeatureSettings) -> list[Template]:
+    """The templates, checked against the computed columns' `names` and the file's further columns."""
+    if taken := [name for name, count in Counter(names).items() if count > 1]:
+        raise LexitagError(f"a column named {taken[0]} exists already. Give your list or pattern another name.")
+    known = {*names, *map(str, range(column_count + 1))}
+    if settings.template is None:
+        own = [f"%x[{row},{name}]" for name in [*settings.lists, *settings.patterns] for row in (-1, 0, 1)]
+        defaults = [template for _, template in _defaults(names, column_count)] + list(map(Template.parse, own))
+        return [each for each in dict.fromkeys(defaults) if all(cell.column in known for cell in each.cells)]
+    templates = read_templates(settings.template)
+    if len(templates) > limits.TEMPLATES:
+        raise LexitagError(f"this file is over the limit of {limits.TEMPLATES:,} templates.", settings.template)
+    for template in templates:
+        check_template(template, known)
+    return templates
+
+
+def check_template(template: Template, known: Collection[str]) -> None:
+    for _, column in template.cells:
+        if column in BAGS and len(template.cells) > 1:
+            message = f"{column} holds several values, and cannot be joined with another macro."
+        elif column in known:
+            continue
+        elif column.isdecimal():
+            last = sum(map(str.isdecimal, known)) - 1
+            there = f"columns 0 to {last}" if last else "only column 0, the token,"
+            message = f"there is no column {column}: the training file has {there} besides its labels."
+        else:
+            lexical = "" if "class" in known else " Columns that come from raw text need a lexicon."
+            message = f"there is no column {column}. {suggest(column, known)}{lexical}"
+        raise LexitagError(message, template.path, template.line)
+
+
+def _defaults(names: Sequence[str], column_count: int) -> list[tuple[str, Template]]:
+    text = (resources.files(__package__) / "default.template").read_text(encoding="utf-8")
+    further = list(map(str, range(1, column_count + 1)))
+    clusters = [name for name in names if name.startswith("cluster") and f"stem_{name}" in names]
+    lines = []
+    for line in text.splitlines():
+        if line.startswith("U"):
+            mark, values = ("FURTHER", further) if "FURTHER" in line else ("CLUSTER", clusters)
+            lines += [line.replace(mark, value) for value in values] if mark in line else [line]
+    return [(line, Template.parse(line)) for line in lines]

@@ -1,0 +1,87 @@
+"""Spectral word clusters (Stratos et al. 2014): k-means over the leading singular vectors of window counts.
+
+The projection and the centres are learned from the commonest words, a matrix of bounded size. Tasks then place
+every word of the vocabulary.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import scipy.sparse
+from numpy.typing import NDArray
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+from threadpoolctl import threadpool_limits
+
+from lexitag.induction.settings import ClusterSettings
+from lexitag.induction.windows import as_matrix, window_counts
+
+Floats = NDArray[np.float32]
+
+_LONGEST_ROW = 2000
+_ROUNDS = 8
+
+
+class Space(NamedTuple):
+    projection: Floats
+    """[window feature, dimension]"""
+    centres: dict[str, Floats]
+    """Unit vectors in as many of the leading dimensions as they have."""
+
+    def clusters(self, counts: scipy.sparse.csr_array) -> dict[str, NDArray[np.int16]]:
+        vectors = counts.sqrt() @ self.projection
+        return {name: _nearest(vectors, centres).astype(np.int16) for name, centres in self.centres.items()}
+
+
+def spectral_clusters(
+    sentences: DataFrame, words: list[str], counts: NDArray[np.int64], settings: ClusterSettings, seed: int
+) -> DataFrame:
+    """`id, word` and a column for each of `settings.names`."""
+    features = min(settings.feature_words, len(words))
+    rows = window_counts(sentences, counts, len(words), features, _LONGEST_ROW).localCheckpoint()
+    common = rows.where(F.col("word") < settings.fitted_words).toArrow().sort_by("word")
+    space = learn_space(as_matrix(common, features), settings, seed)
+    shared = sentences.sparkSession.sparkContext.broadcast((space, pa.array(words, pa.string())))
+
+    def place(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        space, spellings = shared.value
+        for batch in batches:
+            found = space.clusters(as_matrix(batch, features))
+            yield pa.record_batch({"id": batch["word"], "word": spellings.take(batch["word"]), **found})
+
+    return rows.mapInArrow(place, ", ".join(["id int", "word string", *(f"{name} short" for name in settings.names)]))
+
+
+def learn_space(counts: scipy.sparse.csr_array, settings: ClusterSettings, seed: int) -> Space:
+    """On one thread, so that the result does not depend on the number of cores."""
+    # matrix[w, c] = sqrt(n(w, c)) / sqrt(sqrt(n(w)) sqrt(n(c)))
+    by_word, by_feature = (np.maximum(counts.sum(axis=axis), 1) ** np.float32(-0.25) for axis in (1, 0))
+    matrix = scipy.sparse.diags_array(by_word) @ counts.sqrt() @ scipy.sparse.diags_array(by_feature)
+    with threadpool_limits(1):
+        rank = min(settings.dimensions, *matrix.shape)
+        _, strengths, directions = randomized_svd(matrix, rank, n_iter=3, random_state=seed)
+        projection = np.ascontiguousarray(by_feature[:, None] * directions.T / np.maximum(strengths, 1e-4), np.float32)
+        vectors = counts.sqrt() @ projection
+        random = np.random.default_rng(seed)
+        centres = {name: _centres(vectors, size, random) for name, size in settings.names.items()}
+    return Space(projection, centres)
+
+
+def _centres(vectors: Floats, size: int, random: np.random.Generator) -> Floats:
+    """Spherical k-means, started from randomly drawn words."""
+    vectors = normalize(vectors)
+    centres = vectors[random.permutation(len(vectors))[:size]]
+    for _ in range(_ROUNDS):
+        places = _nearest(vectors, centres), np.arange(len(vectors))
+        members = scipy.sparse.csr_array((np.ones(len(vectors), np.float32), places), (len(centres), len(vectors)))
+        centres = normalize(members @ vectors + np.float32(1e-3) * centres)
+    return centres
+
+
+def _nearest(vectors: Floats, centres: Floats) -> NDArray[np.int64]:
+    pieces = np.array_split(vectors, 1 + len(vectors) // 2000)
+    return np.concatenate([(piece @ centres.T).argmax(axis=1) for piece in pieces])

@@ -1,0 +1,140 @@
+"""What a report shows, worked out from a model and its data."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from lexitag.evaluation.breakdowns import Confidence, confidence_of, confusions, paired_spans, seen_and_unseen
+from lexitag.evaluation.curves import Gain, Point
+from lexitag.evaluation.intervals import Interval, f1_interval
+from lexitag.evaluation.judging import predictions
+from lexitag.evaluation.scores import Scores, score, score_spans
+from lexitag.features.lexicon import Lexicon
+from lexitag.features.tokens import Tokens
+from lexitag.formats.splits import Splits
+from lexitag.models.bundle import Bundle
+from lexitag.report.marking import Piece, marked_tokens
+from lexitag.review.suitability import mismatches
+from lexitag.text.sentence import Dataset
+
+_MISTAKES = 25
+_SAMPLES = 12
+
+
+class Member(NamedTuple):
+    place: int | None
+    """On the front; None for a finalist that is not on it."""
+    templates: list[str]
+    precision: float
+    recall: float
+    f1: float
+    held_out: float | None
+    chosen: bool
+
+
+class Front(NamedTuple):
+    members: list[Member]
+    cloud: list[tuple[int, float]]
+    history: list[tuple[int, float, float]]
+    """Generation, hypervolume and minimal spacing."""
+
+    def usage(self) -> list[tuple[str, float, bool]]:
+        """Each template, the share of the front that uses it, and whether the chosen model does."""
+        front = [member for member in self.members if member.place]
+        counts = Counter(template for member in front for template in member.templates)
+        chosen = next(member.templates for member in self.members if member.chosen)
+        counts.update(dict.fromkeys(chosen, 0))
+        return [(template, count / len(front), template in chosen) for template, count in counts.most_common()]
+
+
+@dataclass
+class Evidence:
+    bundle: Bundle
+    splits: Splits
+    lexicon: Lexicon | None = None
+    front: Front | None = None
+    curve: Sequence[Point] = ()
+    gains: Sequence[Gain] = ()
+
+    @cached_property
+    def sets(self) -> dict[str, Dataset]:
+        return {name: data for name, data in vars(self.splits).items() if name != "train" and data.sentences}
+
+    @cached_property
+    def predicted(self) -> dict[str, list[list[str]]]:
+        return {name: predictions(self.bundle, data) for name, data in self.sets.items()}
+
+    @cached_property
+    def scores(self) -> dict[str, Scores]:
+        return {name: score(data.labels, self.predicted[name], data.scheme) for name, data in self.sets.items()}
+
+    @property
+    def headline(self) -> str | None:
+        """The set that the scores at the top come from."""
+        return next(reversed(self.sets), None)
+
+    def score_rows(self, name: str) -> list[tuple[str, Scores, Interval]]:
+        data, predicted = self.sets[name], self.predicted[name]
+        spans = list(paired_spans(data, predicted))
+        rows = [("all", self.scores[name]), *seen_and_unseen(self.splits.train, data, predicted).items()]
+        for label in self.scores[name].by_type:
+            pairs = (([s for s in gold if s.label == label], [s for s in found if s.label == label]) for _, gold, found in spans)
+            rows.append((label, score_spans(pairs)))
+        return [(label, scores, f1_interval(scores)) for label, scores in rows]
+
+    @cached_property
+    def confidence(self) -> Confidence | None:
+        if "dev" not in self.sets or getattr(self.bundle.tagger, "unnamed", False):
+            return None
+        return confidence_of(self.splits.dev, self.bundle.predict_scored(self.splits.dev.sentences))
+
+    def confusion(self) -> tuple[list[str], Counter[tuple[str, str]]]:
+        counts = confusions(self.splits.dev, self.predicted["dev"])
+        return sorted({label for pair in counts for label in pair}, key=lambda label: (label[:1] == "(", label)), counts
+
+    def mistakes(self) -> list[tuple[int, list[Piece], list[Piece]]]:
+        """From dev, never from test: a line number, and the sentence with gold and with predicted spans that differ."""
+        wrong = [row for row in paired_spans(self.splits.dev, self.predicted["dev"]) if row[1] != row[2]]
+        return [
+            (
+                sentence.lines[0] if sentence.lines else 0,
+                marked_tokens(sentence.tokens, [span for span in gold if span not in found]),
+                marked_tokens(sentence.tokens, [span for span in found if span not in gold]),
+            )
+            for sentence, gold, found in wrong[:: max(1, len(wrong) // _MISTAKES)][:_MISTAKES]
+        ]
+
+    def warnings(self) -> list[str]:
+        return mismatches(self.lexicon, self.splits.train, self.splits.dev) if self.lexicon else []
+
+    def coverage(self) -> list[tuple[str, float, float]]:
+        """What the lexicon knows of dev, which is no part of the corpus: shares of all tokens, and of labelled ones."""
+        lexicon, dev = self.lexicon, self.splits.dev
+        assert lexicon and lexicon.similar is not None and lexicon.classes is not None
+        tokens = Tokens(dev.sentences)
+        ids = lexicon.ids(tokens.words)[tokens.types]
+        labelled = np.array([label != "O" for labels in dev.labels for label in labels])
+        kinds = {
+            "in the lexicon": ids >= 0,
+            "with similar words": (ids >= 0) & (lexicon.similar[ids, 0] >= 0),
+            "with a class of their own, not one guessed from affixes": (ids >= 0) & (lexicon.classes.best[ids] >= 0),
+        }
+        return [(name, known.mean(), known[labelled].sum() / max(labelled.sum(), 1)) for name, known in kinds.items()]
+
+    def neighbours(self) -> list[tuple[str, list[str]]]:
+        """Of the words that the training file labels most often."""
+        assert self.lexicon
+        pairs = (pair for each in self.splits.train.sentences for pair in zip(each.tokens, each.labels, strict=True))
+        common = Counter(token for token, label in pairs if label != "O").most_common(20 * _SAMPLES)[::5]
+        return [(word, similar) for word, _ in common if (similar := self.lexicon.similar_to(word))][:_SAMPLES]
+
+    def classes(self) -> list[tuple[int, int, list[str]]]:
+        """The largest classes: number, size and commonest words."""
+        assert self.lexicon and self.lexicon.classes is not None
+        best = self.lexicon.classes.best
+        largest = Counter(best[best >= 0].tolist()).most_common(_SAMPLES)
+        return [(n, size, [self.lexicon.words[word] for word in np.flatnonzero(best == n)[:10]]) for n, size in largest]

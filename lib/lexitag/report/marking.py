@@ -1,0 +1,44 @@
+"""Text cut into plain and labelled pieces, and the templates that show them. Whatever they are given stays text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from zlib import crc32
+
+import jinja2
+
+from lexitag.models.annotator import Entity
+from lexitag.text.labels import Span
+
+Piece = tuple[str, str | None]
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+)
+TEMPLATES.filters["points"] = lambda share, digits=1: f"{100 * share:.{digits}f}"
+TEMPLATES.filters["thousands"] = lambda number: f"{number:,}"
+TEMPLATES.filters["hue"] = lambda label: crc32(label.encode(errors="replace")) % 360
+
+
+def marked(text: str, spans: Iterable[tuple[int, int, str]]) -> list[Piece]:
+    pieces: list[Piece] = []
+    position = 0
+    for start, end, label in spans:
+        pieces += [(text[position:start], None), (text[start:end], label)]
+        position = end
+    return [*pieces, (text[position:], None)]
+
+
+def marked_tokens(tokens: Sequence[str], spans: Iterable[Span]) -> list[Piece]:
+    starts = [0]
+    for token in tokens:
+        starts.append(starts[-1] + len(token) + 1)
+    return marked(" ".join(tokens), ((starts[start], starts[end] - 1, label) for start, end, label in spans))
+
+
+def highlighted_page(documents: Iterable[Iterable[tuple[int, str, list[Entity]]]]) -> Iterator[str]:
+    """A page of documents, each in blocks as `Annotator.blocks` gives them, streamed."""
+
+    def pieces(blocks: Iterable[tuple[int, str, list[Entity]]]) -> Iterator[list[Piece]]:
+        for offset, text, entities in blocks:
+            yield marked(text, ((each.start - offset, each.end - offset, each.label) for each in entities))
+
+    return TEMPLATES.get_template("highlighted.html").generate(documents=map(pieces, documents))

@@ -1,0 +1,67 @@
+"""The report's plots, each as the address of an inline image. They hold numbers only, never a user's text."""
+
+import base64
+import io
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lexitag.evaluation.breakdowns import Confidence
+from lexitag.evaluation.curves import Point
+from lexitag.report.evidence import Front
+
+
+def _axes(across: str, up: str) -> Axes:
+    axes = Figure(figsize=(5.2, 3.3), layout="constrained").subplots()
+    axes.set(xlabel=across, ylabel=up)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    return axes
+
+
+def _image(axes: Axes) -> str:
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(frameon=False)
+    picture = io.BytesIO()
+    axes.figure.canvas.print_figure(picture, format="png", dpi=150)
+    return f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
+
+
+def learning_curves(curve: Sequence[Point]) -> str:
+    axes, tokens = _axes("labelled tokens", "dev F1"), [point.tokens for point in curve]
+    if rich := [100 * point.with_lexicon.f1 for point in curve if point.with_lexicon]:
+        axes.plot(tokens, rich, "o-", label="with raw text")
+    axes.plot(tokens, [100 * point.spelling.f1 for point in curve], "s--", label="without")
+    return _image(axes)
+
+
+def front(found: Front) -> str:
+    axes = _axes("templates", "dev F1 in the search")
+    axes.plot([size for size, _ in found.cloud], [100 * f1 for _, f1 in found.cloud], ".", color="0.8", label="candidates")
+    for label, style in (("front", "o-"), ("chosen", "r*")):
+        members = [each for each in found.members if (each.place if label == "front" else each.chosen)]
+        sizes, scores = [len(each.templates) for each in members], [100 * each.f1 for each in members]
+        axes.plot(sizes, scores, style, label=label, markersize=4 if label == "front" else 12)
+    return _image(axes)
+
+
+def hypervolume(found: Front) -> str:
+    axes = _axes("generation", "hypervolume")
+    axes.plot([step[0] for step in found.history], [step[1] for step in found.history], ".-")
+    return _image(axes)
+
+
+def trade_off(confidence: Confidence) -> str:
+    axes = _axes("--min-confidence", "dev score")
+    for measure, style in (("precision", "-"), ("recall", "--"), ("f1", ":")):
+        scores = [100 * getattr(counts, measure) for _, counts in confidence.curve]
+        axes.plot([least for least, _ in confidence.curve], scores, style, label=measure.capitalize())
+    return _image(axes)
+
+
+def calibration(confidence: Confidence) -> str:
+    axes = _axes("confidence", "share that is right")
+    axes.plot([0, 1], [0, 1], color="0.8")
+    axes.plot([said for said, _, _ in confidence.bins], [right for _, right, _ in confidence.bins], "o-")
+    return _image(axes)

@@ -1,0 +1,95 @@
+"""A whole selection on Spark: the search on a sample, and then its finalists by cross-validation on everything."""
+
+import json
+import logging
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from pyspark.sql import SparkSession
+
+from lexitag.evaluation.folds import sample_of
+from lexitag.features.pool import Pool
+from lexitag.models.crf.settings import CrfSettings
+from lexitag.models.crf.training import Prepared
+from lexitag.search.chromosome import Chromosome, Recipe
+from lexitag.search.finalists import finalists
+from lexitag.search.selection import Candidate, Finalist, Quality, Selection
+from lexitag.search.settings import SearchSettings
+from lexitag.search.templates import TemplateSearch
+from lexitag.search.trials import Bench, SparkBench, Trial
+from lexitag.text.labels import units_of
+from lexitag.text.sentence import Dataset
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Course:
+    spark: SparkSession
+    pool: Pool
+    crf: CrfSettings
+    settings: SearchSettings
+    seed: int
+    counts: dict[str, Sequence[int]]
+    """Those of every trial so far, which is all that an interrupted search needs in order to be replayed."""
+    save: Callable[[list[Candidate]], None] = lambda candidates: None
+    """Called after each generation, with all candidates so far."""
+
+    def run(self, train: Dataset, dev: Dataset) -> tuple[Selection, list[Candidate]]:
+        settings, chromosome = self.settings, Chromosome(len(self.pool.templates), self.pool.core, self.settings.tune)
+        sample, dev = (data.subset(sample_of(data, settings.sample, self.seed)) for data in (train, dev))
+        prepared, gold = Prepared.of(sample, self.pool), _gold_count(dev)
+        quick = self.crf.model_copy(update={"epochs": settings.epochs})
+        bench = Bench(prepared.examples, prepared.encode(dev), prepared.encoder.layout, prepared.states, quick, self.seed)
+        with SparkBench(self.spark, bench) as workers:
+
+            def evaluate(recipes: Sequence[Recipe]) -> list[Quality]:
+                return [Quality.of(*each, gold) for each in self._counts(workers, list(map(Trial, recipes)))]
+
+            search = TemplateSearch(chromosome, evaluate, settings, self.seed)
+            self._follow(search)
+            recipes = finalists(search.candidates, search.front, chromosome.everything, settings)
+            chosen = search.score(recipes)
+        held_out = self._cross_validated(train, recipes) if recipes and len(train.sentences) > 1 else []
+        selection = Selection(
+            pool=list(map(str, self.pool.templates)),
+            objectives=settings.objectives,
+            front=search.front,
+            finalists=[Finalist(candidate=one, held_out=other) for one, other in zip(chosen, held_out, strict=False)],
+            history=search.history,
+            cloud=[(len(each.templates), each.dev.precision, each.dev.recall, each.dev.f1) for each in search.candidates],
+        )
+        return selection, search.candidates
+
+    def _follow(self, search: TemplateSearch) -> None:
+        total, times = self.settings.generations, [time.monotonic()]
+        for step in search.generations():
+            self.save(search.candidates)
+            times = [*times[-5:], time.monotonic()]
+            left = (total - step.generation) * (times[-1] - times[0]) / (len(times) - 1)
+            log.info("generation %d of %d: best dev F1 %.2f, %.0f s left", step.generation, total, 100 * step.best_f1, left)
+
+    def _cross_validated(self, train: Dataset, recipes: list[Recipe]) -> list[Quality]:
+        folds = min(self.settings.folds, len(train.sentences))
+        log.info("scoring %d finalists on %d folds of the training file", len(recipes), folds)
+        encoder, states, examples = Prepared.of(train, self.pool)
+        with SparkBench(self.spark, Bench(examples, None, encoder.layout, states, self.crf, self.seed)) as workers:
+            found = self._counts(workers, [Trial(recipe, (fold, folds)) for recipe in recipes for fold in range(folds)])
+        self.save([])
+        by_recipe = (zip(*found[first : first + folds], strict=True) for first in range(0, len(found), folds))
+        gold = _gold_count(train)
+        return [Quality.of(sum(correct), sum(predicted), gold) for correct, predicted in by_recipe]
+
+    def _counts(self, workers: SparkBench, trials: list[Trial]) -> list[tuple[int, int]]:
+        keys = [
+            json.dumps([f"{sum(1 << template for template in recipe.templates):x}", recipe.settings, fold])
+            for recipe, fold, _ in trials
+        ]
+        new = {key: trial for key, trial in zip(keys, trials, strict=True) if key not in self.counts}
+        self.counts.update(zip(new, workers.map(Bench.counts, list(new.values())), strict=True))
+        return [(self.counts[key][0], self.counts[key][1]) for key in keys]
+
+
+def _gold_count(data: Dataset) -> int:
+    return sum(len(units_of(labels, data.scheme)) for labels in data.labels)

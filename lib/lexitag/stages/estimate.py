@@ -1,0 +1,2 @@
+from lexitag.stages.stage import Stage
+STAGE = Stage(lambda job: {}, applies=lambda project: False)
