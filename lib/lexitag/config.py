@@ -16,6 +16,7 @@ from lexitag.induction.settings import ClassSettings, ClusterSettings, Thesaurus
 from lexitag.models.settings import ModelSettings
 from lexitag.features.settings import FeatureSettings
 from lexitag.models.crf.settings import CrfSettings
+from lexitag.models.hmm.settings import HmmSettings
 from lexitag.models.kinds import CHAIN_KINDS
 from lexitag.report.settings import ReportSettings
 from lexitag.search.settings import EnsembleSettings, SearchSettings
@@ -33,6 +34,16 @@ class Training(Settings):
     tokeniser: TokeniserSettings = TokeniserSettings()
     features: FeatureSettings = FeatureSettings()
     crf: CrfSettings = CrfSettings()
+    hmm: HmmSettings = HmmSettings()
+
+    @classmethod
+    def given(cls, assignments: Iterable[str], flags: Mapping[str, Any] | None = None) -> Self:
+        """From `--set`, and from flags that stand for a `section.key`."""
+        values: dict[str, dict[str, Any]] = {}
+        for key, value in (flags or {}).items():
+            section, name = key.split(".")
+            values.setdefault(section, {}).update({} if value is None else {name: value})
+        return cls.parse(overridden(values, assignments))
 
     @property
     def has_templates(self) -> bool:

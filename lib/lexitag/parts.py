@@ -33,6 +33,13 @@ class Parts:
             raise ValueError(f"{name} holds values out of range")
         return array
 
+    def names(self, name: str) -> list[str]:
+        """A value that is a list of at least one string."""
+        names = self.values[name]
+        if not isinstance(names, list) or not names or not all(isinstance(each, str) and each for each in names):
+            raise ValueError(f"{name} is not a list of names")
+        return names
+
     def put_strings(self, name: str, strings: Iterable[str]) -> None:
         """Store many strings that hold no line feed."""
         self.arrays[name] = np.frombuffer("".join(f"{string}\n" for string in strings).encode(), np.uint8)

@@ -74,6 +74,19 @@ class Lexicon:
         found = self.ids([normalise(word)])[0]
         return [] if found < 0 or self.similar is None else [self.words[other] for other in self.similar[found] if other >= 0]
 
+    def entry(self, word: str) -> dict[str, Any]:
+        """All that is known of a word, as JSON values."""
+        found = self.ids([normalise(word)])[0]
+        classes = self.classes.best if self.classes else np.full(len(self), -1)
+        own = int(classes[found]) if found >= 0 else -1
+        return {
+            "word": word,
+            "count": int(self.counts[found]) if found >= 0 else 0,
+            "similar": self.similar_to(word),
+            "class": own if own >= 0 else None,
+            "class_words": [self.words[other] for other in np.flatnonzero(classes == own)[:10] if own >= 0],
+        }
+
     def to_parts(self) -> Parts:
         parts = Parts({"clusters": list(self.clusters)})
         parts.arrays["words"] = np.frombuffer(self._lines.encode(), np.uint8)

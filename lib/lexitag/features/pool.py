@@ -41,8 +41,9 @@ class Pool:
 
     @property
     def core(self) -> list[int]:
-        """A sensible small set: the positions of the templates that the default file names C."""
-        core = {template for line, template in _defaults(self.columns.names, 1) if line.startswith("UC")}
+        """A sensible small set: the positions of the templates that the default file names UC."""
+        further = max(int(name) if name.isdecimal() else 0 for each in self.templates for _, name in each.cells)
+        core = {template for line, template in _defaults(self.columns.names, further) if line.startswith("UC")}
         return [position for position, template in enumerate(self.templates) if template in core]
 
 

@@ -27,6 +27,7 @@ class Block:
     first_line: int = 1
     rows: list[list[str]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
+    tokenless: list[int] = field(default_factory=list)
     text: str | None = None
     document: int = 0
 
@@ -81,7 +82,13 @@ def read_columns(reading: Reading) -> list[Sentence]:
         reading.notes.append(f"the prefix {layout.prefix} was taken off every token")
     if layout.width > max(layout.token, layout.label) + 1:
         reading.notes.append(f"labels were read from column {layout.label}, counting from 0; later ones were left out")
-    return [layout.sentence(block, further, True) for block in chain([first], blocks) if block.rows]
+    sentences = []
+    for block in chain([first], blocks):
+        for line in block.tokenless:
+            reading.count("rows with a label but no token, left out", line)
+        if block.rows:
+            sentences.append(layout.sentence(block, further, True))
+    return sentences
 
 
 def column_number(choice: str, names: Sequence[str], width: int, path: str) -> int:
@@ -156,8 +163,10 @@ def _blocks(lines: Iterable[str], layout: Layout, path: str) -> Iterator[Block]:
             block.text = value.strip() if key.strip() == "text" else block.text
         elif header and tuple(value.casefold() for value in row) == header:
             header = ()
+        elif len(row) == layout.width and not row[layout.token]:
+            block.tokenless.append(number)
         else:
-            if len(row) != layout.width or not row[layout.token] or len(block.rows) == limits.SENTENCE_TOKENS:
+            if len(row) != layout.width or len(block.rows) == limits.SENTENCE_TOKENS:
                 raise LexitagError(_fault(row, layout, is_first=block.first_line == 1 and not block.rows), path, number)
             block.rows.append(row)
             block.lines.append(number)
@@ -166,8 +175,6 @@ def _blocks(lines: Iterable[str], layout: Layout, path: str) -> Iterator[Block]:
 
 def _fault(row: list[str], layout: Layout, is_first: bool) -> str:
     if len(row) == layout.width:
-        if not row[layout.token]:
-            return "this row has no token. Add it, or delete the row."
         return f"this sentence is over the limit of {limits.SENTENCE_TOKENS:,} tokens. End each with an empty row."
     if is_first:
         advice = "If it is a title, delete it or start it with #."

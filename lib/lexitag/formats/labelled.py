@@ -1,6 +1,5 @@
 """Reads a labelled file of any format, chosen by its extension and first rows."""
 
-import logging
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -17,8 +16,6 @@ from lexitag.formats.spreadsheets import has_sentence_column, read_csv, table
 from lexitag.formats.treebanks import read_conllu, read_ssf
 from lexitag.text.labels import Scheme
 from lexitag.text.sentence import Dataset, Sentence
-
-log = logging.getLogger(__name__)
 
 READERS: dict[str, Callable[[Reading], list[Sentence]]] = {
     "columns": read_columns,
@@ -52,8 +49,8 @@ def read_labelled(
     for sentence in sentences:
         check_sentence(sentence, reading.path)
     scheme = settle_labels(sentences, reading, like)
-    for warning in [] if quiet else reading.warnings:
-        log.warning("%s: %s", path, warning)
+    if not quiet:
+        reading.warn()
     return Dataset(sentences, scheme, reading.path, name, reading.warnings)
 
 

@@ -1,5 +1,6 @@
 """What every reader of labelled data is given."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -7,6 +8,8 @@ from functools import cached_property
 
 from lexitag.errors import LexitagError
 from lexitag.formats.files import split_lines, whole_text
+
+log = logging.getLogger(__name__)
 
 TOKEN_NAMES = ("token", "tokens", "word", "words", "form")
 LABEL_NAMES = ("label", "labels", "ner_tags", "ner_tag", "ner", "tag", "tags", "pos_tags", "upos", "pos")
@@ -55,3 +58,7 @@ class Reading:
     def warnings(self) -> list[str]:
         counted = (f"{what}: {count:,} (first at line {self._first_lines[what]})" for what, count in self._counts.items())
         return [*self.notes, *counted]
+
+    def warn(self) -> None:
+        for warning in self.warnings:
+            log.warning("%s: %s", self.path, warning)

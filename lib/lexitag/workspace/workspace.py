@@ -55,6 +55,11 @@ class Workspace:
                 self.root,
             )
 
+    def require(self) -> None:
+        self.check_format()
+        if not self.exists(_MARK):
+            raise LexitagError("there is no workspace here yet. `lexitag run` makes it.", self.root)
+
     def create(self) -> None:
         if not self.exists(_MARK):
             self.write_json(_MARK, {"format_version": FORMAT_VERSION})
@@ -84,6 +89,17 @@ class Workspace:
         elif not append:
             writer = writer.option("overwriteSchema", "true")
         writer.option("userMetadata", self.fingerprint).save(self.table_location(name))
+
+    def vacuum(self) -> list[str]:
+        """Delete the files that each table has not used for Delta's retention time, a week by default."""
+        from delta.tables import DeltaTable
+
+        tables = list(filter(self.has_table, self.names(TABLES)))
+        if tables:
+            self.spark.conf.set("spark.sql.sources.parallelPartitionDiscovery.parallelism", "8")  # not 10,000 tasks
+        for name in tables:
+            DeltaTable.forPath(self.spark, self.table_location(name)).vacuum()
+        return tables
 
     def exists(self, name: str) -> bool:
         return self.files.exists(self.location(name))

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from lexitag.compiled import kernel
 from lexitag.models.crf.lanes import LANES, aligned_zeros, load, padded, splat, store
-from lexitag.models.crf.lattice import FORBIDDEN, Floats, add_rows, forward_backward, longest, potentials
+from lexitag.models.crf.lattice import FORBIDDEN, Floats, add_rows, forward_backward, longest, potentials, viterbi
 from lexitag.models.crf.lbfgs import minimise
 
 log = logging.getLogger(__name__)
@@ -64,8 +64,7 @@ class Objective:
     def __call__(self, point: Floats) -> tuple[float, Floats]:
         problem, labels = self.problem, self.problem.allowed.shape[1]
         weights, link_weights = widened(*self.split(point))
-        fixed = np.full((labels + 2, padded(labels)), FORBIDDEN, np.float32)
-        fixed[:, :labels][problem.allowed] = 0
+        fixed = _fixed(problem.allowed)
 
         def share(first: int) -> tuple[float, Floats, Floats]:
             by_weight, by_link = aligned_zeros(*weights.shape), np.zeros_like(link_weights)
@@ -81,6 +80,19 @@ class Objective:
                 for_weights += by_weight[:-1, :labels]
                 for_links += by_link[:-1, :, :labels]
         return value, gradient
+
+
+def _fixed(allowed: NDArray[np.bool_]) -> Floats:
+    fixed = np.full((len(allowed), padded(allowed.shape[1])), FORBIDDEN, np.float32)
+    fixed[:, : allowed.shape[1]][allowed] = 0
+    return fixed
+
+
+def error_rates(problem: Problem, solution: Solution) -> tuple[float, float]:
+    """The shares of training tokens and sentences that the solution gets wrong."""
+    weights = widened(solution.weights, solution.link_weights)
+    wrong = _decode(problem.attributes, problem.links, problem.bounds, *weights, _fixed(problem.allowed)) != problem.gold
+    return float(wrong.mean()), float(np.logical_or.reduceat(wrong, problem.bounds[:-1]).mean())
 
 
 def widened(weights: Floats, link_weights: Floats) -> tuple[Floats, Floats]:
@@ -177,3 +189,28 @@ def _loss(
                     at = attribute * labels * width + offset
                     store(by_link, at, load(by_link, at) + load(expected, t * labels * width + offset))
     return loss
+
+
+@kernel
+def _decode(
+    attributes: NDArray[np.int32],
+    link_attributes: NDArray[np.int32],
+    bounds: NDArray[np.int64],
+    weights: Floats,
+    link_weights: Floats,
+    fixed: Floats,
+) -> NDArray[np.int32]:
+    labels, width, most = len(fixed) - 2, fixed.shape[1], longest(bounds[:-1], bounds[1:])
+    flat, count = attributes.reshape(-1), attributes.shape[1]
+    stride = labels if len(link_attributes) > 1 else np.int64(0)
+    scores, best = aligned_zeros(most, width), aligned_zeros(most, width)
+    transitions, path = aligned_zeros(max(most * stride, labels), width), np.empty(len(attributes), np.int32)
+    for sentence in range(len(bounds) - 1):
+        start, end = bounds[sentence], bounds[sentence + 1]
+        if stride or not sentence:
+            link_scores(link_attributes[start:end] if stride else link_attributes, link_weights, fixed, transitions)
+        for t in range(start, end):
+            for block in range(0, width, LANES):
+                store(scores, (t - start) * width + block, add_rows(weights, flat, t * count, (t + 1) * count, block))
+        viterbi(scores, end - start, labels, transitions, stride, fixed[labels:], best, path[start:end])
+    return path

@@ -66,6 +66,22 @@ class Chain:
         _probabilities(*table, *slots[:2], *arguments, path, found)
         return found
 
+    def attribute_weights(self, attributes: NDArray[np.int32], states: NDArray[np.int32]) -> Floats:
+        """What each of a token's attributes adds to the score of that token's state."""
+        rows, is_pinned = attributes if self.rows is None else self.rows[attributes], states == len(self.states) - 1
+        weights = self.weights[rows, np.where(is_pinned, 0, states)[:, None]] * np.float32(self.scale)
+        return np.where(is_pinned[:, None], np.float32(0), weights)
+
+    def path_scores(self, table: Table, slots: Slots, path: NDArray[np.int32]) -> Floats:
+        """In each row, the score of the path's state there and of the step into it."""
+        rows, scores = table.token_rows(), np.zeros(len(path), np.float32)
+        before = path[rows - 1]
+        before[table.bounds()[:-1]] = len(self.states)
+        scores[rows] = self.attribute_weights(table.attributes(slots), path[rows]).sum(axis=1)
+        scores[rows] += self.transitions[before, path[rows]]
+        scores[table.ends - 1] += self.transitions[-1, path[table.ends - 1]]
+        return scores
+
     def counts(self, examples: Examples, slots: Slots) -> tuple[int, int]:
         """How many spans or tags it gets right, and how many it predicts."""
         path, table = self.decode(examples.table, slots), examples.table

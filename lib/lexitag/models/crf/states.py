@@ -73,7 +73,4 @@ class States:
 
     @classmethod
     def from_parts(cls, parts: Parts) -> Self:
-        names = parts.values["names"]
-        if not names or not all(isinstance(name, str) and name for name in names):
-            raise ValueError("the labels are missing")
-        return cls(list(names), bool(parts.values["spans"]))
+        return cls(parts.names("names"), bool(parts.values["spans"]))

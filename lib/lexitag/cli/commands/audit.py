@@ -1,0 +1,42 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lexitag.cli import options
+
+_CONTEXT = 4
+
+
+def command(
+    file: Annotated[Path, Argument(metavar="FILE", help="A labelled file.")],
+    count: Annotated[int, Option("-n", min=1, help="How many to list.")] = 100,
+    lexicon: options.LexiconFolder = None,
+    as_json: options.AsJson = False,
+    assignments: options.Assignments = None,
+    format: options.Format = None,
+    encoding: options.Encoding = "utf-8",
+    token_column: options.TokenColumn = None,
+    label_column: options.LabelColumn = None,
+    label_map: options.LabelMap = None,
+    whole_records: options.WholeRecords = False,
+) -> None:
+    """List probable label mistakes by file and line, the surest first."""
+    from lexitag.config import Training
+    from lexitag.formats.labelled import read_labelled
+    from lexitag.formats.writers import json_line
+    from lexitag.local import pool_of
+    from lexitag.review.auditing import doubts
+
+    settings = Training.given(assignments or ())
+    data = read_labelled(file, options.reading(format, encoding, token_column, label_column, label_map, whole_records))
+    found = doubts(data, pool_of(data, lexicon, settings), settings.crf, settings.seed)
+    for number, start, end, proposed, log_odds in found[:count]:
+        tokens, labels, lines = (getattr(data.sentences[number], name) for name in ("tokens", "labels", "lines"))
+        text, written = " ".join(tokens[start:end]), list(labels[start:end])
+        if as_json:
+            values = {"file": str(file), "line": lines[start], "text": text, "labels": written, "proposed": proposed}
+            print(json_line(values | {"log_odds": round(log_odds, 2)}))
+        else:
+            context = " ".join([*tokens[max(0, start - _CONTEXT) : start], f"[{text}]", *tokens[end : end + _CONTEXT]])
+            print(f"{file}:{lines[start]}: {' '.join(written)} may be {' '.join(proposed)}: {context}")

@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lexitag.cli import options
+from lexitag.errors import LexitagError
+from lexitag.text.labels import Scheme
+
+
+def command(
+    input: Annotated[Path, Argument(metavar="INPUT", help="A labelled file.")],
+    target: Annotated[Path | None, Argument(metavar="[OUTPUT]", help="The same as --output.")] = None,
+    out: options.Output = None,
+    to: Annotated[
+        str | None, Option(help="columns, csv, jsonl, label-studio or muc. By default by the output's extension.")
+    ] = None,
+    scheme: Annotated[Scheme | None, Option(case_sensitive=False, help="The label scheme to write.")] = None,
+    format: options.Format = None,
+    encoding: options.Encoding = "utf-8",
+    token_column: options.TokenColumn = None,
+    label_column: options.LabelColumn = None,
+    label_map: options.LabelMap = None,
+    whole_records: options.WholeRecords = False,
+) -> None:
+    """Write a labelled file in another format or label scheme."""
+    from lexitag.formats.labelled import read_labelled
+    from lexitag.formats.writers import output, writer_for
+
+    if target and out:
+        raise LexitagError("name the output once.")
+    write = writer_for(to, target or out)
+    how = options.reading(format, encoding, token_column, label_column, label_map, whole_records)
+    data = read_labelled(input, how, like=Scheme.IO if scheme not in (None, Scheme.PLAIN) else None)
+    if scheme is Scheme.PLAIN and data.scheme is not Scheme.PLAIN:
+        scheme = Scheme.IO
+    with output(target or out) as file:
+        write(file, data.sentences, scheme or data.scheme)

@@ -1,0 +1,57 @@
+import json
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lexitag.errors import LexitagError
+
+_PROJECT = """\
+# Build the model with `lexitag run {name}`. Paths are relative to this file.
+workspace = {workspace}  # the tables, the model and report.html go here
+
+[corpus]
+paths = {raw}  # raw text: files, folders or globs; the more the better
+# sample = 0.1  # a share of it, for a quick trial
+
+[labelled]
+train = {train}
+{dev}  # the search selects on this; without it, part of train is held out
+{test}  # for the report's headline score only
+
+[search]
+# population = {search.population}
+# generations = {search.generations}  # 0 skips the search
+# choose = "smallest"  # a smaller, faster model that is nearly as good
+"""
+
+
+def command(
+    train: Annotated[Path, Option(help="The labelled training file.")],
+    project: Annotated[Path, Argument(help="The file to write.")] = Path("project.toml"),
+    raw: Annotated[list[Path] | None, Option(help="A file or folder of raw text. Repeatable.")] = None,
+    dev: Annotated[Path | None, Option(help="A labelled file to select on.")] = None,
+    test: Annotated[Path | None, Option(help="A labelled file for the final score.")] = None,
+) -> None:
+    """Write a commented project file."""
+    from lexitag.search.settings import SearchSettings
+
+    def written(path: Path) -> str:
+        if not path.exists():
+            raise LexitagError("there is no such file or folder.", path)
+        return json.dumps(os.path.relpath(path.resolve(), project.resolve().parent), ensure_ascii=False)
+
+    if project.exists():
+        raise LexitagError("this file exists already. Name another, or delete it.", project)
+    text = _PROJECT.format(
+        name=project.name,
+        workspace=json.dumps(f"work/{project.stem}", ensure_ascii=False),
+        raw=f"[{', '.join(map(written, raw or []))}]",
+        train=written(train),
+        dev=f"dev = {written(dev)}" if dev else '# dev = "dev.conll"',
+        test=f"test = {written(test)}" if test else '# test = "test.conll"',
+        search=SearchSettings(),
+    )
+    project.write_text(text, encoding="utf-8")
+    print(f"Wrote {project}. Next: lexitag run {project}")

@@ -1,0 +1,73 @@
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, TextIO
+
+from typer import Argument, Option
+
+from lexitag.cli import options
+from lexitag.errors import LexitagError
+from lexitag.features.phrases import read_phrases
+from lexitag.formats.files import text_lines, text_pieces
+from lexitag.formats.untagged import input_format, read_untagged, write_tagged
+from lexitag.formats.writers import json_line, output
+from lexitag.models.annotator import Annotator, Entity
+from lexitag.models.bundle import Bundle
+
+Blocks = Iterable[tuple[int, str, list[Entity]]]
+
+
+def command(
+    model: options.ModelFolder,
+    input: Annotated[Path, Argument(metavar="INPUT", help="A column file or text; - is standard input.")],
+    out: options.Output = None,
+    format: Annotated[
+        str | None, Option(help="columns, text (one document) or lines (a document a line). By default it is recognised.")
+    ] = None,
+    min_confidence: Annotated[float, Option(help="Leave out entities that are less sure, from 0 to 1.")] = 0.0,
+    always: Annotated[Path | None, Option(help="Phrases that are always entities: phrase, tab, label.")] = None,
+    never: Annotated[Path | None, Option(help="Phrases that are never entities, one a line.")] = None,
+    html: Annotated[bool, Option("--html", help="Write a page of highlighted text.")] = False,
+    tokenised: options.Tokenised = False,
+    sentence_per_line: options.SentencePerLine = False,
+    encoding: options.Encoding = "utf-8",
+    token_column: options.TokenColumn = None,
+) -> None:
+    """Append labels to a column file's rows, or print a JSON line of entities for each document of a text."""
+    bundle = Bundle.load(model)
+    bundle = replace(bundle, tokeniser=bundle.tokeniser.declared(tokenised or None, sentence_per_line or None))
+    annotator = Annotator(bundle, min_confidence, *(read_phrases(path) if path else () for path in (always, never)))
+    form = input_format(input, format or ("text" if html and input.suffix.lower() in ("", ".txt") else None), encoding)
+    if form == "columns" and html:
+        raise LexitagError("--html shows running text, and this is a column file. Give --format text or lines.", input)
+    with output(out) as file:
+        if form == "columns":
+            how = options.reading(None, encoding, token_column, None)
+            for blocks, sentences in read_untagged(input, how, bundle.column_count):
+                write_tagged(file, blocks, annotator.labels(sentences))
+            return
+        annotator.check_takes_text()
+        documents = _documents(annotator, input, form, encoding)
+        if html:
+            from lexitag.report.marking import highlighted_page
+
+            file.writelines(highlighted_page(documents))
+        else:
+            for document in documents:
+                _write_document(file, document)
+
+
+def _documents(annotator: Annotator, path: Path, form: str, encoding: str) -> Iterator[Blocks]:
+    if form == "text":
+        return iter([annotator.blocks(text_pieces(path, encoding))])
+    return ([(0, text, entities)] for text, entities in annotator.documents(text_lines(path, encoding)))
+
+
+def _write_document(file: TextIO, blocks: Blocks) -> None:
+    """One line of JSON, written as it grows."""
+    opening = '{"entities": ['
+    for _, _, entities in blocks:
+        if entities:
+            file.write(opening + json_line(list(map(vars, entities)))[1:-1])
+            opening = ", "
+    file.write("]}\n" if opening == ", " else opening + "]}\n")

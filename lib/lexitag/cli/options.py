@@ -1,0 +1,50 @@
+"""The arguments and options that several commands share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lexitag.errors import LexitagError
+from lexitag.formats.reading import ReadOptions
+
+ProjectFile = Annotated[Path, Argument(metavar="PROJECT", help="The project file.")]
+ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model folder.")]
+Assignments = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting, as in crf.epochs=5. Repeatable.")
+]
+Output = Annotated[Path | None, Option("--output", "-o", help="Write to this file, not to standard output.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+LexiconFolder = Annotated[Path | None, Option("--lexicon", help="Use the lexicon of this workspace or model.")]
+
+Format = Annotated[
+    str | None,
+    Option("--format", help="columns, conllu, csv, json, parquet, brat, inline or ssf. By default it is recognised."),
+]
+Encoding = Annotated[str, Option("--encoding", help="The encoding of files that have no byte-order mark.")]
+TokenColumn = Annotated[str | None, Option("--token-column", help="The tokens' column, by name or number from 0.")]
+LabelColumn = Annotated[str | None, Option("--label-column", help="The labels' column, by name or number from 0.")]
+LabelMap = Annotated[
+    list[str] | None, Option("--map", metavar="OLD=NEW", help="Rename a type or label; NEW may be O. Repeatable.")
+]
+WholeRecords = Annotated[bool, Option("--whole-records", help="For spans over text: do not split into sentences.")]
+Tokenised = Annotated[bool, Option("--tokenised", help="The text has white space between its tokens.")]
+SentencePerLine = Annotated[bool, Option("--sentence-per-line", help="Each line of the text is one sentence.")]
+
+
+def reading(
+    format: str | None,
+    encoding: str,
+    token_column: str | None,
+    label_column: str | None,
+    label_map: Iterable[str] | None = None,
+    whole_records: bool = False,
+) -> ReadOptions:
+    pairs = {}
+    for entry in label_map or ():
+        old, _, new = map(str.strip, entry.partition("="))
+        if not old or not new:
+            raise LexitagError(f"--map {entry}: write OLD=NEW, as in NEP=PER.")
+        pairs[old] = new
+    return ReadOptions(format, encoding, token_column, label_column, pairs, whole_records)

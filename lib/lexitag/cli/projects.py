@@ -1,0 +1,43 @@
+"""What the commands that take a project file have in common."""
+
+import logging
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lexitag.cli.options import Assignments, ProjectFile
+
+if TYPE_CHECKING:
+    from lexitag.stages.stage import Job
+
+
+def job_of(project: Path, assignments: list[str] | None) -> "Job":
+    from lexitag.config import read_project
+    from lexitag.stages.stage import Job
+
+    return Job(read_project(project, assignments or ()))
+
+
+def bring_up_to_date(job: "Job", goal: str) -> None:
+    from lexitag.pipeline import run
+
+    if not sys.stderr.isatty():
+        for handler in logging.getLogger("lexitag").handlers:
+            handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    run(job, goal)
+
+
+def print_plan(job: "Job") -> None:
+    from lexitag.pipeline import plan
+
+    for step in plan(job):
+        print(f"{step.name:<11}{f'will run, because {step.reason}' if step.reason else 'up to date'}")
+
+
+def stage_command(goal: str, summary: str) -> Callable[..., None]:
+    def command(project: ProjectFile, assignments: Assignments = None) -> None:
+        bring_up_to_date(job_of(project, assignments), goal)
+
+    command.__doc__ = summary
+    return command

@@ -1,0 +1,1 @@
+"""CRF++'s own model, templates and output."""
