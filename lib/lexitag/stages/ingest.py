@@ -14,6 +14,8 @@ from lexitag.formats.raw import FAULTS
 from lexitag.induction.sentences import UNREADABLE, raw_sentences
 from lexitag.stages.stage import Job, Stage, digest
 from lexitag.text.normalise import normalise
+from lexitag.text.tokeniser import Tokeniser
+from lexitag.models.hmm.training import raw_tokeniser
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +31,13 @@ def _training_lines(job: Job) -> list[str]:
     return ["\t".join(map(normalise, sentence.tokens)) for sentence in sentences]
 
 
+def _tokeniser(job: Job) -> Tokeniser:
+    return job.tokeniser if job.project.has_templates else raw_tokeniser(job.tokeniser, job.project.tokeniser)
+
+
 def _sources(job: Job) -> dict[str, str]:
     """For each file, an id that changes whenever its rows would."""
-    reading = job.project.corpus.model_dump(exclude={"paths", "max_bad_share"}), job.tokeniser.to_values()
+    reading = job.project.corpus.model_dump(exclude={"paths", "max_bad_share"}), _tokeniser(job).to_values()
     sources = {file.location: digest([*file, reading]) for file in job.raw_files}
     lines = _training_lines(job)
     return sources | ({TRAINING_FILE: digest(lines)} if lines else {})
@@ -69,7 +75,7 @@ def _read(job: Job, fresh: dict[str, str]) -> DataFrame:
     tokens = F.size(F.split("line", "\t")).cast("long").alias("count")
     rows = own.select(F.lit(TRAINING_FILE).alias("file"), "line", F.lit(None).cast("string").alias("reason"), tokens)
     sizes = {file.location: file.size for file in job.raw_files if file.location in fresh and file.size}
-    return rows.union(raw_sentences(job.spark, sizes, job.project.corpus, job.tokeniser)) if sizes else rows
+    return rows.union(raw_sentences(job.spark, sizes, job.project.corpus, _tokeniser(job))) if sizes else rows
 
 
 def _counted(rows: DataFrame, fresh: dict[str, str]) -> Ledger:

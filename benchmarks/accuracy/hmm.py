@@ -1,0 +1,141 @@
+"""The HMM kinds, beside the figures of their papers."""
+
+import tempfile
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+
+from benchmarks.tables import print_table, run_parts
+from lexitag.evaluation.folds import folds_of
+from lexitag.evaluation.judging import judge
+from lexitag.evaluation.muc import muc_counts
+from lexitag.evaluation.scores import score
+from lexitag.formats.labelled import read_labelled
+from lexitag.formats.files import text_lines
+from lexitag.models.bundle import Bundle
+from lexitag.models.hmm.corpus import LocalCorpus
+from lexitag.models.hmm.settings import HmmSettings
+from lexitag.models.hmm.training import train_hmm
+from lexitag.text.labels import Scheme
+from lexitag.text.normalise import normalise
+from lexitag.text.sentence import Dataset
+from lexitag.text.tokeniser import Tokeniser
+
+SEEDS = 5
+GENIA_TEST_SENTENCES = 1819
+COMMON_TAGS = {"-LRB-": "(", "-RRB-": ")", "TO": "IN", "NNP": "NN", "NNPS": "NNS", "HYPH": ":"}
+
+
+def trained(kind: str, data: Dataset | None = None, raw: list | None = None, seed: int = 0, **settings) -> Bundle:
+    return train_hmm(kind, data, LocalCorpus(lambda: raw) if raw else None, Tokeniser(), HmmSettings(**settings), seed)
+
+
+def words_of(*sets: Dataset) -> list:
+    return [sentence.tokens for data in sets for sentence in data.sentences]
+
+
+def names(data: Path) -> None:
+    train, test, ieer = (read_labelled(data / f"en/ner/{name}.conll.gz") for name in ("worldwide-train", "worldwide-test", "ieer"))
+    folds = folds_of(len(ieer.sentences), 5)
+    parts = [(ieer.subset(np.flatnonzero(folds != k)), ieer.subset(np.flatnonzero(folds == k))) for k in range(5)]
+    rows = []
+    for name, pairs in {"worldwide, test": [(train, test)], "ieer, 5 folds": parts}.items():
+        gold = [labels for _, held in pairs for labels in held.labels]
+        found = [labels for rest, held in pairs for labels in trained("identifinder", rest).predict(held.sentences)]
+        scores = score(gold, found, Scheme.IOB2)
+        rows.append([name, 100 * scores.precision, 100 * scores.recall, 100 * scores.f1, 100 * muc_counts(gold, found).f1])
+    rows += [[f"ieer, {name}", 100 * each.precision, 100 * each.recall, 100 * each.f1, ""] for name, each in scores.by_type.items()]
+    print_table("identifinder", ["Data", "P", "R", "F1", "MUC F1"], rows)
+
+
+def fields(data: Path) -> None:
+    train, test = (read_labelled(data / f"fields/citations-{name}.conll") for name in ("train", "test"))
+    unlabelled = [line.split() for line in text_lines(data / "fields/citations-unlabelled.txt")]
+
+    def alone(**settings):
+        return lambda seed: trained("fields", None, words_of(train, test), seed, **({"states": 13} | settings))
+
+    def with_labels(count: int, raw: int = 0):
+        def model(seed: int) -> Bundle:
+            random = np.random.default_rng(seed)
+            labelled = train.subset(random.permutation(len(train.sentences))[:count])
+            return trained("fields", labelled, [unlabelled[place] for place in random.permutation(len(unlabelled))[:raw]])
+
+        return model
+
+    arms = [
+        ("commonest field", alone(states=1, iterations=1), 27.9),
+        ("segment and cluster", alone(transitions="segments"), 46.5),
+        ("supervised, 100 records", with_labels(100), 72.5),
+        ("learned transitions", alone(transitions="learned", boundary="none"), 49.7),
+        ("diagonal transitions", alone(boundary="none"), 66.3),
+        ("+ hierarchical, learned", alone(boundary="none", common="learned"), 39.1),
+        ("+ hierarchical, given", alone(boundary="none", common="given"), 62.1),
+        ("+ boundary, learned", alone(boundary="learned"), 64.3),
+        ("+ boundary, given (the default)", alone(), 68.2),
+        ("20 labelled", with_labels(20), 65.2),
+        ("20 labelled and 300 unlabelled", with_labels(20, 300), 71.3),
+    ]
+    rows = ([name, mean(100 * judge(arm(seed), test).accuracy for seed in range(SEEDS)), paper] for name, arm, paper in arms)
+    print_table(f"fields: token accuracy on Cora's test set, mean of {SEEDS} seeds", ["Model", "Ours", "Paper"], rows)
+
+
+def parts_of_speech(data: Path) -> None:
+    train, dev, test = (read_labelled(data / f"en/pos/{name}.conll.gz") for name in ("train", "dev", "test"))
+    arms = [("commonest tag", "hmm", True, 92.19), ("hmm", "hmm", False, 95.87), ("contextual-hmm", "contextual-hmm", False, 96.59)]
+    rows = ([name, 100 * judge(trained(kind, train, baseline=plain), test).accuracy, paper] for name, kind, plain, paper in arms)
+    print_table("From labels: accuracy on en/pos", ["Model", "Ours", "Paper"], rows)
+    with tempfile.TemporaryDirectory() as scratch:
+        dictionary = Path(scratch, "dictionary")  # of the whole treebank, as in the paper, so that no word is unknown
+        pairs = (pair for part in (train, dev, test) for each in part.sentences for pair in zip(each.tokens, each.labels, strict=True))
+        dictionary.write_text("".join(f"{word}\t{tag}\n" for word, tag in pairs), encoding="utf-8")
+
+        def row(kind: str, papers: tuple[float, float], **settings) -> list:
+            models = (trained(kind, None, words_of(train), dictionary=dictionary, **settings, **cut) for cut in ({"least_tag_share": 0}, {}))
+            unfiltered, filtered = (100 * judge(model, test).accuracy for model in models)
+            return [kind + " with classes" * ("word_classes" in settings), unfiltered, papers[0], filtered, papers[1]]
+
+        rows = [
+            row("hmm", (71.9, 93.9), staged=False, unambiguous_start=False),
+            row("contextual-hmm", (76.9, 94.0)),
+            row("kupiec", (77.1, 95.9)),
+            row("utbl", (77.2, 95.9)),
+            row("contextual-hmm", (77.2, 95.9), word_classes=True),
+        ]
+    print_table("From a dictionary: accuracy on en/pos", ["Model", "Unfiltered", "Paper", "Filtered", "Paper"], rows)
+
+
+def mapped_accuracy(model: Bundle, data: Dataset) -> float:
+    sides = ([[COMMON_TAGS.get(tag, tag) for tag in tags] for tags in side] for side in (data.labels, model.predict(data.sentences)))
+    return 100 * score(*sides, Scheme.PLAIN).accuracy
+
+
+def adaptation(data: Path) -> None:
+    source, genia = read_labelled(data / "en/pos/train.conll.gz"), read_labelled(data / "bio/pos.conll.gz")
+    test = replace(genia, sentences=genia.sentences[-GENIA_TEST_SENTENCES:])
+    raw = [line.split() for path in sorted((data / "bio/raw").iterdir()) for line in text_lines(path) if line.strip()]
+    adapted, folds = trained("adapted-hmm", source, raw), folds_of(len(genia.sentences), 5)
+    plain, better = mapped_accuracy(trained("hmm", source), test), mapped_accuracy(adapted, test)
+    by_fold = (
+        mapped_accuracy(trained("adapted-hmm", source, raw + words_of(genia.subset(np.flatnonzero(folds != k)))), genia.subset(np.flatnonzero(folds == k)))
+        for k in range(5)
+    )
+    pairs = Counter((normalise(word), COMMON_TAGS.get(tag, tag)) for each in genia.sentences for word, tag in zip(each.tokens, each.labels, strict=True))
+    tagger = adapted.tagger
+    held = [tag in {COMMON_TAGS.get(tagger.tags[n], tagger.tags[n]) for n in tagger.emissions[[tagger.symbols(word)]].indices} for word, tag in pairs]
+    rows = [
+        ["hmm, accuracy on test", plain, ""],
+        ["adapted-hmm, accuracy on test", better, ""],
+        ["errors removed, %", 100 * (better - plain) / (100 - plain), ""],
+        ["adapted-hmm, 5 folds, the other folds' words added to the raw text", mean(by_fold), 95.77],
+        ["word and tag pairs that the lexicon holds, % of types", 100 * float(np.mean(held)), 96.3],
+        ["the same, % of tokens", 100 * float(np.average(held, weights=list(pairs.values()))), 99.0],
+    ]
+    print_table("From en/pos to GENIA", ["Measure", "Ours", "Paper"], rows)
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, {"names": names, "fields": fields, "pos": parts_of_speech, "adaptation": adaptation})

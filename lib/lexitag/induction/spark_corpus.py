@@ -1,0 +1,41 @@
+"""The corpus table as the HMM kinds read it: the expectation step runs in Spark tasks."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame, Row
+from pyspark.sql import functions as F
+
+from lexitag.models.hmm.corpus import MOST_WORDS, Batch, Encode, Total, added, in_batches
+
+
+class SparkCorpus:
+    def __init__(self, corpus: DataFrame) -> None:
+        self._sentences = corpus.select("tokens")
+        self._context = corpus.sparkSession.sparkContext
+
+    def word_counts(self) -> Counter[str]:
+        counts = self._sentences.select(F.explode("tokens").alias("word")).groupBy("word").count()
+        return Counter(dict(map(tuple, counts.orderBy(F.desc("count"), "word").limit(MOST_WORDS).collect())))
+
+    @contextmanager
+    def encoded(self, encode: Encode) -> Iterator[Total]:
+        encoder = self._context.broadcast(encode)
+
+        def batches(rows: Iterable[Row]) -> Iterator[Batch]:
+            return (Batch.of(sentences, encoder.value) for sentences in in_batches(row.tokens for row in rows))
+
+        spread = self._sentences.repartition(self._context.defaultParallelism)
+        stored = spread.rdd.mapPartitions(batches).persist(StorageLevel.DISK_ONLY)
+
+        def total(function: Callable[[Batch], Any]) -> Any:
+            parameters = self._context.broadcast(function)
+            found = stored.map(lambda batch: parameters.value(batch)).treeReduce(added)
+            parameters.destroy()
+            return found
+
+        yield total
+        stored.unpersist()
