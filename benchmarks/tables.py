@@ -10,7 +10,10 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
     """In Markdown, a row at a time. Floats get two decimals."""
     print(f"\n{title}\n\n| {' | '.join(header)} |\n|---|{'---:|' * (len(header) - 1)}", flush=True)
     for row in rows:
-        print("| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row) + " |", flush=True)
+        print(
+            "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row) + " |",
+            flush=True,
+        )
 
 
 def run_parts(description: str | None, parts: Mapping[str, Callable[[Path], None]]) -> None:

@@ -13,8 +13,8 @@ from lexitag.evaluation.folds import folds_of
 from lexitag.evaluation.judging import judge
 from lexitag.evaluation.muc import muc_counts
 from lexitag.evaluation.scores import score
-from lexitag.formats.labelled import read_labelled
 from lexitag.formats.files import text_lines
+from lexitag.formats.labelled import read_labelled
 from lexitag.models.bundle import Bundle
 from lexitag.models.hmm.corpus import LocalCorpus
 from lexitag.models.hmm.settings import HmmSettings
@@ -38,7 +38,9 @@ def words_of(*sets: Dataset) -> list:
 
 
 def names(data: Path) -> None:
-    train, test, ieer = (read_labelled(data / f"en/ner/{name}.conll.gz") for name in ("worldwide-train", "worldwide-test", "ieer"))
+    train, test, ieer = (
+        read_labelled(data / f"en/ner/{name}.conll.gz") for name in ("worldwide-train", "worldwide-test", "ieer")
+    )
     folds = folds_of(len(ieer.sentences), 5)
     parts = [(ieer.subset(np.flatnonzero(folds != k)), ieer.subset(np.flatnonzero(folds == k))) for k in range(5)]
     rows = []
@@ -46,8 +48,13 @@ def names(data: Path) -> None:
         gold = [labels for _, held in pairs for labels in held.labels]
         found = [labels for rest, held in pairs for labels in trained("identifinder", rest).predict(held.sentences)]
         scores = score(gold, found, Scheme.IOB2)
-        rows.append([name, 100 * scores.precision, 100 * scores.recall, 100 * scores.f1, 100 * muc_counts(gold, found).f1])
-    rows += [[f"ieer, {name}", 100 * each.precision, 100 * each.recall, 100 * each.f1, ""] for name, each in scores.by_type.items()]
+        rows.append(
+            [name, 100 * scores.precision, 100 * scores.recall, 100 * scores.f1, 100 * muc_counts(gold, found).f1]
+        )
+    rows += [
+        [f"ieer, {name}", 100 * each.precision, 100 * each.recall, 100 * each.f1, ""]
+        for name, each in scores.by_type.items()
+    ]
     print_table("identifinder", ["Data", "P", "R", "F1", "MUC F1"], rows)
 
 
@@ -62,7 +69,9 @@ def fields(data: Path) -> None:
         def model(seed: int) -> Bundle:
             random = np.random.default_rng(seed)
             labelled = train.subset(random.permutation(len(train.sentences))[:count])
-            return trained("fields", labelled, [unlabelled[place] for place in random.permutation(len(unlabelled))[:raw]])
+            return trained(
+                "fields", labelled, [unlabelled[place] for place in random.permutation(len(unlabelled))[:raw]]
+            )
 
         return model
 
@@ -79,22 +88,39 @@ def fields(data: Path) -> None:
         ("20 labelled", with_labels(20), 65.2),
         ("20 labelled and 300 unlabelled", with_labels(20, 300), 71.3),
     ]
-    rows = ([name, mean(100 * judge(arm(seed), test).accuracy for seed in range(SEEDS)), paper] for name, arm, paper in arms)
+    rows = (
+        [name, mean(100 * judge(arm(seed), test).accuracy for seed in range(SEEDS)), paper] for name, arm, paper in arms
+    )
     print_table(f"fields: token accuracy on Cora's test set, mean of {SEEDS} seeds", ["Model", "Ours", "Paper"], rows)
 
 
 def parts_of_speech(data: Path) -> None:
     train, dev, test = (read_labelled(data / f"en/pos/{name}.conll.gz") for name in ("train", "dev", "test"))
-    arms = [("commonest tag", "hmm", True, 92.19), ("hmm", "hmm", False, 95.87), ("contextual-hmm", "contextual-hmm", False, 96.59)]
-    rows = ([name, 100 * judge(trained(kind, train, baseline=plain), test).accuracy, paper] for name, kind, plain, paper in arms)
+    arms = [
+        ("commonest tag", "hmm", True, 92.19),
+        ("hmm", "hmm", False, 95.87),
+        ("contextual-hmm", "contextual-hmm", False, 96.59),
+    ]
+    rows = (
+        [name, 100 * judge(trained(kind, train, baseline=plain), test).accuracy, paper]
+        for name, kind, plain, paper in arms
+    )
     print_table("From labels: accuracy on en/pos", ["Model", "Ours", "Paper"], rows)
     with tempfile.TemporaryDirectory() as scratch:
         dictionary = Path(scratch, "dictionary")  # of the whole treebank, as in the paper, so that no word is unknown
-        pairs = (pair for part in (train, dev, test) for each in part.sentences for pair in zip(each.tokens, each.labels, strict=True))
+        pairs = (
+            pair
+            for part in (train, dev, test)
+            for each in part.sentences
+            for pair in zip(each.tokens, each.labels, strict=True)
+        )
         dictionary.write_text("".join(f"{word}\t{tag}\n" for word, tag in pairs), encoding="utf-8")
 
         def row(kind: str, papers: tuple[float, float], **settings) -> list:
-            models = (trained(kind, None, words_of(train), dictionary=dictionary, **settings, **cut) for cut in ({"least_tag_share": 0}, {}))
+            models = (
+                trained(kind, None, words_of(train), dictionary=dictionary, **settings, **cut)
+                for cut in ({"least_tag_share": 0}, {})
+            )
             unfiltered, filtered = (100 * judge(model, test).accuracy for model in models)
             return [kind + " with classes" * ("word_classes" in settings), unfiltered, papers[0], filtered, papers[1]]
 
@@ -109,7 +135,10 @@ def parts_of_speech(data: Path) -> None:
 
 
 def mapped_accuracy(model: Bundle, data: Dataset) -> float:
-    sides = ([[COMMON_TAGS.get(tag, tag) for tag in tags] for tags in side] for side in (data.labels, model.predict(data.sentences)))
+    sides = (
+        [[COMMON_TAGS.get(tag, tag) for tag in tags] for tags in side]
+        for side in (data.labels, model.predict(data.sentences))
+    )
     return 100 * score(*sides, Scheme.PLAIN).accuracy
 
 
@@ -120,12 +149,23 @@ def adaptation(data: Path) -> None:
     adapted, folds = trained("adapted-hmm", source, raw), folds_of(len(genia.sentences), 5)
     plain, better = mapped_accuracy(trained("hmm", source), test), mapped_accuracy(adapted, test)
     by_fold = (
-        mapped_accuracy(trained("adapted-hmm", source, raw + words_of(genia.subset(np.flatnonzero(folds != k)))), genia.subset(np.flatnonzero(folds == k)))
+        mapped_accuracy(
+            trained("adapted-hmm", source, raw + words_of(genia.subset(np.flatnonzero(folds != k)))),
+            genia.subset(np.flatnonzero(folds == k)),
+        )
         for k in range(5)
     )
-    pairs = Counter((normalise(word), COMMON_TAGS.get(tag, tag)) for each in genia.sentences for word, tag in zip(each.tokens, each.labels, strict=True))
+    pairs = Counter(
+        (normalise(word), COMMON_TAGS.get(tag, tag))
+        for each in genia.sentences
+        for word, tag in zip(each.tokens, each.labels, strict=True)
+    )
     tagger = adapted.tagger
-    held = [tag in {COMMON_TAGS.get(tagger.tags[n], tagger.tags[n]) for n in tagger.emissions[[tagger.symbols(word)]].indices} for word, tag in pairs]
+    held = [
+        tag
+        in {COMMON_TAGS.get(tagger.tags[n], tagger.tags[n]) for n in tagger.emissions[[tagger.symbols(word)]].indices}
+        for word, tag in pairs
+    ]
     rows = [
         ["hmm, accuracy on test", plain, ""],
         ["adapted-hmm, accuracy on test", better, ""],

@@ -10,14 +10,14 @@ import webencodings
 from pydantic import BaseModel, Field, field_validator
 
 from lexitag.errors import LexitagError
+from lexitag.features.settings import FeatureSettings
 from lexitag.formats.raw import CorpusSettings
 from lexitag.formats.splits import LabelledSettings
 from lexitag.induction.settings import ClassSettings, ClusterSettings, ThesaurusSettings, VocabularySettings
-from lexitag.models.settings import ModelSettings
-from lexitag.features.settings import FeatureSettings
 from lexitag.models.crf.settings import CrfSettings
 from lexitag.models.hmm.settings import HmmSettings
 from lexitag.models.kinds import CHAIN_KINDS
+from lexitag.models.settings import ModelSettings
 from lexitag.report.settings import ReportSettings
 from lexitag.search.settings import EnsembleSettings, SearchSettings
 from lexitag.settings import Settings, overridden

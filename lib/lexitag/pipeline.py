@@ -12,10 +12,10 @@ from importlib import import_module, metadata
 from typing import Any
 
 from py4j.protocol import Py4JError
-from pyspark.errors import PySparkException
 
-from lexitag.errors import LexitagError, StageFailed
+from lexitag.errors import LexitagError
 from lexitag.stages.stage import Job, Stage, digest
+from lexitag.workspace.failures import told_briefly
 from lexitag.workspace.lock import locked
 from lexitag.workspace.session import require_java
 
@@ -63,7 +63,9 @@ def plan(job: Job, goal: str = "publish") -> list[Step]:
         for need in stage.needs:
             visit(need)
         stage.check(job)
-        grounds = stage.grounds(job) | {f"the stage {need}": steps[need].fingerprint for need in stage.needs if need in steps}
+        grounds = stage.grounds(job) | {
+            f"the stage {need}": steps[need].fingerprint for need in stage.needs if need in steps
+        }
         steps[name] = Step(name, stage, grounds, _reason(job, name, stage, grounds))
 
     visit(goal)
@@ -108,24 +110,13 @@ def _run_step(job: Job, step: Step) -> dict[str, Any]:
     job.check_lock()
     workspace.remove(marker)
     workspace.fingerprint = step.fingerprint
-    try:
+    with told_briefly(step.name):
         results = dict(step.stage.run(job))
-    except (Py4JError, PySparkException, OSError) as error:
-        log.debug("the stage's failure", exc_info=True)
-        raise StageFailed(f"{step.name} failed: {_root_cause(error)}\nThe next run goes on from here.") from error
     outcome = {"fingerprint": step.fingerprint, "seconds": round(time.monotonic() - started, 1), "results": results}
     job.check_lock()
     workspace.write_json(marker, outcome | {"grounds": step.grounds})
     log.info("%s: done in %.0f s %s", step.name, outcome["seconds"], json.dumps(results) if results else "")
     return outcome | {"ran": True, "reason": step.reason}
-
-
-def _root_cause(error: Exception) -> str:
-    """Spark wraps a cause in pages of stack frames. Its first line often names the file, and the last cause the fault."""
-    lines = [line.strip() for line in str(error).splitlines() if line.strip() and not line.startswith(("\t", " "))]
-    lines = [line for line in lines if not line.startswith(("An error occurred while calling", "Driver stacktrace"))]
-    causes = [line for line in lines if line.startswith("Caused by")] or lines
-    return " ".join(dict.fromkeys(line[:500] for line in lines[:1] + causes[-1:])) or type(error).__name__
 
 
 @contextmanager

@@ -33,7 +33,9 @@ class Columns:
     def lexical(self) -> dict[str, Callable[[Lookups], Values]]:
         if not self.lexicon:
             return {}
-        return lexical_columns(self.lexicon.clusters, self.lexicon.classes is not None, self.lexicon.similar is not None)
+        return lexical_columns(
+            self.lexicon.clusters, self.lexicon.classes is not None, self.lexicon.similar is not None
+        )
 
     @cached_property
     def _phrases(self) -> dict[str, Phrases]:
@@ -46,7 +48,11 @@ class Columns:
 
     def width(self, name: str) -> int:
         """How many values a token has in a column."""
-        return 1 + self.lexicon.similar.shape[1] if name in BAGS and self.lexicon and self.lexicon.similar is not None else 1
+        return (
+            1 + self.lexicon.similar.shape[1]
+            if name in BAGS and self.lexicon and self.lexicon.similar is not None
+            else 1
+        )
 
     def over(self, tokens: Tokens) -> Callable[[str], Values]:
         """A function from a column's name to its values."""

@@ -94,7 +94,9 @@ def _capitalised(lookups: Lookups) -> Values:
     return of_numbers(np.where(upper + lower > 0, odds, -1))
 
 
-def lexical_columns(clusters: Iterable[str], classes: bool = True, similar: bool = True) -> dict[str, Callable[[Lookups], Values]]:
+def lexical_columns(
+    clusters: Iterable[str], classes: bool = True, similar: bool = True
+) -> dict[str, Callable[[Lookups], Values]]:
     columns: dict[str, Callable[[Lookups], Values]] = {
         "frequency": _frequency,
         "capitalised": _capitalised,

@@ -72,7 +72,11 @@ class Lexicon:
 
     def similar_to(self, word: str) -> list[str]:
         found = self.ids([normalise(word)])[0]
-        return [] if found < 0 or self.similar is None else [self.words[other] for other in self.similar[found] if other >= 0]
+        return (
+            []
+            if found < 0 or self.similar is None
+            else [self.words[other] for other in self.similar[found] if other >= 0]
+        )
 
     def entry(self, word: str) -> dict[str, Any]:
         """All that is known of a word, as JSON values."""

@@ -8,7 +8,9 @@ from lexitag.features.tokens import Tokens
 from lexitag.text.sentence import Sentence
 
 
-def shown_columns(columns: Columns, templates: Iterable[Template], sentences: Sequence[Sentence]) -> dict[str, list[str]]:
+def shown_columns(
+    columns: Columns, templates: Iterable[Template], sentences: Sequence[Sentence]
+) -> dict[str, list[str]]:
     """Every token's value in each column that the templates name."""
     tokens = Tokens(sentences)
     values, types, shown = columns.over(tokens), tokens.types.tolist(), {}

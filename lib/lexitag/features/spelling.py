@@ -74,14 +74,19 @@ def _affix(length: int, spelling: Spelling) -> Values:
 
     def show() -> list[str]:
         words = spelling.lines.lower().split("\n")[:-1]
-        return [UNDEFINED if len(word) < abs(length) else word[:length] if length > 0 else word[length:] for word in words]
+        return [
+            UNDEFINED if len(word) < abs(length) else word[:length] if length > 0 else word[length:] for word in words
+        ]
 
     return Values(_affix_keys(*spelling.lower_letters, length), show)
 
 
 def _shape(spelling: Spelling) -> Values:
     """Runs of one kind count once, except short runs of digits: `Xx-dddd`."""
-    short = {shape: _REPEATS.sub(lambda run: run[0][: 5 if run[1] == "d" else 1], shape) for shape in set(spelling.long_shapes)}
+    short = {
+        shape: _REPEATS.sub(lambda run: run[0][: 5 if run[1] == "d" else 1], shape)
+        for shape in set(spelling.long_shapes)
+    }
     return of_lines(lines_of(list(map(short.__getitem__, spelling.long_shapes))))
 
 
@@ -101,7 +106,9 @@ def _at_edge(last: bool, spelling: Spelling) -> Values:
 
 SPELLING_COLUMNS: dict[str, Callable[[Spelling], Values]] = {
     "0": lambda spelling: Values(whole_keys(*spelling.letters), lambda: spelling.tokens.words),
-    "lower": lambda spelling: Values(whole_keys(*spelling.lower_letters), lambda: spelling.lines.lower().split("\n")[:-1]),
+    "lower": lambda spelling: Values(
+        whole_keys(*spelling.lower_letters), lambda: spelling.lines.lower().split("\n")[:-1]
+    ),
     **{f"prefix{length}": partial(_affix, length) for length in range(1, LONGEST_AFFIX + 1)},
     **{f"suffix{length}": partial(_affix, -length) for length in range(1, LONGEST_AFFIX + 1)},
     "shape": _shape,

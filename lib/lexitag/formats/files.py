@@ -75,7 +75,9 @@ def split_lines(pieces: Iterable[str], path: Source, refuse_long: bool = True) -
             unfinished.append(rest)
         size += len(rest)
         if size > limits.LINE_CHARACTERS and refuse_long:
-            raise LexitagError(f"this line is over the limit of {limits.LINE_CHARACTERS:,} characters.", path, count + 1)
+            raise LexitagError(
+                f"this line is over the limit of {limits.LINE_CHARACTERS:,} characters.", path, count + 1
+            )
     if size:
         yield "".join(unfinished)
 

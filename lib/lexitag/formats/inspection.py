@@ -29,7 +29,9 @@ def describe(data: Dataset, others: Sequence[Dataset] = ()) -> dict[str, Any]:
         "further_columns": data.column_count,
         "sentence_lengths": _lengths(list(map(len, data.sentences))),
         "entities": dict(entities.most_common()),
-        "shared_sentences": {source: sum(each in known for each in _wordings(data)) for source, known in theirs.items()},
+        "shared_sentences": {
+            source: sum(each in known for each in _wordings(data)) for source, known in theirs.items()
+        },
         "warnings": [*data.warnings, *_oddities(data, entities)],
     }
 
@@ -63,7 +65,9 @@ def _oddities(data: Dataset, entities: Counter[str]) -> list[str]:
         )
     rows = (row for sentence in data.sentences for row in zip(sentence.tokens, sentence.lines, strict=True))
     if broken := [line for token, line in rows if unicodedata.category(token[0])[0] == "M"]:
-        found.append(f"tokens that start with a combining mark, as in a broken word: {len(broken):,} (first at line {broken[0]})")
+        found.append(
+            f"tokens that start with a combining mark, as in a broken word: {len(broken):,} (first at line {broken[0]})"
+        )
     for rare, count in entities.items():
         for usual, usual_count in entities.items():
             slip = _is_slip(rare.casefold(), usual.casefold(), data.scheme is not Scheme.PLAIN)

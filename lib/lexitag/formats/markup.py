@@ -43,7 +43,9 @@ def read_inline(reading: Reading) -> list[Sentence]:
             elif in_story:
                 records[-1].text += _CHARACTER_REFERENCE.sub(lambda found: html.unescape(found[0].lower()), piece)
                 if len(records[-1].text) > limits.LINE_CHARACTERS:
-                    raise reading.error(f"this record is over the limit of {limits.LINE_CHARACTERS:,} characters.", line)
+                    raise reading.error(
+                        f"this record is over the limit of {limits.LINE_CHARACTERS:,} characters.", line
+                    )
         if tag is None:
             break
         position, name, record = tag.end(), tag[2].lower(), records[-1]
@@ -102,4 +104,6 @@ def _brat_record(file: Path, reading: Reading) -> Record:
         return record
     if not misfits(unix := text.replace("\r\n", "\n")):  # the quotes show that line ends changed after labelling
         return replace(record, text=unix)
-    raise annotations.error("the text at this span's offsets is not what it quotes. Was the text edited?", misfits(unix)[0])
+    raise annotations.error(
+        "the text at this span's offsets is not what it quotes. Was the text edited?", misfits(unix)[0]
+    )

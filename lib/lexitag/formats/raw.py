@@ -27,9 +27,12 @@ _SHORT_ROW = "\0"
 class CorpusSettings(Settings):
     paths: list[str] = Field([], description="Raw text: files, folders, globs or URIs. With none, there is no lexicon.")
     format: RawFormat | None = Field(
-        None, description="By default by extension. In `text` and `leipzig`, a line's leading number and tab are left out."
+        None,
+        description="By default by extension. In `text` and `leipzig`, a line's leading number and tab are left out.",
     )
-    text_column: str = Field("text", description="The column or field that holds the text in Parquet, CSV and JSON Lines.")
+    text_column: str = Field(
+        "text", description="The column or field that holds the text in Parquet, CSV and JSON Lines."
+    )
     encoding: str = Field("utf-8", description="The encoding of files that have no byte-order mark.")
     sample: float = Field(1.0, gt=0, le=1, description="The share of lines to use, chosen by a hash of each.")
     max_bad_share: float = Field(
@@ -61,7 +64,9 @@ def file_records(file: IO[bytes], path: str, settings: CorpusSettings) -> Iterat
     return (record.encode(errors="surrogateescape") for record in records)
 
 
-def texts_of(records: Iterable[bytes], kind: RawFormat, settings: CorpusSettings, dropped: Counter[str]) -> Iterator[str]:
+def texts_of(
+    records: Iterable[bytes], kind: RawFormat, settings: CorpusSettings, dropped: Counter[str]
+) -> Iterator[str]:
     """The usable texts. The others are counted in `dropped`, by reason."""
     bound = settings.sample * 2**32
     for record in records:

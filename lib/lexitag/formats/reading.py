@@ -56,7 +56,9 @@ class Reading:
 
     @property
     def warnings(self) -> list[str]:
-        counted = (f"{what}: {count:,} (first at line {self._first_lines[what]})" for what, count in self._counts.items())
+        counted = (
+            f"{what}: {count:,} (first at line {self._first_lines[what]})" for what, count in self._counts.items()
+        )
         return [*self.notes, *counted]
 
     def warn(self) -> None:

@@ -50,7 +50,9 @@ def _json_records(reading: Reading) -> Iterator[tuple[int, dict[str, Any]]]:
         except json.JSONDecodeError as error:
             raise reading.error(f"this is not valid JSON: {error.msg}.", error.lineno) from error
         except (RecursionError, ValueError) as error:
-            raise reading.error("this record is nested too deeply, or holds a number too long to read.", line) from error
+            raise reading.error(
+                "this record is nested too deeply, or holds a number too long to read.", line
+            ) from error
         if not isinstance(values, dict):
             raise reading.error("a record is a JSON object, with tokens and tags or with text and spans.", line)
         yield line, values

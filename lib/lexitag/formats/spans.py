@@ -49,7 +49,9 @@ def sentences_of(records: Sequence[Record], reading: Reading) -> list[Sentence]:
                 counted = start
                 lines.append(line)
             tokens = [record.text[start:end] for start, end in offsets]
-            labels = labels_of(_token_spans(offsets, record.spans), len(tokens), Scheme.PLAIN if has_fields else Scheme.IOB2)
+            labels = labels_of(
+                _token_spans(offsets, record.spans), len(tokens), Scheme.PLAIN if has_fields else Scheme.IOB2
+            )
             sentences.append(Sentence(tokens, labels, (), lines, record.text[offsets[0][0] : offsets[-1][1]], document))
     if len(sentences) != len(records) and not tokenised:
         reading.notes.append(
@@ -102,5 +104,7 @@ def _token_spans(offsets: list[tuple[int, int]], spans: list[Span]) -> list[Span
     starts = [start for start, _ in offsets]
     first = bisect_right(spans, starts[0], key=lambda span: span.end)
     last = bisect_right(spans, starts[-1], key=lambda span: span.start)
-    found = (Span(bisect_left(starts, start), bisect_left(starts, end), label) for start, end, label in spans[first:last])
+    found = (
+        Span(bisect_left(starts, start), bisect_left(starts, end), label) for start, end, label in spans[first:last]
+    )
     return [span for span in found if span.start < span.end]

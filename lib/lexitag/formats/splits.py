@@ -34,7 +34,9 @@ class LabelledSettings(ReadSettings):
     train: list[LabelledFile] = Field(
         [], description="The training file, or a list. An entry may be a table of `path` and its own reading settings."
     )
-    dev: list[LabelledFile] = Field([], description="What the search selects on. Without it, part of train is held out.")
+    dev: list[LabelledFile] = Field(
+        [], description="What the search selects on. Without it, part of train is held out."
+    )
     test: list[LabelledFile] = Field([], description="What the report's headline score comes from, and nothing else.")
     dev_share: float = Field(0.15, gt=0, lt=1, description="The share of train to hold out when there is no dev file.")
 
@@ -103,7 +105,9 @@ def read_together(files: Sequence[tuple[Path, ReadOptions]], like: Dataset | Non
 
 def _joined(files: list[LabelledFile], shared: ReadSettings, like: Dataset | None) -> Dataset:
     def options(file: LabelledFile) -> ReadOptions:
-        values = {name: getattr(file if name in file.model_fields_set else shared, name) for name in ReadSettings.model_fields}
+        values = {
+            name: getattr(file if name in file.model_fields_set else shared, name) for name in ReadSettings.model_fields
+        }
         return ReadOptions(**{name: str(value) if type(value) is int else value for name, value in values.items()})
 
     return read_together([(file.path, options(file)) for file in files], like) if files else Dataset([], Scheme.PLAIN)

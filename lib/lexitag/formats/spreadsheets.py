@@ -68,7 +68,9 @@ def read_csv(reading: Reading) -> list[Sentence]:
     names, rows = found
     width = max(place for place, name in enumerate(names) if name) + 1
     token, label = (
-        column_number(choice or next((name for name in usual if name in names), str(width - 1)), names, width, reading.path)
+        column_number(
+            choice or next((name for name in usual if name in names), str(width - 1)), names, width, reading.path
+        )
         for choice, usual in ((options.token_column, TOKEN_NAMES), (options.label_column, LABEL_NAMES))
     )
     if token == label:

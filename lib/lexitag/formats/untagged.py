@@ -43,7 +43,9 @@ def input_format(path: Source, named: str | None, encoding: str) -> str:
     return "columns" if width > 1 and alike and (marked or (len(rows) >= 20 and width <= 4)) else "text"
 
 
-def read_untagged(path: Source, options: ReadOptions, column_count: int) -> Iterator[tuple[list[Block], list[Sentence]]]:
+def read_untagged(
+    path: Source, options: ReadOptions, column_count: int
+) -> Iterator[tuple[list[Block], list[Sentence]]]:
     """Streams batches of blocks, with a sentence for each that has rows. Columns past the needed ones are ignored."""
     layout, blocks = read_blocks(text_lines(path, options.encoding), str(path), options)
     further = range(layout.token + 1, layout.token + 1 + column_count)

@@ -50,7 +50,9 @@ def json_line(values: Any) -> str:
 def write_columns(out: TextIO, sentences: Sequence[Sentence], scheme: Scheme) -> None:
     for sentence in sentences:
         for row in zip(sentence.tokens, *sentence.columns, convert(sentence.labels, scheme), strict=True):
-            out.write("\t".join(value if value.isprintable() else " ".join(value.split()) or "_" for value in row) + "\n")
+            out.write(
+                "\t".join(value if value.isprintable() else " ".join(value.split()) or "_" for value in row) + "\n"
+            )
         out.write("\n")
 
 

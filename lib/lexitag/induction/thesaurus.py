@@ -82,7 +82,9 @@ def spelt_out(similar: DataFrame, words: list[str]) -> DataFrame:
             columns = [ids, spellings.value.take(ids), names, others, shared]
             yield pa.record_batch(columns, names=["id", "word", "similar", "similar_ids", "shared"])
 
-    return similar.mapInArrow(spell, "id int, word string, similar array<string>, similar_ids array<int>, shared array<int>")
+    return similar.mapInArrow(
+        spell, "id int, word string, similar array<string>, similar_ids array<int>, shared array<int>"
+    )
 
 
 def _merge(partial: DataFrame, neighbours: int) -> DataFrame:

@@ -33,7 +33,9 @@ class Ballot(NamedTuple):
     @classmethod
     def of(cls, predictions: Sequence[Sequence[Sequence[str]]], types: Sequence[str], scheme: Scheme) -> Self:
         """From each member's labels for each sentence. `types` holds O unless every token has a tag."""
-        found = [{(n, span) for n, labels in enumerate(each) for span in units_of(labels, scheme)} for each in predictions]
+        found = [
+            {(n, span) for n, labels in enumerate(each) for span in units_of(labels, scheme)} for each in predictions
+        ]
         entities = sorted(set().union(*found))
         places = np.array([(number, *span[:2]) for number, span in entities], np.int64).reshape(-1, 3)
         kinds = np.array([types.index(span.label) for _, span in entities], np.int64)
@@ -101,7 +103,9 @@ class EnsembleTagger:
             said = [opinions[member][number].confidences[span.start] for member in np.flatnonzero(ballot.votes[place])]
             confidences[number][span.start : span.end] = [sum(said) / len(said)] * (span.end - span.start)
             spans[number].append(span)
-        return [Scored(labels_of(found, len(each), scheme), each) for found, each in zip(spans, confidences, strict=True)]
+        return [
+            Scored(labels_of(found, len(each), scheme), each) for found, each in zip(spans, confidences, strict=True)
+        ]
 
     def to_parts(self) -> Parts:
         """The lexicon is stored once for all."""
@@ -126,4 +130,6 @@ class EnsembleTagger:
             if not isinstance(member, CrfTagger):
                 raise ValueError("a member is of the wrong kind")
             members.append(member)
-        return cls(members, parts.array("weights", np.float64, (len(members), len(vote_types(members[0].chain.states)))))
+        return cls(
+            members, parts.array("weights", np.float64, (len(members), len(vote_types(members[0].chain.states))))
+        )

@@ -51,7 +51,9 @@ def train_local(kind: str, examples: Examples, slots: Slots, states: States, see
         with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
             classifier.fit(matrix[:, used], gold)
         learned = classifier.coef_.T * (_MARGIN_TO_LOG_ODDS if kind == "svm" else 1)
-        weights[np.ix_(used, classifier.classes_[-learned.shape[1] :])] = learned  # of two classes, only the second has any
+        weights[np.ix_(used, classifier.classes_[-learned.shape[1] :])] = (
+            learned  # of two classes, only the second has any
+        )
     pinned = aligned_zeros(count, padded(len(states) - 1))
     pinned[:, : len(states) - 1] = weights[:count, :-1] - weights[:count, -1:]
     return Chain(states, pinned, masked(np.vstack([weights[count:], np.zeros(len(states))]), states), local=True)

@@ -90,7 +90,10 @@ def _forward_backward(
                 for b in range(middle):
                     source = alpha[np.uint64(before + a * middle + b)]
                     if source:
-                        at, to = np.uint64(edge_starts[step]) + np.uint64(a * middle + b) * width, here + np.uint64(b) * width
+                        at, to = (
+                            np.uint64(edge_starts[step]) + np.uint64(a * middle + b) * width,
+                            here + np.uint64(b) * width,
+                        )
                         for c in range(width):
                             alpha[to + c] += source * edges[at + c]
             mass, size = 0.0, np.uint64(middle) * width
@@ -125,7 +128,13 @@ def _forward_backward(
 
 @kernel
 def _viterbi(
-    bounds: Places, shapes: Places, edge_starts: Places, edges: Doubles, node_starts: Places, nodes: Doubles, posteriors: Doubles
+    bounds: Places,
+    shapes: Places,
+    edge_starts: Places,
+    edges: Doubles,
+    node_starts: Places,
+    nodes: Doubles,
+    posteriors: Doubles,
 ) -> tuple[Places, Doubles]:
     best, came_from = np.zeros(len(nodes) + 1), np.zeros(len(nodes), np.int64)
     best[-1] = 1

@@ -82,7 +82,10 @@ class Evidence:
         spans = list(paired_spans(data, predicted))
         rows = [("all", self.scores[name]), *seen_and_unseen(self.splits.train, data, predicted).items()]
         for label in self.scores[name].by_type:
-            pairs = (([s for s in gold if s.label == label], [s for s in found if s.label == label]) for _, gold, found in spans)
+            pairs = (
+                ([s for s in gold if s.label == label], [s for s in found if s.label == label])
+                for _, gold, found in spans
+            )
             rows.append((label, score_spans(pairs)))
         return [(label, scores, f1_interval(scores)) for label, scores in rows]
 

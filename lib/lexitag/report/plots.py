@@ -38,7 +38,9 @@ def learning_curves(curve: Sequence[Point]) -> str:
 
 def front(found: Front) -> str:
     axes = _axes("templates", "dev F1 in the search")
-    axes.plot([size for size, _ in found.cloud], [100 * f1 for _, f1 in found.cloud], ".", color="0.8", label="candidates")
+    axes.plot(
+        [size for size, _ in found.cloud], [100 * f1 for _, f1 in found.cloud], ".", color="0.8", label="candidates"
+    )
     for label, style in (("front", "o-"), ("chosen", "r*")):
         members = [each for each in found.members if (each.place if label == "front" else each.chosen)]
         sizes, scores = [len(each.templates) for each in members], [100 * each.f1 for each in members]

@@ -40,7 +40,9 @@ def doubts(data: Dataset, pool: Pool, settings: CrfSettings, seed: int) -> list[
         for number, first, last in zip(np.flatnonzero(folds == fold).tolist(), table.starts, table.ends, strict=True):
             for start, end in _stretches(path[first:last] != examples.gold[first:last]):
                 gain = float(gains[first + start : min(first + end + 1, last)].sum())
-                found.append(Doubt(number, start, end, states.written[path[first + start : first + end]].tolist(), gain))
+                found.append(
+                    Doubt(number, start, end, states.written[path[first + start : first + end]].tolist(), gain)
+                )
     return sorted(found, key=lambda doubt: -doubt.log_odds)
 
 

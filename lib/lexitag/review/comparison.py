@@ -23,12 +23,16 @@ class Change(NamedTuple):
 
 def compare(first: Bundle, second: Bundle, data: Dataset) -> tuple[Scores, Scores, Difference, list[Change]]:
     if (first.scheme is Scheme.PLAIN) != (second.scheme is Scheme.PLAIN):
-        raise LexitagError("one of these models finds spans and the other gives plain tags, so their scores differ in kind.")
+        raise LexitagError(
+            "one of these models finds spans and the other gives plain tags, so their scores differ in kind."
+        )
     ones, others = predictions(first, data), predictions(second, data)
     changes = []
     for (sentence, gold, one), labels in zip(paired_spans(data, ones), others, strict=True):
         for span in sorted(set(one).symmetric_difference(units_of(labels, data.scheme))):
             text = " ".join(sentence.tokens[span.start : span.end])
-            changes.append(Change(sentence.lines[span.start], text, span.label, "A" if span in one else "B", span in gold))
+            changes.append(
+                Change(sentence.lines[span.start], text, span.label, "A" if span in one else "B", span in gold)
+            )
     scores = score(data.labels, ones, data.scheme), score(data.labels, others, data.scheme)
     return *scores, paired_difference(*scores), changes

@@ -40,5 +40,7 @@ def explain(bundle: Bundle, sentence: Sentence) -> Iterator[Explanation]:
                 cells = [(place + row, shown[column]) for row, column in template.cells]
                 value = "/".join(values[at] if 0 <= at < len(values) else "(edge)" for at, values in cells)
                 found[f"{sentence.tokens[place]}: {template} = {value}"] += weight
-        features = sorted(((name, round(weight, 3)) for name, weight in found.items() if weight), key=lambda each: -abs(each[1]))
+        features = sorted(
+            ((name, round(weight, 3)) for name, weight in found.items() if weight), key=lambda each: -abs(each[1])
+        )
         yield Explanation(" ".join(sentence.tokens[span.start : span.end]), span.label, confidence, features)

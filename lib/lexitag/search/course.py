@@ -41,7 +41,9 @@ class Course:
         sample, dev = (data.subset(sample_of(data, settings.sample, self.seed)) for data in (train, dev))
         prepared, gold = Prepared.of(sample, self.pool), _gold_count(dev)
         quick = self.crf.model_copy(update={"epochs": settings.epochs})
-        bench = Bench(prepared.examples, prepared.encode(dev), prepared.encoder.layout, prepared.states, quick, self.seed)
+        bench = Bench(
+            prepared.examples, prepared.encode(dev), prepared.encoder.layout, prepared.states, quick, self.seed
+        )
         with SparkBench(self.spark, bench) as workers:
 
             def evaluate(recipes: Sequence[Recipe]) -> list[Quality]:
@@ -58,7 +60,9 @@ class Course:
             front=search.front,
             finalists=[Finalist(candidate=one, held_out=other) for one, other in zip(chosen, held_out, strict=False)],
             history=search.history,
-            cloud=[(len(each.templates), each.dev.precision, each.dev.recall, each.dev.f1) for each in search.candidates],
+            cloud=[
+                (len(each.templates), each.dev.precision, each.dev.recall, each.dev.f1) for each in search.candidates
+            ],
         )
         return selection, search.candidates
 
@@ -68,7 +72,9 @@ class Course:
             self.save(search.candidates)
             times = [*times[-5:], time.monotonic()]
             left = (total - step.generation) * (times[-1] - times[0]) / (len(times) - 1)
-            log.info("generation %d of %d: best dev F1 %.2f, %.0f s left", step.generation, total, 100 * step.best_f1, left)
+            log.info(
+                "generation %d of %d: best dev F1 %.2f, %.0f s left", step.generation, total, 100 * step.best_f1, left
+            )
 
     def _cross_validated(self, train: Dataset, recipes: list[Recipe]) -> list[Quality]:
         folds = min(self.settings.folds, len(train.sentences))

@@ -31,17 +31,23 @@ def build_ensemble(
     """The ensemble, and each vote's F1 out of fold. The linear taggers take the first recipe's templates."""
     entrants = [("crf", recipe) for recipe in recipes] + [(kind, recipes[0]) for kind in settings.linear]
     encoder, states, examples = Prepared.of(train, pool)
-    trials = [Trial(recipe, (fold, settings.folds), kind) for kind, recipe in entrants for fold in range(settings.folds)]
+    trials = [
+        Trial(recipe, (fold, settings.folds), kind) for kind, recipe in entrants for fold in range(settings.folds)
+    ]
     with SparkBench(spark, Bench(examples, None, encoder.layout, states, crf, seed)) as bench:
         paths = np.reshape(bench.map(Bench.path, trials), (len(entrants), settings.folds, -1)).max(axis=1)
     types = vote_types(states)
     ballot = Ballot.of([examples.table.by_sentence(states.written[path]) for path in paths], types, train.scheme)
     gold = {(number, span) for number, labels in enumerate(train.labels) for span in units_of(labels, train.scheme)}
-    found = votes(ballot, np.array([each in gold for each in ballot.entities], bool), len(gold), len(types), settings, seed)
+    found = votes(
+        ballot, np.array([each in gold for each in ballot.entities], bool), len(gold), len(types), settings, seed
+    )
     weights = max(found.values(), key=lambda vote: vote.counts.f1).weights
     voting = np.flatnonzero(weights.any(axis=1)).tolist() or [0]
     members = []
     for kind, recipe in (entrants[place] for place in voting):
         templates = pool.only(pool.templates[position] for position in recipe.templates)
         members.append(train_tagger(kind, train, templates, crf.model_copy(update=dict(recipe.settings)), seed, dev))
-    return EnsembleTagger(members, weights[voting]), {name: round(100 * vote.counts.f1, 2) for name, vote in found.items()}
+    return EnsembleTagger(members, weights[voting]), {
+        name: round(100 * vote.counts.f1, 2) for name, vote in found.items()
+    }

@@ -19,7 +19,9 @@ class Quality(BaseModel):
     @classmethod
     def of(cls, correct: int, predicted: int, gold: int) -> Self:
         return cls(
-            precision=correct / max(predicted, 1), recall=correct / max(gold, 1), f1=2 * correct / max(predicted + gold, 1)
+            precision=correct / max(predicted, 1),
+            recall=correct / max(gold, 1),
+            f1=2 * correct / max(predicted + gold, 1),
         )
 
 
@@ -106,7 +108,10 @@ def ranked(candidates: Sequence[Candidate], measure: Objective) -> list[Candidat
 def costs_of(candidates: Sequence[Candidate], objectives: Sequence[Objective], pool_size: int) -> Points:
     """Each objective as a cost: 1 - score, or the template count as a share of one more than the pool."""
     columns = [
-        [len(each.templates) / (pool_size + 1) if name == "templates" else 1 - getattr(each.dev, name) for each in candidates]
+        [
+            len(each.templates) / (pool_size + 1) if name == "templates" else 1 - getattr(each.dev, name)
+            for each in candidates
+        ]
         for name in objectives
     ]
     return np.array(columns).T

@@ -93,11 +93,15 @@ class SearchSettings(Settings):
 
 
 class EnsembleSettings(Settings):
-    crfs: int = Field(0, ge=0, le=50, description="How many of the search's best CRFs may vote. With 0, no ensemble is tried.")
+    crfs: int = Field(
+        0, ge=0, le=50, description="How many of the search's best CRFs may vote. With 0, no ensemble is tried."
+    )
     linear: list[Literal["maxent", "svm"]] = Field(["maxent", "svm"], description="The other kinds that may vote.")
     vote: Literal["weights", "members"] = Field(
         "weights", description="What NSGA-II chooses: a weight for each member and type, or just the members."
     )
-    folds: int = Field(3, ge=2, le=100, description="Folds of the training file, whose held-out predictions it chooses on.")
+    folds: int = Field(
+        3, ge=2, le=100, description="Folds of the training file, whose held-out predictions it chooses on."
+    )
     population: int = Field(60, ge=2, le=2000, description="Votes in each generation.")
     generations: int = Field(50, ge=1, description="Generations of that search.")

@@ -14,7 +14,9 @@ _KEYS = {"train": "labelled.train", "raw": "corpus.paths", "dictionary": "hmm.di
 def run(job: Job) -> dict[str, Any]:
     project, train = job.project, job.splits.train
     corpus = SparkCorpus(job.workspace.read_table("corpus")) if project.has_corpus else None
-    bundle = train_hmm(project.model.kind, train if train.sentences else None, corpus, job.tokeniser, project.hmm, project.seed)
+    bundle = train_hmm(
+        project.model.kind, train if train.sentences else None, corpus, job.tokeniser, project.hmm, project.seed
+    )
     with job.workspace.writing_folder(STAGED_MODEL) as folder:
         bundle.save(folder)
     return {}
@@ -22,7 +24,12 @@ def run(job: Job) -> dict[str, Any]:
 
 def _check(job: Job) -> None:
     project, hmm = job.project, job.project.hmm
-    inputs = {"train": project.labelled.train, "raw": project.has_corpus, "dictionary": hmm.dictionary, "states": hmm.states}
+    inputs = {
+        "train": project.labelled.train,
+        "raw": project.has_corpus,
+        "dictionary": hmm.dictionary,
+        "states": hmm.states,
+    }
     check_inputs(project.model.kind, inputs, _KEYS.__getitem__)
     if hmm.dictionary:
         read_dictionary(hmm.dictionary)

@@ -12,10 +12,10 @@ from pyspark.sql import functions as F
 from lexitag.errors import LexitagError
 from lexitag.formats.raw import FAULTS
 from lexitag.induction.sentences import UNREADABLE, raw_sentences
+from lexitag.models.hmm.training import raw_tokeniser
 from lexitag.stages.stage import Job, Stage, digest
 from lexitag.text.normalise import normalise
 from lexitag.text.tokeniser import Tokeniser
-from lexitag.models.hmm.training import raw_tokeniser
 
 log = logging.getLogger(__name__)
 

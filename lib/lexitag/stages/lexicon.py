@@ -19,7 +19,9 @@ _MOST_TRIGRAMS = 300_000
 
 def run(job: Job) -> dict[str, Any]:
     vocabulary, read = job.vocabulary, job.workspace.read_table
-    similar = _matrix(read("thesaurus").select("id", "similar_ids").toArrow(), "similar_ids", len(vocabulary), SIMILAR_WORDS)
+    similar = _matrix(
+        read("thesaurus").select("id", "similar_ids").toArrow(), "similar_ids", len(vocabulary), SIMILAR_WORDS
+    )
     clusters = {}
     if job.project.clusters.sizes:
         table = read("clusters").drop("word").toArrow().sort_by("id").drop_columns("id")

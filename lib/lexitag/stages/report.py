@@ -33,7 +33,13 @@ def _front(job: Job) -> Front:
     places = {candidate.number: place for place, candidate in enumerate(selection.front, 1)}
     shown = {each.number: each for each in [*selection.front, *(each.candidate for each in selection.finalists)]}
     members = [
-        Member(places.get(n), selection.templates(each), **each.dev.model_dump(), held_out=held_out.get(n), chosen=n == chosen.number)
+        Member(
+            places.get(n),
+            selection.templates(each),
+            **each.dev.model_dump(),
+            held_out=held_out.get(n),
+            chosen=n == chosen.number,
+        )
         for n, each in sorted(shown.items(), key=lambda entry: len(entry[1].templates))
     ]
     history = [(step.generation, step.hypervolume, step.spacing) for step in selection.history]

@@ -15,11 +15,11 @@ from pyspark.sql import DataFrame, SparkSession
 from lexitag.config import Project, dotted
 from lexitag.errors import LexitagError
 from lexitag.features.lexicon import Lexicon
+from lexitag.features.pool import Pool
 from lexitag.formats.splits import Splits, read_splits
 from lexitag.induction.vocabulary import Vocabulary
-from lexitag.models.lexicons import LEXICON_FOLDER, load_lexicon
-from lexitag.features.pool import Pool
 from lexitag.models.bundle import Bundle
+from lexitag.models.lexicons import LEXICON_FOLDER, load_lexicon
 from lexitag.review.suitability import mismatches
 from lexitag.text.sentence import Dataset
 from lexitag.text.tokeniser import Tokeniser

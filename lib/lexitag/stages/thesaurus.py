@@ -9,7 +9,9 @@ from lexitag.stages.stage import Job, Stage
 
 def run(job: Job) -> dict[str, Any]:
     workspace, settings, vocabulary = job.workspace, job.project.thesaurus, job.vocabulary
-    workspace.write_table("contexts", context_vectors(job.sentences, vocabulary.counts, Pruning.for_thesaurus(settings)))
+    workspace.write_table(
+        "contexts", context_vectors(job.sentences, vocabulary.counts, Pruning.for_thesaurus(settings))
+    )
     similar = similar_words(workspace.read_table("contexts"), settings.neighbours, settings.block_pairs)
     workspace.write_table("thesaurus", spelt_out(similar, vocabulary.words))
     return {}

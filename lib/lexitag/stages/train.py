@@ -31,10 +31,16 @@ def run(job: Job) -> dict[str, Any]:
     if project.ensemble.crfs:
         others = [*(each.candidate for each in selection.finalists), *ranked(selection.front, "f1")]
         recipes = list(dict.fromkeys(map(recipe_of, [chosen, *others])))[: project.ensemble.crfs]
-        ensemble, votes = build_ensemble(job.spark, train, dev, pool, recipes, project.crf, project.ensemble, project.seed)
+        ensemble, votes = build_ensemble(
+            job.spark, train, dev, pool, recipes, project.crf, project.ensemble, project.seed
+        )
         rival = replace(bundle, tagger=ensemble)
         rival_f1 = judge(rival, dev).f1
-        results |= {"votes out of fold": votes, "ensemble dev F1": round(100 * rival_f1, 2), "ensemble kept": rival_f1 > f1}
+        results |= {
+            "votes out of fold": votes,
+            "ensemble dev F1": round(100 * rival_f1, 2),
+            "ensemble kept": rival_f1 > f1,
+        }
         bundle = rival if rival_f1 > f1 else bundle
     with job.workspace.writing_folder(STAGED_MODEL) as folder:
         bundle.save(folder)

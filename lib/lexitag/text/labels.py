@@ -71,7 +71,9 @@ def units_of(labels: Sequence[str], scheme: Scheme) -> list[Span]:
 def runs_of(labels: Sequence[str]) -> list[Span]:
     """The runs of one plain tag, such as the fields of a record."""
     starts = [place for place, label in enumerate(labels) if place == 0 or label != labels[place - 1]]
-    return [Span(start, end, labels[start]) for start, end in pairwise([*starts, len(labels)]) if labels[start] != OUTSIDE]
+    return [
+        Span(start, end, labels[start]) for start, end in pairwise([*starts, len(labels)]) if labels[start] != OUTSIDE
+    ]
 
 
 def labels_of(spans: Iterable[Span], length: int, scheme: Scheme = Scheme.IOB2) -> list[str]:

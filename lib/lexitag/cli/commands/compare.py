@@ -36,6 +36,8 @@ def command(
     print(f"F1 of A {100 * one.f1:.2f}, of B {100 * other.f1:.2f}")
     print(f"B - A: {gain}, 95% interval {low} to {high}, p = {difference.p_value:.3f}")
     for change in changes[:count]:
-        print(f"{gold}:{change.line}: only {change.only}, {'right' if change.right else 'wrong'}: {change.label} {change.text}")
+        print(
+            f"{gold}:{change.line}: only {change.only}, {'right' if change.right else 'wrong'}: {change.label} {change.text}"
+        )
     if len(changes) > count:
         print(f"and {len(changes) - count:,} more")

@@ -36,7 +36,11 @@ def command(
     from lexitag.models.folder import check_replaceable
     from lexitag.text.tokeniser import Tokeniser
 
-    for name, given in {"-t (a text model)": textmodel, "-C (converting one)": convert, "-H (for MIRA)": shrinking}.items():
+    for name, given in {
+        "-t (a text model)": textmodel,
+        "-C (converting one)": convert,
+        "-H (for MIRA)": shrinking,
+    }.items():
         if given:
             raise LexitagError(f"{name} is not supported.")
     if algorithm.upper() not in _PENALTIES:
@@ -46,7 +50,11 @@ def command(
     check_replaceable(model)
     started, threads, data = time.monotonic(), thread or os.cpu_count() or 1, read_training(train, encoding)
     learner = Learner(read_lines(template, data.column_count + 1), data, freq)
-    counts = {"Number of sentences": len(data.sentences), "Number of features": learner.weight_count, "Number of thread(s)": threads}
+    counts = {
+        "Number of sentences": len(data.sentences),
+        "Number of features": learner.weight_count,
+        "Number of thread(s)": threads,
+    }
     for name, value in (counts | {"Freq": freq, "eta": f"{eta:.5f}", "C": f"{cost:.5f}"}).items():
         print(f"{name + ':':<21}{value}")
     l1, l2 = (1 / cost, 0.0) if _PENALTIES[algorithm.upper()] == 1 else (0.0, 0.5 / cost)
@@ -55,9 +63,13 @@ def command(
     def watch(iteration: int, solution: Solution) -> None:
         change = abs(objectives[-1] - solution.objective) / objectives[-1] if objectives else 1.0
         objectives.append(solution.objective)
-        active = np.count_nonzero(solution.weights) + np.count_nonzero(solution.link_weights) if l1 else learner.weight_count
+        active = (
+            np.count_nonzero(solution.weights) + np.count_nonzero(solution.link_weights) if l1 else learner.weight_count
+        )
         tokens, sentences = error_rates(learner.problem, solution)
-        print(f"iter={iteration} terr={tokens:.5f} serr={sentences:.5f} act={active} obj={solution.objective:.5f} diff={change:.5f}")
+        print(
+            f"iter={iteration} terr={tokens:.5f} serr={sentences:.5f} act={active} obj={solution.objective:.5f} diff={change:.5f}"
+        )
 
     tagger = learner.train(l1, l2, maxiter - 1, eta, threads, watch)
     Bundle.trained(tagger, data, Tokeniser.learn(data.sentences)).save(model)

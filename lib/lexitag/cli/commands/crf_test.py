@@ -36,7 +36,9 @@ def command(
         for path in files or [Path("-")]:
             for blocks, sentences in read_untagged(path, options.reading(None, encoding, "0", None), tagger.width - 1):
                 for rows, sentence in zip((block.rows for block in blocks if block.rows), sentences, strict=True):
-                    file.writelines(f"{line}\n" for line in _lines(rows, tagger.scores(sentence), tagger.labels, verbose, nbest))
+                    file.writelines(
+                        f"{line}\n" for line in _lines(rows, tagger.scores(sentence), tagger.labels, verbose, nbest)
+                    )
 
 
 def _lines(rows: list[list[str]], scores: "Scores", labels: list[str], verbose: int, nbest: int) -> Iterator[str]:

@@ -12,7 +12,9 @@ def command(
     gold: Annotated[Path, Argument(metavar="GOLD", help="A labelled file.")],
     as_json: options.AsJson = False,
     from_text: Annotated[bool, Option("--from-text", help="Tag the text as printed, and score by offsets.")] = False,
-    muc: Annotated[bool, Option("--muc", help="Also score as MUC did: half for the type, half for the extent.")] = False,
+    muc: Annotated[
+        bool, Option("--muc", help="Also score as MUC did: half for the type, half for the extent.")
+    ] = False,
     format: options.Format = None,
     encoding: options.Encoding = "utf-8",
     token_column: options.TokenColumn = None,
@@ -39,4 +41,6 @@ def command(
         print_scores(judge_from_text(Annotator(bundle), data), as_json)
         return
     predicted = predictions(bundle, data)
-    print_scores(score(data.labels, predicted, data.scheme), as_json, muc_counts(data.labels, predicted) if muc else None)
+    print_scores(
+        score(data.labels, predicted, data.scheme), as_json, muc_counts(data.labels, predicted) if muc else None
+    )

@@ -29,7 +29,9 @@ def command(
         sentences = (sentence for _, batch in batches for sentence in batch)
     else:
         Annotator(bundle).check_takes_text()
-        sentences = (each for each in text_sentences(text_lines(text, encoding) if is_file else [text], bundle.tokeniser))
+        sentences = (
+            each for each in text_sentences(text_lines(text, encoding) if is_file else [text], bundle.tokeniser)
+        )
     for sentence in sentences:
         for found in explain(bundle, sentence):
             if as_json:

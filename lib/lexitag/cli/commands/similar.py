@@ -24,4 +24,6 @@ def command(
             print(f"{word}: not in the lexicon")
         else:
             print(f"{word}: seen {entry['count']:,} times\n  similar: {', '.join(entry['similar']) or 'none'}")
-            print(f"  class {entry['class']}: {', '.join(entry['class_words'])}" if entry["class_words"] else "  no class")
+            print(
+                f"  class {entry['class']}: {', '.join(entry['class_words'])}" if entry["class_words"] else "  no class"
+            )

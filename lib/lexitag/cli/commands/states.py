@@ -24,7 +24,9 @@ def command(
         raise LexitagError(f"only a fields model has states to name, and this one is {tagger.kind}.", model)
     if names:
         if (model.resolve().parents[1] / "workspace.json").exists():
-            raise LexitagError("a workspace's models never change. Copy this one with cp -rL, and name the copy's states.", model)
+            raise LexitagError(
+                "a workspace's models never change. Copy this one with cp -rL, and name the copy's states.", model
+            )
         pairs = {old.strip(): new.strip() for old, _, new in (name.partition("=") for name in names)}
         for old, new in pairs.items():
             if old not in tagger.tags:

@@ -42,6 +42,8 @@ def command(
         tokeniser = bundle.tokeniser.declared(tokenised or None, sentence_per_line or None)
         sentences = text_sentences(text_lines(text, encoding), tokeniser, by_line=form == "lines")
     known = {sentence_lot(each) for path in skip or [] for each in read_labelled(path, how).sentences}
-    picked = list(suggestions(bundle, (each for each in sentences if not known or sentence_lot(each) not in known), count))
+    picked = list(
+        suggestions(bundle, (each for each in sentences if not known or sentence_lot(each) not in known), count)
+    )
     with output(out) as file:
         write(file, prelabelled(bundle, picked), bundle.scheme)

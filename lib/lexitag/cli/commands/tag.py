@@ -22,7 +22,8 @@ def command(
     input: Annotated[Path, Argument(metavar="INPUT", help="A column file or text; - is standard input.")],
     out: options.Output = None,
     format: Annotated[
-        str | None, Option(help="columns, text (one document) or lines (a document a line). By default it is recognised.")
+        str | None,
+        Option(help="columns, text (one document) or lines (a document a line). By default it is recognised."),
     ] = None,
     min_confidence: Annotated[float, Option(help="Leave out entities that are less sure, from 0 to 1.")] = 0.0,
     always: Annotated[Path | None, Option(help="Phrases that are always entities: phrase, tab, label.")] = None,

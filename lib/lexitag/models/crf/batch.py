@@ -91,7 +91,9 @@ def _fixed(allowed: NDArray[np.bool_]) -> Floats:
 def error_rates(problem: Problem, solution: Solution) -> tuple[float, float]:
     """The shares of training tokens and sentences that the solution gets wrong."""
     weights = widened(solution.weights, solution.link_weights)
-    wrong = _decode(problem.attributes, problem.links, problem.bounds, *weights, _fixed(problem.allowed)) != problem.gold
+    wrong = (
+        _decode(problem.attributes, problem.links, problem.bounds, *weights, _fixed(problem.allowed)) != problem.gold
+    )
     return float(wrong.mean()), float(np.logical_or.reduceat(wrong, problem.bounds[:-1]).mean())
 
 

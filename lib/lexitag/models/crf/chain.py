@@ -138,7 +138,9 @@ def _probabilities(
         emit(values, start, end, steps, bases, rows, weights, scale, scores)
         if local_links is not None:
             _normalise_locally(scores, end - start, local_links)
-        forward_backward(scores, end - start, labels, links, back_links, np.int64(0), links[labels:], alpha, beta, norms)
+        forward_backward(
+            scores, end - start, labels, links, back_links, np.int64(0), links[labels:], alpha, beta, norms
+        )
         first, probability = start, 1.0
         for t in range(end - start):
             # P(span) = P(its first state) * the product of P(y[t] | y[t - 1]) along it

@@ -144,7 +144,14 @@ def forward_backward(
 
 @kernel
 def viterbi(
-    scores: Floats, length: int, labels: int, links: Floats, stride: int, edges: Floats, best: Floats, path: NDArray[np.int32]
+    scores: Floats,
+    length: int,
+    labels: int,
+    links: Floats,
+    stride: int,
+    edges: Floats,
+    best: Floats,
+    path: NDArray[np.int32],
 ) -> None:
     """Links and edges are scores here, FORBIDDEN in the padding."""
     width = scores.shape[1]

@@ -13,6 +13,8 @@ from lexitag.models.crf.states import States
 
 _NEGLIGIBLE = 0.01
 """A token whose right label lacks less probability than this changes no weight."""
+_FIRST_SQUARE = 5.0
+"""Where AdaGrad's sums start. It keeps the steps of rare attributes small, as a penalty would."""
 _TRANSITION_BATCH = 16
 _DROPOUT_MASKS = 256
 
@@ -20,14 +22,26 @@ _DROPOUT_MASKS = 256
 def train_online(examples: Examples, slots: Slots, states: States, settings: CrfSettings, seed: int) -> Chain:
     random = np.random.default_rng(seed)
     weights = aligned_zeros(slots.attribute_count, padded(len(states) - 1))
-    squares = np.full(slots.attribute_count, settings.floor, np.float32)
+    squares = np.full(slots.attribute_count, _FIRST_SQUARE, np.float32)
     transitions = masked(np.zeros(states.allowed.shape), states)
     order = np.concatenate([random.permutation(len(examples.table.starts)) for _ in range(settings.epochs)])
     kept = max(1, round((1 - settings.dropout) * len(slots.steps)))
     shown = np.sort(random.random((_DROPOUT_MASKS, len(slots.steps))).argsort()[:, :kept]).astype(np.uint16, order="C")
     coupling = _coupling(states, settings)
     costs = _costs(states, settings)
-    _descend(*examples.table, examples.gold, *slots[:2], order, shown, costs, coupling, settings.rate, settings.trate, weights, squares, transitions)
+    _descend(
+        *examples.table,
+        examples.gold,
+        *slots[:2],
+        order,
+        shown,
+        costs,
+        coupling,
+        settings.rate,
+        weights,
+        squares,
+        transitions,
+    )
     scale = kept / len(slots.steps)
     weights[0] /= scale  # the bias was never hidden
     return Chain(states, weights, transitions, scale)
@@ -51,9 +65,6 @@ def _coupling(states: States, settings: CrfSettings) -> Floats:
     alike = np.eye(count)
     if states.spans:
         alike[:-1, :-1] += settings.sharing * (states.types[:, None] == states.types)[:-1, :-1]
-        p = np.arange(count - 1) % 4
-        alike[:-1, :-1] += settings.prefix_sharing * (p[:, None] == p)
-        alike[-1, -1] = settings.outside_sharing
     coupling = np.zeros((count, padded(count - 1)), np.float32)
     coupling[:, : count - 1] = (alike - alike[:, -1:])[:, :-1]
     return coupling
@@ -72,7 +83,6 @@ def _descend(
     costs: Floats,
     coupling: Floats,
     first_rate: float,
-    trate: float,
     weights: Floats,
     squares: Floats,
     transitions: Floats,
@@ -90,7 +100,7 @@ def _descend(
     for done, sentence in enumerate(order):
         rate = np.float32(first_rate * (1 - done / len(order)))
         if done % _TRANSITION_BATCH == 0:
-            _step_transitions(transitions, transition_squares, expected, observed, rate * trate, links, back_links)
+            _step_transitions(transitions, transition_squares, expected, observed, rate, links, back_links)
         start, length = starts[sentence], ends[sentence] - starts[sentence]
         for t in range(length):
             lot = lot * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
@@ -143,12 +153,18 @@ def _descend(
                 for place in range(count):
                     at = active[np.uint64(first + place)] * narrow + block
                     store(weights, at, load(weights, at) - splat(sizes[place]) * step)
-    _step_transitions(transitions, transition_squares, expected, observed, rate * trate, links, back_links)
+    _step_transitions(transitions, transition_squares, expected, observed, rate, links, back_links)
 
 
 @kernel
 def _step_transitions(
-    transitions: Floats, squares: Floats, expected: Floats, observed: Floats, rate: float, links: Floats, back_links: Floats
+    transitions: Floats,
+    squares: Floats,
+    expected: Floats,
+    observed: Floats,
+    rate: float,
+    links: Floats,
+    back_links: Floats,
 ) -> None:
     """One AdaGrad step on the counts gathered since the last, and then the new potentials."""
     labels = len(transitions) - 2

@@ -13,18 +13,14 @@ class CrfSettings(Settings):
         description="compiled is AdaGrad with dropout. lbfgs trains to convergence on CRF++'s objective, and crfsuite "
         "does so with python-crfsuite; both take far longer.",
     )
-    epochs: int = Field(20, ge=1, description="Passes of the compiled engine over the training file.")
-    rate: float = Field(0.15, gt=0, le=10, description="AdaGrad's first step size, which falls linearly to 0.")
-    dropout: float = Field(0.3, ge=0, le=0.9, description="The share of a token's attributes hidden at each step.")
-    margin: float = Field(1.0, ge=0, le=10, description="By how much the right label should outscore a wrong one.")
+    epochs: int = Field(12, ge=1, description="Passes of the compiled engine over the training file.")
+    rate: float = Field(0.2, gt=0, le=10, description="AdaGrad's first step size, which falls linearly to 0.")
+    dropout: float = Field(0.35, ge=0, le=0.9, description="The share of a token's attributes hidden at each step.")
+    margin: float = Field(3.0, ge=0, le=10, description="By how much the right label should outscore a wrong one.")
     recall_margin: float = Field(
-        1.0, ge=-10, le=10, description="Further margin over O inside an entity. More trades precision for recall."
+        4.0, ge=-10, le=10, description="Further margin over O inside an entity. More trades precision for recall."
     )
-    sharing: float = Field(0.5, ge=0, le=10, description="How much a label learns from the others of its type.")
-    prefix_sharing: float = 0.0
-    outside_sharing: float = 1.0
-    floor: float = 1e-3
-    trate: float = 1.0
+    sharing: float = Field(1.0, ge=0, le=10, description="How much a label learns from the others of its type.")
     l1: float = Field(0.0, ge=0, description="For lbfgs and crfsuite: the penalty on the weights' absolute values.")
     l2: float = Field(0.5, ge=0, description="For lbfgs and crfsuite: the penalty on their squares; CRF++'s 1 / 2C.")
     iterations: int = Field(300, ge=1, description="For lbfgs and crfsuite: the most iterations.")

@@ -10,10 +10,10 @@ from lexitag.features.pool import Pool
 from lexitag.features.table import Encoder, Slots, group_of
 from lexitag.models.crf.chain import Chain, Examples
 from lexitag.models.crf.engines import check_size, train_chain
-from lexitag.models.linear import MaxentTagger, SvmTagger, train_local
 from lexitag.models.crf.settings import CrfSettings
 from lexitag.models.crf.states import States
 from lexitag.models.crf.tagger import CrfTagger, compact_chain, log_odds
+from lexitag.models.linear import MaxentTagger, SvmTagger, train_local
 from lexitag.text.labels import units_of
 from lexitag.text.sentence import Dataset
 

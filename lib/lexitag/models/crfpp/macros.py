@@ -34,7 +34,9 @@ class Line(NamedTuple):
             if abs(row) > FARTHEST_ROW:
                 raise ValueError(f"a template reaches at most {FARTHEST_ROW} tokens to either side.")
             if column >= width:
-                raise ValueError(f"there is no column {column}: the training file has 0 to {width - 1} besides its labels.")
+                raise ValueError(
+                    f"there is no column {column}: the training file has 0 to {width - 1} besides its labels."
+                )
         return cls(text, _MACRO.sub("%s", text), cells)
 
 

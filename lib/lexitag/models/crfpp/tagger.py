@@ -30,7 +30,9 @@ class Scores(NamedTuple):
         (length, size), tops, top = self.nodes.shape, self.nodes.max(axis=1, keepdims=True), self.links.max()
         squares = np.arange(length) % len(self.links)
         ones = np.ones(size)
-        trellis = Trellis.first_order(ones, np.exp(self.links - top), ones, np.exp(self.nodes - tops), np.array([0, length]), squares)
+        trellis = Trellis.first_order(
+            ones, np.exp(self.links - top), ones, np.exp(self.nodes - tops), np.array([0, length]), squares
+        )
         found = trellis.posteriors()
         return found.log_likelihood + tops.sum() + top * (length - 1), trellis.by_token(found.nodes)
 
@@ -91,7 +93,12 @@ class CrfppTagger:
         return found
 
     def to_parts(self) -> Parts:
-        values = {"lines": [line.text for line in self.lines], "width": self.width, "labels": self.labels, "spans": self.spans}
+        values = {
+            "lines": [line.text for line in self.lines],
+            "width": self.width,
+            "labels": self.labels,
+            "spans": self.spans,
+        }
         parts = Parts(values, {"weights": self.weights, "link_weights": self.link_weights})
         parts.put_strings("unigrams", self.unigrams)
         parts.put_strings("bigrams", self.bigrams)

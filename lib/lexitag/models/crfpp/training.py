@@ -22,7 +22,9 @@ from lexitag.text.sentence import Dataset, Sentence
 
 def read_training(path: Source, encoding: str = "utf-8") -> Dataset:
     """Columns count from the file's first, and the labels stay as they are written."""
-    layout, blocks = read_blocks(text_lines(path, encoding), str(path), ReadOptions(token_column="0", label_column="-1"))
+    layout, blocks = read_blocks(
+        text_lines(path, encoding), str(path), ReadOptions(token_column="0", label_column="-1")
+    )
     sentences = [layout.sentence(block, range(1, layout.width - 1), True) for block in blocks if block.rows]
     if not sentences or layout.width < 2:
         raise LexitagError("this file holds no rows with a token and a label.", path)
@@ -34,7 +36,9 @@ class Learner:
         self._lines, self._data = lines, data
         self.labels = sorted({label for labels in data.labels for label in labels})
         if (size := len(self.labels)) > limits.LABELS:
-            raise LexitagError(f"this file has {size:,} different labels, and the limit is {limits.LABELS:,}.", data.source)
+            raise LexitagError(
+                f"this file has {size:,} different labels, and the limit is {limits.LABELS:,}.", data.source
+            )
         bounds = np.cumsum([0, *map(len, data.sentences)])
         unigrams, bigrams = ([line for line in lines if line.text[0] == kind] for kind in "UB")
         self._unigrams, attributes = _numbered(unigrams, data.sentences, least_count, bounds[:0])

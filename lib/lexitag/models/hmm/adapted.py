@@ -1,8 +1,6 @@
 """A first-order tagger for a new domain, from another domain's labels (Miller, Torii and Vijay-Shanker 2007)."""
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -14,8 +12,9 @@ from scipy.sparse import csr_array
 from lexitag.models.hmm.corpus import Batch, Corpus, Lines
 from lexitag.models.hmm.decoding import TokenTagger
 from lexitag.models.hmm.dictionary import Dictionary
+from lexitag.models.hmm.exemplars import by_context, by_suffixes, has_vector
 from lexitag.models.hmm.settings import HmmSettings
-from lexitag.models.hmm.suffixes import NEIGHBOURS, SuffixClasses, distances, square_root_smoothed
+from lexitag.models.hmm.suffixes import square_root_smoothed
 from lexitag.models.hmm.symbols import Symbols, guessed_tags, likeliest_tags, with_signatures
 from lexitag.models.hmm.tables import by_column, normalised, sparse_from, sparse_parts, tallied
 from lexitag.models.hmm.trigram_learning import known_trigrams, tag_numbers
@@ -28,8 +27,8 @@ log = logging.getLogger(__name__)
 
 _LEAST_COUNT = 5
 _SOURCE_WEIGHT = 0.9
-_LEAST_EXEMPLAR = 3
 _NEIGHBOUR_SHARE = 0.7
+_FLOOR = 0.005
 _PRIOR = 2.0
 """How many of a word's own occurrences in the source its neighbours and its suffix are worth."""
 
@@ -67,7 +66,7 @@ class AdaptedTagger(TokenTagger):
 
 
 def adapt(source: Dataset, corpus: Corpus, settings: HmmSettings) -> AdaptedTagger:
-    model, passes, new = _first_model(source, corpus.word_counts(), settings), settings.passes(3), settings.damping
+    model, passes, new = _first_model(source, corpus, settings), settings.passes(2), settings.damping
     with corpus.encoded(model.symbols) as total:
         for done in range(passes):
             likelihood, links, emitted = total(partial(_expectations, model))
@@ -87,17 +86,28 @@ def _expectations(model: AdaptedTagger, batch: Batch) -> list[Any]:
     return [likelihood, links, tallied(batch.symbols[tokens], tags, model.emissions.shape, nodes[tokens, tags])]
 
 
-def _first_model(source: Dataset, target: Counter[str], settings: HmmSettings) -> AdaptedTagger:
+def _first_model(source: Dataset, corpus: Corpus, settings: HmmSettings) -> AdaptedTagger:
     """Words too rare for a vector keep what the source says of them, or of their signature."""
-    dictionary = Dictionary.from_labels(source)
+    dictionary, target = Dictionary.from_labels(source), corpus.word_counts()
     known, unknown = with_signatures(dictionary)
     rows = {word: row for row, word in enumerate(dictionary.words)}
-    words = [*dictionary.words, *(word for word, count in target.items() if count >= _LEAST_COUNT and word not in rows)]
+    common = [word for word, count in target.items() if count >= _LEAST_COUNT]
+    words = list(
+        dict.fromkeys([*rows, *common, *(word.title() for word in common if word.isalpha() and word.islower())])
+    )
     guesses = guessed_tags(words, known, unknown)
-    frequent = [place for place, word in enumerate(words) if target[word] >= _LEAST_COUNT and _has_vector(word)]
-    found = _by_neighbours([words[place] for place in frequent], target, dictionary, settings)
+    frequent = [place for place, word in enumerate(words) if target[word] >= _LEAST_COUNT and has_vector(word)]
+    found = by_suffixes([words[place] for place in frequent], target, dictionary, settings)
     guesses[frequent] += found.sum(axis=1, keepdims=True) * _NEIGHBOUR_SHARE * (found - guesses[frequent])
+    places = dict(zip(words, range(len(words)), strict=True))
+    if settings.context_weight and common:
+        frequent = [places[word] for word in common]
+        by_context = by_context(common, corpus, dictionary)
+        guesses[frequent] = normalised((guesses[frequent] + _FLOOR) * (by_context + _FLOOR) ** settings.context_weight)
     guesses[: len(rows)] = dictionary.counts + _PRIOR * guesses[: len(rows)]
+    for place, word in enumerate(words):  # a capital that the domain mostly omits is that of a sentence or a title
+        if word.istitle() and len(word) > 1 and target[word.lower()] > max(target[word], _LEAST_COUNT - 1):
+            guesses[place] = guesses[places[word.lower()]]
     shares = likeliest_tags(np.vstack([guesses, unknown]), settings.cut)
     shares = square_root_smoothed(shares) if settings.square_root else shares
     names = [*words, *known.names[len(rows) :]]
@@ -107,33 +117,8 @@ def _first_model(source: Dataset, target: Counter[str], settings: HmmSettings) -
     batch = Batch.of([each.tokens for each in source.sentences], known)
     pairs = known_trigrams(batch, tag_numbers(source, dictionary.tags), len(dictionary.tags) + 1).sum(axis=0)
     transitions = _SOURCE_WEIGHT * normalised(pairs) + (1 - _SOURCE_WEIGHT) * normalised(pairs.sum(axis=0))
+    # Tags are not as common in the new domain as in the source: keep the odds between them, and change the priors.
+    transitions[:, :-1] *= normalised(masses @ shares) / normalised(pairs.sum(axis=0)[:-1])
+    transitions = normalised(transitions)
     emissions = by_column(csr_array(shares * masses[:, None]))
     return AdaptedTagger(dictionary.tags, source.scheme is not Scheme.PLAIN, symbols, transitions, emissions)
-
-
-def _has_vector(word: str) -> bool:
-    last = word.rpartition("-")[2]
-    return len(last) > 2 and last == last.lower() and not any(map(str.isdigit, last)) and last[0].isalpha()
-
-
-def _by_neighbours(words: Sequence[str], target: Mapping[str, int], source: Dictionary, settings: HmmSettings) -> Doubles:
-    """The mean P(tag | word) of the nearest source words of the same suffix class; zeros if there are none."""
-    classes, totals = SuffixClasses.read(settings.suffixes), source.counts.sum(axis=1)
-    counts, shares = dict(zip(source.words, totals.astype(int).tolist(), strict=True)), normalised(source.counts)
-    exemplars, wanted = defaultdict(list), defaultdict(list)
-    for row in np.argsort(totals, kind="stable").tolist():  # of equally near words, the rare are like a new one
-        if totals[row] >= _LEAST_EXEMPLAR and _has_vector(source.words[row]):
-            exemplars[classes.class_of(source.words[row])].append(row)
-    heads = [word.rpartition("-")[2] for word in words]
-    for place, head in enumerate(heads):
-        wanted[classes.class_of(head)].append(place)
-    found = np.zeros((len(words), len(source.tags)))
-    for number in wanted.keys() & exemplars.keys():
-        rows = np.array(exemplars[number])
-        theirs = np.array([classes.vector(source.words[row], counts) for row in rows])
-        for places in np.array_split(wanted[number], 1 + len(wanted[number]) // 1000):
-            apart = distances(np.array([classes.vector(heads[place], target) for place in places]), theirs, settings.distance)
-            # Words as near as the fifth count too: sparse vectors often tie.
-            near = apart <= np.sort(apart, axis=1)[:, :NEIGHBOURS][:, -1:] + 1e-9
-            found[places] = normalised(near @ shares[rows])
-    return found

@@ -27,7 +27,9 @@ class Level:
 
     def __init__(self, history: Sequence[Numbers], outcomes: Numbers, counts: Numbers) -> None:
         self._histories = np.broadcast_to(_keys(history), outcomes.shape)
-        self._pairs, self._firsts, places = np.unique(_keys([*history, outcomes]), return_index=True, return_inverse=True)
+        self._pairs, self._firsts, places = np.unique(
+            _keys([*history, outcomes]), return_index=True, return_inverse=True
+        )
         self._counts = np.bincount(places, counts)
 
     @cached_property

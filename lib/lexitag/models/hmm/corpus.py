@@ -107,7 +107,9 @@ def lines_as_sentences(paths: Sequence[Path], tokeniser: Tokeniser, encoding: st
         for number, line in enumerate(text_lines(path, encoding), 1):
             for tokens in tokeniser.split(line):
                 if len(tokens) > limits.SENTENCE_TOKENS:
-                    raise LexitagError(f"this line is over the limit of {limits.SENTENCE_TOKENS:,} tokens.", path, number)
+                    raise LexitagError(
+                        f"this line is over the limit of {limits.SENTENCE_TOKENS:,} tokens.", path, number
+                    )
                 found = True
                 yield tokens
         if not found:

@@ -25,7 +25,9 @@ class Dictionary(NamedTuple):
     def of(cls, pairs: Mapping[tuple[str, str], int], source: str | Path) -> Self:
         words, tags = sorted({normalise(word) for word, _ in pairs}), sorted({tag for _, tag in pairs})
         if len(tags) > limits.TRIGRAM_TAGS:
-            raise LexitagError(f"here are {len(tags):,} different tags, and this kind's limit is {limits.TRIGRAM_TAGS}.", source)
+            raise LexitagError(
+                f"here are {len(tags):,} different tags, and this kind's limit is {limits.TRIGRAM_TAGS}.", source
+            )
         rows, columns = ({name: place for place, name in enumerate(names)} for names in (words, tags))
         counts = np.zeros((len(words), len(tags)))
         for (word, tag), count in pairs.items():
@@ -34,7 +36,9 @@ class Dictionary(NamedTuple):
 
     @classmethod
     def from_labels(cls, data: Dataset) -> Self:
-        return cls.of(Counter(pair for each in data.sentences for pair in zip(each.tokens, each.labels, strict=True)), data.source)
+        return cls.of(
+            Counter(pair for each in data.sentences for pair in zip(each.tokens, each.labels, strict=True)), data.source
+        )
 
     def without_rare_tags(self, least_share: float) -> Self:
         return self._replace(counts=self.counts * (self.counts >= least_share * self.counts.max(axis=1, keepdims=True)))

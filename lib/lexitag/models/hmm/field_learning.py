@@ -51,7 +51,9 @@ class Estimate(NamedTuple):
 class FieldLearner:
     """The maximisation step, for one vocabulary and one choice among the model's variants."""
 
-    def __init__(self, tags: list[str], words: Counter[str], settings: HmmSettings, data: Dataset | None = None) -> None:
+    def __init__(
+        self, tags: list[str], words: Counter[str], settings: HmmSettings, data: Dataset | None = None
+    ) -> None:
         counts: Counter[str] = Counter()
         for word, count in words.items():
             counts[form_of(word)] += count
@@ -64,7 +66,10 @@ class FieldLearner:
         self._learns_links = bool(data) or settings.transitions == "learned"
         links, squares = fixed_links(len(tags), settings)[None], np.zeros(len(forms), np.int64)
         if settings.transitions == "segments":
-            links, squares = np.stack([np.eye(len(tags)), np.full(links.shape[1:], 1 / len(tags))]), marks.astype(np.int64)
+            links, squares = (
+                np.stack([np.eye(len(tags)), np.full(links.shape[1:], 1 / len(tags))]),
+                marks.astype(np.int64),
+            )
         first = normalised(np.arange(links.shape[1]) < len(tags))
         spans = bool(data and data.scheme is not Scheme.PLAIN)
         self.blank = FieldTagger(tags, spans, not data, forms, first, links, squares, np.ones((len(forms), len(first))))
@@ -82,11 +87,15 @@ class FieldLearner:
             tagger = replace(tagger, first=prior, links=np.stack([tagger.links[0], np.tile(prior, (states, 1))]))
         elif self._learns_links:
             floor = max(min(_LINK_SMOOTHING, settings.smoothing), 1e-12)
-            first, links = (normalised(seen + floor * (given > 0)) for seen, given in ((first, tagger.first), (links, tagger.links)))
+            first, links = (
+                normalised(seen + floor * (given > 0)) for seen, given in ((first, tagger.first), (links, tagger.links))
+            )
             tagger = replace(tagger, first=first, links=links)
         inner, final = np.hsplit(emitted, [self.size])
         shared = inner * (self._common_share * before.common[:, None] / before.tagger.emissions[:, : self.size])
-        return self._estimate(tagger, inner - shared + settings.smoothing + 1e-12, shared.sum(axis=1), final.sum(axis=1))
+        return self._estimate(
+            tagger, inner - shared + settings.smoothing + 1e-12, shared.sum(axis=1), final.sum(axis=1)
+        )
 
     @property
     def _common_share(self) -> float:
@@ -144,9 +153,13 @@ def _tags(data: Dataset | None, settings: HmmSettings) -> list[str]:
         return [f"field{number}" for number in range(1, (settings.states or 0) + 1)]
     tags = sorted({label for labels in data.labels for label in labels})
     if len(tags) > limits.FIELDS:
-        raise LexitagError(f"here are {len(tags):,} different labels, and this kind's limit is {limits.FIELDS}.", data.source)
+        raise LexitagError(
+            f"here are {len(tags):,} different labels, and this kind's limit is {limits.FIELDS}.", data.source
+        )
     if (settings.states or len(tags)) < len(tags):
-        raise LexitagError(f"here are {len(tags)} different labels, more than the {settings.states} states.", data.source)
+        raise LexitagError(
+            f"here are {len(tags)} different labels, more than the {settings.states} states.", data.source
+        )
     return tags + [f"field{number}" for number in range(len(tags) + 1, (settings.states or 0) + 1)]
 
 

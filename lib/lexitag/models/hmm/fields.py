@@ -23,7 +23,9 @@ def form_of(word: str) -> str:
 
 def shape_of(word: str) -> str:
     """What a rare word is emitted as. No word starts with a tab."""
-    return "\t" + ("0" if any(map(str.isdigit, word)) else "A" if word.isupper() else "Aa" if word[0].isupper() else "a")
+    return "\t" + (
+        "0" if any(map(str.isdigit, word)) else "A" if word.isupper() else "Aa" if word[0].isupper() else "a"
+    )
 
 
 SHAPES = sorted({shape_of(word) for word in ("0", "A", "Aa", "a")})
@@ -92,4 +94,6 @@ class FieldTagger(TokenTagger):
             raise ValueError("the states do not fit the fields")
         squares = parts.array("squares", np.int64, (len(forms),), (0, len(links)))
         emissions = parts.array("emissions", np.float64, (len(forms), len(first)))
-        return cls(tags, bool(parts.values["spans"]), bool(parts.values["unnamed"]), forms, first, links, squares, emissions)
+        return cls(
+            tags, bool(parts.values["spans"]), bool(parts.values["unnamed"]), forms, first, links, squares, emissions
+        )

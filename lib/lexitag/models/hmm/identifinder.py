@@ -77,7 +77,9 @@ class IdentiFinder(TokenTagger):
         labels = list(chain.from_iterable(data.labels))
         names = sorted({split_label(label)[1] for label in labels if label != OUTSIDE})
         if data.scheme is Scheme.PLAIN or len(names) > limits.NAME_CLASSES:
-            raise LexitagError(f"the kind identifinder needs labels of spans, of at most {limits.NAME_CLASSES} types.", data.source)
+            raise LexitagError(
+                f"the kind identifinder needs labels of spans, of at most {limits.NAME_CLASSES} types.", data.source
+            )
         words = sorted(set(distinct(token for each in data.sentences for token in each.tokens)[0]))
         batch = _tokens([each.tokens for each in data.sentences], dict(zip(words, count(_END_WORD + 1))))
         numbers = {name: number for number, name in enumerate(names, 1)}
@@ -104,7 +106,11 @@ class IdentiFinder(TokenTagger):
     def _levels(self) -> dict[str, Level]:
         edge, opens = len(self.names) + 1, self.events[:, 4] > 0
         was, last, now, token, _, n = self.events[opens].T
-        levels = {"class": Level([was, last // len(FEATURES)], now, n), "class pair": Level([was], now, n), "any class": Level([], now, n)}
+        levels = {
+            "class": Level([was, last // len(FEATURES)], now, n),
+            "class pair": Level([was], now, n),
+            "any class": Level([], now, n),
+        }
         levels |= {"first": Level([now, was], token, n), "any first": Level([now], token, n)}
         _, inner_last, inner, inner_token, _, inner_n = self.events[~opens].T
         classes, lasts, tokens, counts = np.c_[
@@ -117,7 +123,10 @@ class IdentiFinder(TokenTagger):
 
     def class_probability(self, now: Numbers, was: Numbers, last: Numbers) -> Doubles:
         histories = {"class": [was, last // len(FEATURES)], "class pair": [was], "any class": []}
-        return backed_off([self._levels[name].estimate(history, now) for name, history in histories.items()], 1 / (len(self.names) + 2))
+        return backed_off(
+            [self._levels[name].estimate(history, now) for name, history in histories.items()],
+            1 / (len(self.names) + 2),
+        )
 
     def first_probability(self, token: Numbers, now: Numbers, was: Numbers) -> Doubles:
         return self._token_probability(token, now, {"first": [now, was], "any first": [now]})
@@ -128,11 +137,15 @@ class IdentiFinder(TokenTagger):
     def _token_probability(self, token: Numbers, now: Numbers, histories: dict[str, list[Numbers]]) -> Doubles:
         # The product has the history of P(token | class), so the usual formula would leave it no weight at all.
         (word, seen, different), (feature, _, _) = (
-            self._levels[name].estimate([now], part) for name, part in zip(("word", "feature"), np.divmod(token, len(FEATURES)), strict=True)
+            self._levels[name].estimate([now], part)
+            for name, part in zip(("word", "feature"), np.divmod(token, len(FEATURES)), strict=True)
         )
         weight = direct_weight(seen, different)
         product = weight * word * feature + (1 - weight) / ((len(self.words) + 2) * len(FEATURES))
-        return backed_off([self._levels[name].estimate(history, token) for name, history in (histories | {"token": [now]}).items()], product)
+        return backed_off(
+            [self._levels[name].estimate(history, token) for name, history in (histories | {"token": [now]}).items()],
+            product,
+        )
 
     def trellis(self, sentences: Lines) -> Trellis:
         batch, size = _tokens(sentences, self._numbers), len(self.names) + 1
@@ -140,16 +153,24 @@ class IdentiFinder(TokenTagger):
         now, edge, end = np.arange(size), np.array([size]), np.array([_END])
         was, firsts, lasts = now[:, None], batch.bounds[:-1], batch.bounds[1:] - 1
         links = np.zeros((len(token), size, 2, size, 2))
-        opening = self.later_probability(end, was, last) * self.class_probability(now, was, last) * self.first_probability(token, now, was)
+        opening = (
+            self.later_probability(end, was, last)
+            * self.class_probability(now, was, last)
+            * self.first_probability(token, now, was)
+        )
         links[..., 0] = opening[:, :, None, :]
         links[:, 0, :, 0, 0] = 0
         links[:, now, :, now, 1] = self.later_probability(token[:, 0], now, last[:, 0]).T[:, :, None]
         nodes = np.ones((len(token), size, 2))
-        nodes[firsts, :, 0] = self.class_probability(now, edge, end) * self.first_probability(token[firsts, 0], now, edge)
+        nodes[firsts, :, 0] = self.class_probability(now, edge, end) * self.first_probability(
+            token[firsts, 0], now, edge
+        )
         nodes[firsts, :, 1] = 0
         nodes[lasts] *= self.later_probability(end, was, token[lasts]) * self.class_probability(edge, was, token[lasts])
         ones = np.ones(2 * size)
-        return Trellis.first_order(ones, links, ones, nodes.reshape(len(token), -1), batch.bounds, np.arange(len(token)))
+        return Trellis.first_order(
+            ones, links, ones, nodes.reshape(len(token), -1), batch.bounds, np.arange(len(token))
+        )
 
     def decode(self, sentences: Lines) -> tuple[NDArray[np.int64], Doubles]:
         return self.trellis(sentences).best_states()

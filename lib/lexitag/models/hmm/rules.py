@@ -74,7 +74,9 @@ class RuleTagger(TokenTagger):
         choices = parts.array("choices", np.int64, (None, len(fallbacks)), (0, len(tags)))
         rules = np.stack([parts.array("contexts", np.int64, choices.shape), choices], axis=-1)
         starts = parts.array("starts", np.int64, (len(symbols),), (0, len(tags) + len(fallbacks)))
-        return cls(tags, symbols, starts, rules, fallbacks, parts.array("sizes", np.int64, fallbacks.shape, (1, len(tags) + 1)))
+        return cls(
+            tags, symbols, starts, rules, fallbacks, parts.array("sizes", np.int64, fallbacks.shape, (1, len(tags) + 1))
+        )
 
 
 def learn_rules(dictionary: Dictionary, corpus: Corpus, settings: HmmSettings) -> RuleTagger:
@@ -82,7 +84,9 @@ def learn_rules(dictionary: Dictionary, corpus: Corpus, settings: HmmSettings) -
     count, ambiguous, starts = len(dictionary.tags), allowed.sum(axis=1) > 1, allowed.argmax(axis=1)
     sets, numbers = np.unique(allowed[ambiguous].astype(bool), axis=0, return_inverse=True)
     starts[ambiguous] = count + numbers.ravel()
-    model = RuleTagger(dictionary.tags, symbols, starts, np.zeros((0, len(sets), 2), np.int64), sets.argmax(axis=1), sets.sum(axis=1))
+    model = RuleTagger(
+        dictionary.tags, symbols, starts, np.zeros((0, len(sets), 2), np.int64), sets.argmax(axis=1), sets.sum(axis=1)
+    )
     with corpus.encoded(symbols) as total:
         for done in range(settings.passes(60)):
             frequencies, seen = total(partial(_counts, model))

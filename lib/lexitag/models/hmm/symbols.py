@@ -42,16 +42,24 @@ class Symbols:
 
     def guess(self, word: str) -> int:
         """The symbol that the word would have if it were unknown."""
-        return int(self.numbers[next(self._places[name] for name in reversed([*self.signatures(word)]) if name in self._places)])
+        return int(
+            self.numbers[
+                next(self._places[name] for name in reversed([*self.signatures(word)]) if name in self._places)
+            ]
+        )
 
     def signatures(self, word: str) -> Iterator[str]:
         """From the most general to the most telling."""
         letters = "".join(filter(str.isalpha, word))
-        case = "-" if not letters else "X" if letters.isupper() and len(letters) > 1 else "C" if word[0].isupper() else "x"
-        shape = case + "d" * any(map(str.isdigit, word)) + "h" * ("-" in word[1:]) + "w" * ("@" in word or "://" in word)
+        case = (
+            "-" if not letters else "X" if letters[1:] != letters[1:].lower() else "C" if letters[0].isupper() else "x"
+        )
+        shape = (
+            case + "d" * any(map(str.isdigit, word)) + "h" * ("-" in word[1:]) + "w" * ("@" in word or "://" in word)
+        )
         others = (self._places.get(other) for other in (word.lower(), word.title()) if other != word)
         hint = next((self.hints[place] for place in others if place is not None), "")
-        yield from ("\t", f"\t{shape}")
+        yield from ("\t", f"\t\t{case}", f"\t{shape}")
         for length in range(min(len(word), _LONGEST_SUFFIX) + 1):
             yield f"\t{shape}\t{hint}\t{word[len(word) - length :].lower()}"
 
@@ -66,7 +74,9 @@ class Symbols:
         if "\t" not in names:
             raise ValueError("there is no symbol for unknown words")
         shape = (len(names),)
-        return cls(names, parts.array("numbers", np.int32, shape, (0, len(names))), parts.array("hints", np.int32, shape))
+        return cls(
+            names, parts.array("numbers", np.int32, shape, (0, len(names))), parts.array("hints", np.int32, shape)
+        )
 
     def __len__(self) -> int:
         return int(self.numbers.max()) + 1
@@ -98,7 +108,10 @@ def with_signatures(dictionary: Dictionary) -> tuple[Symbols, Doubles]:
         masses[next(name for name in reversed(chain) if name in guesses)] += float(totals[word] == 1)
     names = [*words, *guesses]
     hints = np.r_[known.hints, np.zeros(len(guesses), np.int32)]
-    table = likeliest_tags(np.array(list(guesses.values())), 0.002, _MOST_GUESSES) * np.array(list(masses.values()))[:, None]
+    table = (
+        likeliest_tags(np.array(list(guesses.values())), 0.002, _MOST_GUESSES)
+        * np.array(list(masses.values()))[:, None]
+    )
     return Symbols(names, np.arange(len(names), dtype=np.int32), hints), table
 
 

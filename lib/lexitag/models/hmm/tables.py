@@ -16,7 +16,9 @@ def normalised(counts: NDArray[Any], axis: int = -1) -> Doubles:
     return counts / counts.sum(axis=axis, keepdims=True)
 
 
-def tallied(rows: NDArray[Any], columns: NDArray[Any], shape: tuple[int, int], weights: Doubles | None = None) -> csr_array:
+def tallied(
+    rows: NDArray[Any], columns: NDArray[Any], shape: tuple[int, int], weights: Doubles | None = None
+) -> csr_array:
     return csr_array((np.ones(len(rows)) if weights is None else weights, (rows, columns)), shape=shape)
 
 
@@ -38,7 +40,10 @@ def sparse_parts(table: csr_array) -> Parts:
 def sparse_from(parts: Parts, shape: tuple[int, int], filled: bool = False) -> csr_array:
     """With `filled`, every row must hold something."""
     data = parts.array("data", np.float32, (None,)).astype(np.float64)
-    columns, starts = parts.array("columns", np.int32, (len(data),), (0, shape[1])), parts.array("starts", np.int64, (shape[0] + 1,))
+    columns, starts = (
+        parts.array("columns", np.int32, (len(data),), (0, shape[1])),
+        parts.array("starts", np.int64, (shape[0] + 1,)),
+    )
     if starts[0] or starts[-1] != len(data) or (np.diff(starts) < filled).any():
         raise ValueError("a table's rows are out of order")
     return csr_array((data, columns, starts), shape=shape)

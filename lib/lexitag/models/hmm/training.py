@@ -37,7 +37,11 @@ def train_hmm(
     if data is None:
         assert corpus and settings.dictionary
         dictionary = read_dictionary(settings.dictionary)
-        tagger = learn_rules(dictionary, corpus, settings) if kind == "utbl" else from_dictionary(kind, dictionary, corpus, settings)
+        tagger = (
+            learn_rules(dictionary, corpus, settings)
+            if kind == "utbl"
+            else from_dictionary(kind, dictionary, corpus, settings)
+        )
         return Bundle(tagger, Scheme.PLAIN, 0, tokeniser)
     if kind == "identifinder":
         tagger = IdentiFinder.learn(data)

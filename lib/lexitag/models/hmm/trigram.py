@@ -85,7 +85,9 @@ class TrigramTagger(TokenTagger):
             emitted = self.contexts.probabilities(edges.symbols[inside], edges.trigrams[inside], emitted)
         weights[inside] *= emitted
         edge_starts, node_starts = (np.r_[0, np.cumsum(shapes[:, first:].prod(axis=1))] for first in (0, 1))
-        return Trellis(batch.bounds, shapes, edge_starts[:-1], weights, node_starts[:-1], np.ones(node_starts[-1])), edges
+        return Trellis(
+            batch.bounds, shapes, edge_starts[:-1], weights, node_starts[:-1], np.ones(node_starts[-1])
+        ), edges
 
     def decode(self, sentences: Lines) -> tuple[NDArray[np.int64], Doubles]:
         trellis, edges = self.trellis(Batch.of(sentences, self.symbols))
@@ -121,7 +123,9 @@ class KupiecTagger(TrigramTagger):
 
 
 @kernel
-def _edges(symbols: Places, bounds: Places, starts: Places, tags: Places, outside: int) -> tuple[Places, Places, Places, Places]:
+def _edges(
+    symbols: Places, bounds: Places, starts: Places, tags: Places, outside: int
+) -> tuple[Places, Places, Places, Places]:
     """The steps' shapes, and the fields of `Edges`. Symbol s can have `tags[starts[s] : starts[s + 1]]`."""
     steps = len(symbols) + len(bounds) - 1
     shapes, firsts, emitted = np.ones((steps, 3), np.int64), np.full((steps, 3), -1), np.full(steps, -1)

@@ -43,7 +43,9 @@ def smoothed_transitions(trigrams: Doubles) -> Doubles:
 def known_trigrams(batch: Batch, tags: Places, size: int) -> Doubles:
     """Counts as [a, b, c] over the stretches in which every token has a tag, and not -1."""
     before, last = batch.shifted(tags, -1, size - 1), batch.bounds[1:] - 1
-    triples = np.c_[[batch.shifted(before, -1, size - 1), before, tags], [before[last], tags[last], np.full(len(last), size - 1)]]
+    triples = np.c_[
+        [batch.shifted(before, -1, size - 1), before, tags], [before[last], tags[last], np.full(len(last), size - 1)]
+    ]
     cells = np.ravel_multi_index(tuple(triples[:, (triples >= 0).all(axis=0)]), (size,) * 3)
     return np.bincount(cells, minlength=size**3).reshape((size,) * 3).astype(np.float64)
 
@@ -56,7 +58,11 @@ def tag_numbers(data: Dataset, tags: list[str]) -> Places:
 def from_labels(kind: str, data: Dataset, settings: HmmSettings) -> TrigramTagger:
     words, tags, counts = dictionary = Dictionary.from_labels(data)
     symbols, unknown = with_signatures(dictionary)
-    batch, gold, size = Batch.of([each.tokens for each in data.sentences], symbols), tag_numbers(data, tags), len(tags) + 1
+    batch, gold, size = (
+        Batch.of([each.tokens for each in data.sentences], symbols),
+        tag_numbers(data, tags),
+        len(tags) + 1,
+    )
     transitions, contexts = smoothed_transitions(known_trigrams(batch, gold, size)), None
     if settings.baseline:
         counts, unknown = likeliest_tags(counts, 1, 1), likeliest_tags(unknown.sum(axis=0) + 0 * unknown, 1, 1)
@@ -83,11 +89,15 @@ def from_dictionary(kind: str, dictionary: Dictionary, corpus: Corpus, settings:
     if kind == "kupiec" or settings.word_classes:
         symbols, allowed = _pooled(symbols, allowed, corpus.word_counts())
     size, passes = len(dictionary.tags) + 1, settings.passes(10)
-    model = _CLASSES[kind](dictionary.tags, False, symbols, np.full((size,) * 3, 1 / size), by_column(csr_array(allowed)))
+    model = _CLASSES[kind](
+        dictionary.tags, False, symbols, np.full((size,) * 3, 1 / size), by_column(csr_array(allowed))
+    )
     with corpus.encoded(symbols) as total:
         if settings.unambiguous_start:
             only = np.where(allowed.sum(axis=1) == 1, allowed.argmax(axis=1), -1)
-            model.transitions = smoothed_transitions(total(lambda batch: known_trigrams(batch, only[batch.symbols], size)))
+            model.transitions = smoothed_transitions(
+                total(lambda batch: known_trigrams(batch, only[batch.symbols], size))
+            )
         for done in range(passes):
             frozen = settings.staged and done < passes // 2
             likelihood, *counts = total(partial(expectations, model, kind == "contextual-hmm" and not frozen))
@@ -112,7 +122,9 @@ def expectations(model: TrigramTagger, in_context: bool, batch: Batch) -> list[A
 
 
 def maximised(model: TrigramTagger, trigrams: Doubles, cells: Doubles, in_context: csr_array) -> TrigramTagger:
-    emissions = csr_array((cells + _FLOOR, model.emissions.indices, model.emissions.indptr), shape=model.emissions.shape)
+    emissions = csr_array(
+        (cells + _FLOOR, model.emissions.indices, model.emissions.indptr), shape=model.emissions.shape
+    )
     return replace(
         model,
         transitions=normalised(trigrams.reshape(model.transitions.shape) + _FLOOR),

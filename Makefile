@@ -1,0 +1,53 @@
+PYTHON ?= python3
+DATA ?= ../shared/data
+BIN := .venv/bin
+
+.PHONY: install demo test lint bench scale accuracy reproduce dist test-cluster docs
+
+install: .venv/.installed
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[demo]'
+	touch $@
+
+.venv/.developing: .venv/.installed
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	touch $@
+
+work/demo-data/raw.txt: demo/labels.tsv demo/prepare.py | .venv/.installed
+	$(BIN)/python -m demo.prepare work/demo-data
+
+demo: .venv/.installed work/demo-data/raw.txt
+	$(BIN)/lexitag run conf/demo.toml
+	@$(BIN)/python -m demo.show work/demo/model
+
+test: .venv/.developing
+	$(BIN)/pytest -q -n 2 --dist loadgroup
+
+lint: .venv/.developing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.developing
+	$(BIN)/python -m benchmarks.speed $(DATA) $(PARTS)
+
+scale: .venv/.developing
+	$(BIN)/python -m benchmarks.scale $(DATA) $(PARTS)
+
+accuracy: .venv/.developing
+	$(BIN)/python -m benchmarks.accuracy $(DATA) $(PARTS)
+
+reproduce: .venv/.installed
+	$(BIN)/python -m benchmarks.thesis $(DATA) $(PARTS)
+
+dist: .venv/.developing
+	PYTHON=$(PYTHON) scripts/dist.sh
+
+test-cluster: dist
+	LEXITAG_DIST=$(CURDIR)/dist $(BIN)/pytest -q tests/test_cluster.py
+
+docs: .venv/.developing
+	$(BIN)/python -m scripts.reference

@@ -1,0 +1,8 @@
+"""`lexitag thesaurus`, with the same arguments, for spark-submit."""
+
+import sys
+
+from lexitag.cli.main import main
+
+if __name__ == "__main__":
+    main(["thesaurus", *sys.argv[1:]])

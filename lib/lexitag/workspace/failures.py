@@ -1,0 +1,29 @@
+"""Failures of Spark or the file system, as one message."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
+
+from lexitag.errors import StageFailed
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def told_briefly(work: str) -> Iterator[None]:
+    try:
+        yield
+    except (Py4JError, PySparkException, OSError) as error:
+        log.debug("the failure in full", exc_info=True)
+        raise StageFailed(f"{work} failed: {_root_cause(error)}\nThe next run goes on from here.") from error
+
+
+def _root_cause(error: Exception) -> str:
+    """Spark wraps a cause in pages of stack frames. Its first line often names the file, and the last cause the fault."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip() and not line.startswith(("\t", " "))]
+    lines = [line for line in lines if not line.startswith(("An error occurred while calling", "Driver stacktrace"))]
+    causes = [line for line in lines if line.startswith("Caused by")] or lines
+    return " ".join(dict.fromkeys(line[:500] for line in lines[:1] + causes[-1:])) or type(error).__name__
