@@ -8,7 +8,7 @@ from statistics import mean
 
 import numpy as np
 
-from benchmarks.tables import print_table, run_parts
+from benchmarks.tables import print_table
 from lexitag.evaluation.folds import folds_of
 from lexitag.evaluation.judging import judge
 from lexitag.evaluation.muc import muc_counts
@@ -175,7 +175,3 @@ def adaptation(data: Path) -> None:
         ["the same, % of tokens", 100 * float(np.average(held, weights=list(pairs.values()))), 99.0],
     ]
     print_table("From en/pos to GENIA", ["Measure", "Ours", "Paper"], rows)
-
-
-if __name__ == "__main__":
-    run_parts(__doc__, {"names": names, "fields": fields, "pos": parts_of_speech, "adaptation": adaptation})

@@ -1,1 +1,1 @@
-"""Speed, as ratios to a peer. Each module has `measure(data)`."""
+"""Speed, as ratios to a peer."""

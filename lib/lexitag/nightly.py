@@ -44,7 +44,8 @@ def read_documents(spark: SparkSession, source: str) -> DataFrame:
 def update_entities(
     documents: DataFrame, model_folder: str, target: str, id_column: str, text_column: str, retag: bool = False
 ) -> Changes:
-    """Afterwards `target` has a row for each row of `documents`, duplicates too. It changes in one commit, or not at all."""
+    """Afterwards `target` has a row for each row of `documents`, duplicates too. It changes in one commit, or not
+    at all."""
     spark, uri = documents.sparkSession, _uri(target)
     with local_folder(model_folder, lambda: spark) as folder:
         model = load(folder)

@@ -16,7 +16,8 @@ def print_scores(scores: Scores, as_json: bool, muc: Counts | None = None) -> No
     print(f"{'':{width}}  precision  recall      F1     gold")
     for name, each in rows:
         print(
-            f"{name:{width}}  {100 * each.precision:9.2f}  {100 * each.recall:6.2f}  {100 * each.f1:6.2f}  {each.gold:7}"
+            f"{name:{width}}  {100 * each.precision:9.2f}  {100 * each.recall:6.2f}  {100 * each.f1:6.2f}  "
+            f"{each.gold:7}"
         )
     if scores.tokens:
         print(f"token accuracy {100 * scores.accuracy:.2f} of {scores.tokens}")

@@ -132,7 +132,7 @@ def _guess(
                 weights[slot] += shares[row, k] * (_PREFIX_WEIGHT if side else 1.0)
         guessed[word, 0], guessed_shares[word, 0] = 0, WHOLE
         for k in range(min(size, CANDIDATES)):
-            slot = np.argmax(weights[:size])
+            slot = int(np.argmax(weights[:size]))
             guessed[word, k], guessed_shares[word, k] = pool[slot], max(1, int(weights[slot] / (1 + _PREFIX_WEIGHT)))
             weights[slot] = -1.0
     return guessed, guessed_shares

@@ -100,7 +100,7 @@ def _span_record(number: int, line: int, values: dict[str, Any], reading: Readin
     try:
         if data is values:
             fields = [reading.options.label_column] if reading.options.label_column else _SPAN_NAMES
-            items = next((values[field] for field in fields if values.get(field)), [])
+            items: Any = next((values[field] for field in fields if values.get(field)), [])
         else:
             done = [each for each in values.get("annotations") or [] if not each.get("was_cancelled")]
             if not done:

@@ -105,9 +105,10 @@ def read_together(files: Sequence[tuple[Path, ReadOptions]], like: Dataset | Non
 
 def _joined(files: list[LabelledFile], shared: ReadSettings, like: Dataset | None) -> Dataset:
     def options(file: LabelledFile) -> ReadOptions:
-        values = {
+        values: dict[str, Any] = {
             name: getattr(file if name in file.model_fields_set else shared, name) for name in ReadSettings.model_fields
         }
-        return ReadOptions(**{name: str(value) if type(value) is int else value for name, value in values.items()})
+        numbered = {name: str(value) for name, value in values.items() if type(value) is int}
+        return ReadOptions(**(values | numbered))
 
     return read_together([(file.path, options(file)) for file in files], like) if files else Dataset([], Scheme.PLAIN)

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TextIO
+from typing import Any, TextIO
 
 from lexitag import limits
 from lexitag.errors import LexitagError
@@ -21,7 +21,8 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def table(text: str, path: str, is_header: Callable[[list[str]], bool]) -> tuple[list[str], Rows] | None:
-    """The header in lower case, and the rows after it with their lines. The separator is the one that shows a header."""
+    """The header in lower case, and the rows after it with their lines. The separator is the one that shows a
+    header."""
     for separator in ",;\t|":
         try:
             rows = _rows(text, separator, path)
@@ -38,7 +39,7 @@ def _rows(text: str, separator: str, path: str) -> Rows:
     csv.field_size_limit(limits.LINE_CHARACTERS)
     # Between tabs, a quotation mark is more often a token than the start of a quoted one.
     literal = separator == "\t" and re.search(r'(?m)(^|\t)"(\t|\r?$)', text)
-    quoting = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, quoting=quoting, strict=True)
     line = 1
     try:

@@ -32,7 +32,8 @@ def chinese_whispers(edges: DataFrame, rounds: int, driver_edges: int, seed: int
     edges = edges.select(*(F.col(name).cast("int") for name in ("source", "target", "weight"))).localCheckpoint()
     if edges.count() > driver_edges:
         return _whisper_in_frames(edges, rounds, seed)
-    nodes, labels = whisper_in_memory(*(column.to_numpy() for column in edges.toArrow().columns), rounds, seed)
+    sources, targets, weights = (column.to_numpy() for column in edges.toArrow().columns)
+    nodes, labels = whisper_in_memory(sources, targets, weights, rounds, seed)
     return edges.sparkSession.createDataFrame(pa.table({"node": nodes, "label": labels}))
 
 

@@ -33,7 +33,8 @@ def raw_sentences(
 ) -> DataFrame:
     """`file, line, reason, count` from the files that `sizes` names.
 
-    A row is a sentence, as `count` normalised tokens with tabs between them, or else `count` lines dropped for a reason.
+    A row is a sentence, as `count` normalised tokens with tabs between them, or else `count` lines dropped for a
+    reason.
     """
     cores = spark.sparkContext.defaultParallelism
     tasks = cores * (1 + sum(sizes.values()) // _TASK_BYTES // cores)

@@ -176,7 +176,7 @@ def _most_similar(
 
 
 @kernel
-def _replace_least(heap: NDArray[np.int64], size: int, key: int) -> None:
+def _replace_least(heap: NDArray[np.int64], size: int, key: np.int64) -> None:
     # heap[i] <= heap[2i + 1], heap[2i + 2]
     parent, child = 0, 1
     while child < size:

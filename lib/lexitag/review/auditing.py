@@ -26,7 +26,8 @@ class Doubt(NamedTuple):
 
 
 def doubts(data: Dataset, pool: Pool, settings: CrfSettings, seed: int) -> list[Doubt]:
-    """The strongest first. Folds are dealt out in turn: a name's other mentions are just the evidence that is wanted."""
+    """The strongest first. Folds are dealt out in turn: a name's other mentions are just the evidence that is
+    wanted."""
     if len(data.sentences) < _FOLDS:
         raise LexitagError(f"an audit needs at least {_FOLDS} sentences.", data.source)
     encoder, states, examples = Prepared.of(data, pool)

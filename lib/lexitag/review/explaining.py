@@ -1,6 +1,6 @@
 """Which features weighed most for each entity."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ def explain(bundle: Bundle, sentence: Sentence) -> Iterator[Explanation]:
     by_template = np.add.reduceat(weights, firsts, axis=1)
     shown = shown_columns(encoder.columns, encoder.templates, [sentence])
     for span, confidence in Annotator(bundle).spans([sentence])[0]:
-        found: Counter[str] = Counter()
+        found: dict[str, float] = defaultdict(float)
         for place in range(span.start, span.end):
             for template, weight in zip(encoder.templates, by_template[place].tolist(), strict=False):
                 cells = [(place + row, shown[column]) for row, column in template.cells]

@@ -49,7 +49,8 @@ class Chromosome:
         return rows
 
     def first_generation(self, size: int, seeded: bool, random: np.random.Generator) -> Bits:
-        """Coin tosses; or, seeded, the full set, the core, and sets from sparse to dense, half of them with the core."""
+        """Coin tosses; or, seeded, the full set, the core, and sets from sparse to dense, half of them with the
+        core."""
         length = max([self.pool_size, *(place.stop for _, _, place in self._fields())])
         rows = random.random((size, length)) < 0.5
         if seeded:

@@ -3,8 +3,9 @@
 import json
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pyspark.sql import SparkSession
 
@@ -35,6 +36,8 @@ class Course:
     """Those of every trial so far, which is all that an interrupted search needs in order to be replayed."""
     save: Callable[[list[Candidate]], None] = lambda candidates: None
     """Called after each generation, with all candidates so far."""
+    seconds: Counter[str] = field(default_factory=Counter)
+    """Spent in the generations after the first, which compiles; and in training within them."""
 
     def run(self, train: Dataset, dev: Dataset) -> tuple[Selection, list[Candidate]]:
         settings, chromosome = self.settings, Chromosome(len(self.pool.templates), self.pool.core, self.settings.tune)
@@ -50,7 +53,7 @@ class Course:
                 return [Quality.of(*each, gold) for each in self._counts(workers, list(map(Trial, recipes)))]
 
             search = TemplateSearch(chromosome, evaluate, settings, self.seed)
-            self._follow(search)
+            self._follow(search, workers)
             recipes = finalists(search.candidates, search.front, chromosome.everything, settings)
             chosen = search.score(recipes)
         held_out = self._cross_validated(train, recipes) if recipes and len(train.sentences) > 1 else []
@@ -66,11 +69,14 @@ class Course:
         )
         return selection, search.candidates
 
-    def _follow(self, search: TemplateSearch) -> None:
+    def _follow(self, search: TemplateSearch, workers: SparkBench) -> None:
         total, times = self.settings.generations, [time.monotonic()]
         for step in search.generations():
             self.save(search.candidates)
             times = [*times[-5:], time.monotonic()]
+            if step.generation > 1:
+                self.seconds.update({"generations": times[-1] - times[-2], "training": workers.busy_seconds})
+            workers.busy_seconds = 0
             left = (total - step.generation) * (times[-1] - times[0]) / (len(times) - 1)
             log.info(
                 "generation %d of %d: best dev F1 %.2f, %.0f s left", step.generation, total, 100 * step.best_f1, left

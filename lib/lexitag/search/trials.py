@@ -1,5 +1,6 @@
 """Trains candidates over one encoded training set, as Spark tasks."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self, TypeVar
 
@@ -64,6 +65,8 @@ class SparkBench:
     def __init__(self, spark: SparkSession, bench: Bench) -> None:
         self._context = spark.sparkContext
         self._shared = self._context.broadcast(bench)
+        self.busy_seconds = 0.0
+        """How long the average task has spent in its trials."""
 
     def __enter__(self) -> Self:
         return self
@@ -79,7 +82,14 @@ class SparkBench:
         shared = self._shared
         hands = deal([len(trial.recipe.templates) + _FIXED_COST for trial in trials], self._context.defaultParallelism)
         tasks = self._context.parallelize([[(place, trials[place]) for place in hand] for hand in hands], len(hands))
-        found = dict(tasks.flatMap(lambda hand: [(place, work(shared.value, each)) for place, each in hand]).collect())
+
+        def play(hand: list[tuple[int, Trial]]) -> tuple[list[tuple[int, Result]], float]:
+            started = time.perf_counter()
+            return [(place, work(shared.value, trial)) for place, trial in hand], time.perf_counter() - started
+
+        played = tasks.map(play).collect()
+        self.busy_seconds += sum(seconds for _, seconds in played) / len(played)
+        found = dict(entry for results, _ in played for entry in results)
         return [found[place] for place in range(len(trials))]
 
 

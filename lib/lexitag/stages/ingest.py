@@ -95,7 +95,8 @@ def _checked_totals(job: Job, by_file: Ledger) -> Counter[str]:
     if sum(bad.values()) > job.project.corpus.max_bad_share * (usable + sum(bad.values())):
         worst = max(bad, key=bad.__getitem__)
         raise LexitagError(
-            f"{bad[worst]:,} lines of this file cannot be used ({max(FAULTS, key=raw[worst].__getitem__)}), which takes "
+            f"{bad[worst]:,} lines of this file cannot be used ({max(FAULTS, key=raw[worst].__getitem__)}), "
+            f"which takes "
             "the corpus over corpus.max_bad_share. Check corpus.encoding, corpus.format and corpus.text_column.",
             worst,
         )

@@ -54,7 +54,8 @@ def run(job: Job) -> dict[str, Any]:
     workspace.write_table("front", _table(selection.front, names).add_column(0, "member", members))
     workspace.write_bytes(SELECTION, selection.model_dump_json().encode())
     best = round(100 * max(candidate.dev.f1 for candidate in candidates), 2)
-    return {"templates": len(names), "candidates": len(candidates), "resumed": resumed, "best dev F1": best}
+    times = {f"seconds in {name}": round(seconds, 1) for name, seconds in course.seconds.items()}
+    return {"templates": len(names), "candidates": len(candidates), "resumed": resumed, "best dev F1": best, **times}
 
 
 def _table(candidates: list[Candidate], names: list[str]) -> pa.Table:

@@ -22,7 +22,8 @@ def told_briefly(work: str) -> Iterator[None]:
 
 
 def _root_cause(error: Exception) -> str:
-    """Spark wraps a cause in pages of stack frames. Its first line often names the file, and the last cause the fault."""
+    """Spark wraps a cause in pages of stack frames. Its first line often names the file, and the last cause the
+    fault."""
     lines = [line.strip() for line in str(error).splitlines() if line.strip() and not line.startswith(("\t", " "))]
     lines = [line for line in lines if not line.startswith(("An error occurred while calling", "Driver stacktrace"))]
     causes = [line for line in lines if line.startswith("Caused by")] or lines

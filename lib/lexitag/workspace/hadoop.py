@@ -15,7 +15,8 @@ class HadoopFiles:
     """Hadoop has no symbolic links, so a link is a small file that holds its target's name."""
 
     def __init__(self, spark: SparkSession, location: str) -> None:
-        self._jvm: Any = spark._jvm
+        jvm: Any = spark._jvm
+        self._jvm = jvm
         self._gateway: Any = spark.sparkContext._gateway
         self._hadoop = self._jvm.org.apache.hadoop.fs
         self._path = self._hadoop.Path

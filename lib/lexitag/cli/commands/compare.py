@@ -37,7 +37,8 @@ def command(
     print(f"B - A: {gain}, 95% interval {low} to {high}, p = {difference.p_value:.3f}")
     for change in changes[:count]:
         print(
-            f"{gold}:{change.line}: only {change.only}, {'right' if change.right else 'wrong'}: {change.label} {change.text}"
+            f"{gold}:{change.line}: only {change.only}, {'right' if change.right else 'wrong'}: {change.label} "
+            f"{change.text}"
         )
     if len(changes) > count:
         print(f"and {len(changes) - count:,} more")

@@ -68,7 +68,8 @@ def command(
         )
         tokens, sentences = error_rates(learner.problem, solution)
         print(
-            f"iter={iteration} terr={tokens:.5f} serr={sentences:.5f} act={active} obj={solution.objective:.5f} diff={change:.5f}"
+            f"iter={iteration} terr={tokens:.5f} serr={sentences:.5f} act={active} obj={solution.objective:.5f} "
+            f"diff={change:.5f}"
         )
 
     tagger = learner.train(l1, l2, maxiter - 1, eta, threads, watch)

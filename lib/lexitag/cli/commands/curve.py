@@ -19,7 +19,7 @@ def command(project: ProjectFile, assignments: Assignments = None, as_json: AsJs
     if job.project.has_lexicon:
         bring_up_to_date(job, "lexicon")
     curve = Study(job.splits.train, job.splits.dev, job.pool, job.project.crf, job.project.seed).curve()
-    rows = [(share, tokens, plain.f1, rich and rich.f1) for share, tokens, plain, rich in curve]
+    rows = [(share, tokens, plain.f1, rich.f1 if rich else None) for share, tokens, plain, rich in curve]
     if as_json:
         print(
             json.dumps([dict(zip(("share", "tokens", "spelling", "with_raw_text"), row, strict=True)) for row in rows])
@@ -28,5 +28,6 @@ def command(project: ProjectFile, assignments: Assignments = None, as_json: AsJs
     print("labels     tokens  spelling  with raw text")
     for share, tokens, without, with_raw in rows:
         print(
-            f"{share:6.0%}  {tokens:9,}  {100 * without:8.2f}  {'-' if with_raw is None else f'{100 * with_raw:.2f}':>13}"
+            f"{share:6.0%}  {tokens:9,}  {100 * without:8.2f}  "
+            f"{'-' if with_raw is None else f'{100 * with_raw:.2f}':>13}"
         )

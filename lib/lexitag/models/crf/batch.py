@@ -109,7 +109,8 @@ def widened(weights: Floats, link_weights: Floats) -> tuple[Floats, Floats]:
 def solutions(
     problem: Problem, l1: float, l2: float, iterations: int, tolerance: float = 1e-4, threads: int = 1
 ) -> Iterator[Solution]:
-    """Each iteration's. As in CRF++, it stops once three in a row change the objective by less than `tolerance` of it."""
+    """Each iteration's. As in CRF++, it stops once three in a row change the objective by less than `tolerance` of
+    it."""
     objective, previous, calm = Objective(problem, l2, threads), np.inf, 0
     with threadpool_limits(1):
         for value, point in islice(minimise(objective, objective.scales(), l1), iterations + 1):

@@ -63,7 +63,7 @@ class Chain:
         """In each row, the probability of the path's whole span there, or of its state alone outside spans."""
         found = np.zeros(len(path), np.float32)
         arguments = self.rows, self.weights, self.scale, self.transitions, self._local_links, self.states.continues
-        _probabilities(*table, *slots[:2], *arguments, path, found)
+        _probabilities(*table, slots.steps, slots.bases, *arguments, path, found)
         return found
 
     def attribute_weights(self, attributes: NDArray[np.int32], states: NDArray[np.int32]) -> Floats:
@@ -156,7 +156,8 @@ def _probabilities(
 
 @kernel
 def _normalise_locally(scores: Floats, length: int, links: Floats) -> None:
-    """scores[t - 1, i] -= log of the sum over j of links[i, j] exp(scores[t, j]): each state pays for its successors."""
+    """scores[t - 1, i] -= log of the sum over j of links[i, j] exp(scores[t, j]): each state pays for its
+    successors."""
     for t in range(1, length):
         row = scores[t, : len(links)].astype(np.float64)
         ahead = np.exp(row - row.max())

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_jitable, register_model
+from numba import extending, types
+from numba.extending import models, overload, register_jitable, register_model
 from numpy.typing import NDArray
+
+intrinsic: Any = extending.intrinsic  # its own annotation counts the typing context among the arguments
 
 LANES = 16
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
@@ -23,7 +24,7 @@ def padded(count: int) -> int:
 
 
 @register_jitable
-def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
+def aligned_zeros(rows: Any, width: int) -> NDArray[np.float32]:
     """Each block of sixteen starts a cache line."""
     flat = np.zeros(rows * width + LANES, np.float32)
     skip = -np.int64(flat.ctypes.data) % (4 * LANES) // 4
@@ -81,20 +82,6 @@ def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
 
     fits = array.layout == "C" and array.dtype == types.float32
     return (types.void(array, types.intp, _lanes), generate) if fits else None
-
-
-@intrinsic
-def prefetch(typing: Any, array: Any, at: Any) -> Any:
-    """Start fetching a block that will be loaded soon."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        word = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        address = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, word(0), word(2), word(1)])  # to read, into the second level, as data
-
-    return types.void(array, types.intp), generate
 
 
 @intrinsic

@@ -93,7 +93,7 @@ def forward_backward(
     labels: int,
     links: Floats,
     back_links: Floats,
-    stride: int,
+    stride: int | np.int64,
     edges: Floats,
     alpha: Floats,
     beta: Floats,
@@ -101,7 +101,8 @@ def forward_backward(
 ) -> float:
     """The log partition function. Links and edges are potentials, and `back_links` are the links transposed.
 
-    Afterwards P(y[t] = j) = alpha[t, j] beta[t, j], and P(y[t - 1] = i, y[t] = j) = alpha[t - 1, i] links[i, j] scores[t, j].
+    Afterwards P(y[t] = j) = alpha[t, j] beta[t, j], and P(y[t - 1] = i, y[t] = j) = alpha[t - 1, i] links[i, j]
+    scores[t, j].
     """
     width = scores.shape[1]
     logarithm, product = 0.0, 1.0
@@ -148,7 +149,7 @@ def viterbi(
     length: int,
     labels: int,
     links: Floats,
-    stride: int,
+    stride: int | np.int64,
     edges: Floats,
     best: Floats,
     path: NDArray[np.int32],

@@ -162,7 +162,7 @@ def _step_transitions(
     squares: Floats,
     expected: Floats,
     observed: Floats,
-    rate: float,
+    rate: np.float32,
     links: Floats,
     back_links: Floats,
 ) -> None:

@@ -102,8 +102,8 @@ def _first_model(source: Dataset, corpus: Corpus, settings: HmmSettings) -> Adap
     places = dict(zip(words, range(len(words)), strict=True))
     if settings.context_weight and common:
         frequent = [places[word] for word in common]
-        by_context = by_context(common, corpus, dictionary)
-        guesses[frequent] = normalised((guesses[frequent] + _FLOOR) * (by_context + _FLOOR) ** settings.context_weight)
+        found = by_context(common, corpus, dictionary)
+        guesses[frequent] = normalised((guesses[frequent] + _FLOOR) * (found + _FLOOR) ** settings.context_weight)
     guesses[: len(rows)] = dictionary.counts + _PRIOR * guesses[: len(rows)]
     for place, word in enumerate(words):  # a capital that the domain mostly omits is that of a sentence or a title
         if word.istitle() and len(word) > 1 and target[word.lower()] > max(target[word], _LEAST_COUNT - 1):

@@ -33,19 +33,21 @@ class Level:
         self._counts = np.bincount(places, counts)
 
     @cached_property
-    def _totals(self) -> tuple[Keys, Doubles, Numbers]:
+    def _totals(self) -> tuple[Keys, NDArray[Any], Numbers]:
         keys, places = np.unique(self._histories[self._firsts], return_inverse=True)
         return keys, np.bincount(places, self._counts), np.bincount(places)
 
     def estimate(self, history: Sequence[Numbers], outcomes: Numbers) -> tuple[Doubles, Doubles, Numbers]:
-        """The outcome's relative frequency, the history's count, and its number of different outcomes. Columns broadcast."""
+        """The outcome's relative frequency, the history's count, and its number of different outcomes. Columns
+        broadcast."""
         keys, totals, kinds = self._totals
         seen, different = (_look_up(keys, values, _keys(history)) for values in (totals, kinds))
         return _look_up(self._pairs, self._counts, _keys([*history, outcomes])) / np.maximum(seen, 1), seen, different
 
 
 def direct_weight(seen: Any, different: Any, seen_before: Any = 0) -> Any:
-    """lambda = (1 - c_old / c) / (1 + u / c), for a history seen c times with u outcomes, after one seen c_old times."""
+    """lambda = (1 - c_old / c) / (1 + u / c), for a history seen c times with u outcomes, after one seen c_old
+    times."""
     return np.maximum(seen - seen_before, 0) / np.maximum(seen + different, 1)
 
 

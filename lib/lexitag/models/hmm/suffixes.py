@@ -43,7 +43,8 @@ class SuffixClasses:
         return -max(fits)[1]
 
     def vector(self, word: str, counts: Mapping[str, int]) -> list[int]:
-        """The counts of -x+y for each class y, where x is the word's own class; and then of +y, the word itself first."""
+        """The counts of -x+y for each class y, where x is the word's own class; and then of +y, the word itself
+        first."""
         own = self.class_of(word)
         stems = set(self._stems(word, own)) if own else set()
         return [

@@ -92,7 +92,7 @@ def with_signatures(dictionary: Dictionary) -> tuple[Symbols, Doubles]:
     known = Symbols(words, np.arange(len(words), dtype=np.int32), counts.argmax(axis=1).astype(np.int32))
     rare = np.flatnonzero(totals <= max(_RARE, totals.min())).tolist()
     chains = {word: list(known.signatures(words[word])) for word in rare}
-    members, parents = defaultdict(list), {}
+    members, parents = defaultdict(list), dict[str, str]()
     for word, chain in chains.items():
         parents.update(zip(chain[1:], chain, strict=False))
         for name in chain:

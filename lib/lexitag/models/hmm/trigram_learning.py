@@ -108,7 +108,8 @@ def from_dictionary(kind: str, dictionary: Dictionary, corpus: Corpus, settings:
 
 
 def expectations(model: TrigramTagger, in_context: bool, batch: Batch) -> list[Any]:
-    """The log-likelihood; and the expected counts of trigrams, of the emission table's cells, and of words in context."""
+    """The log-likelihood; and the expected counts of trigrams, of the emission table's cells, and of words in
+    context."""
     trellis, edges = model.trellis(batch)
     likelihood, _, counts = trellis.posteriors()
     inside, cell_count = edges.symbols >= 0, model.transitions.size

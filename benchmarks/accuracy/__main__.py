@@ -1,0 +1,22 @@
+"""The tables of docs/accuracy.md."""
+
+from benchmarks.accuracy import documents, hmm, main_job, review
+from benchmarks.tables import run_parts
+
+run_parts(
+    __doc__,
+    {
+        "main": main_job.targets,
+        "others": main_job.others,
+        "curves": main_job.curves,
+        "classes": main_job.classes,
+        "ensemble": main_job.ensemble,
+        "text": documents.from_text,
+        "suggest": review.active_learning,
+        "audit": review.audit,
+        "names": hmm.names,
+        "fields": hmm.fields,
+        "pos": hmm.parts_of_speech,
+        "adaptation": hmm.adaptation,
+    },
+)

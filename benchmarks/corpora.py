@@ -1,0 +1,32 @@
+"""The public corpora as projects at the default settings. Their workspaces are kept, so a second run is quick."""
+
+import json
+from pathlib import Path
+
+from lexitag import pipeline
+from lexitag.config import read_project
+from lexitag.stages.stage import Job
+
+WORK = Path(__file__).parents[1] / "work"
+
+
+def project_file(data: Path, name: str, folder: Path | None = None, raw: bool = True) -> Path:
+    """`name` is a folder such as de/germeval, or bio for its disease names."""
+    folder, stem = folder or WORK / "accuracy", name.replace("/", "-")
+    files = {split: data / name / f"{'ner-' * (name == 'bio')}{split}.conll.gz" for split in ("train", "dev", "test")}
+    lines = [f'workspace = "{stem}"', f"corpus.paths = {json.dumps([str(data / name.split('/')[0] / 'raw')] * raw)}"]
+    lines += [f"labelled.{split} = {json.dumps(str(path))}" for split, path in files.items() if path.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{stem}.toml").write_text("\n".join(lines) + "\n")
+    return folder / f"{stem}.toml"
+
+
+def finished(data: Path, name: str, goal: str = "publish") -> Job:
+    job = Job(read_project(project_file(data, name)))
+    pipeline.run(job, goal)
+    return job
+
+
+def state(job: Job, stage: str) -> dict:
+    """A finished stage's `seconds` and `results`."""
+    return job.workspace.read_json(f"state/{stage}.json") or {"seconds": 0}

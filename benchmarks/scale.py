@@ -1,0 +1,91 @@
+"""Time and the driver's peak memory, on a tenth of the data and on all of it. Run nothing else meanwhile."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.corpora import project_file
+from benchmarks.speed.ratio import timed
+from benchmarks.tables import print_table, run_parts
+from lexitag.evaluation.folds import sample_of
+from lexitag.formats.labelled import read_labelled
+from lexitag.formats.writers import output, write_columns
+
+MEASURED = """
+import atexit, re, sys
+from lexitag.cli.main import main
+atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]))
+main(sys.argv[1:])
+"""
+STAGES = ("ingest", "vocabulary", "thesaurus", "classes", "clusters")
+
+
+def measured(*arguments: object) -> tuple[float, int]:
+    """A command's seconds, and its Python process's peak memory in MB."""
+    command = [sys.executable, "-c", MEASURED, *map(str, arguments)]
+    seconds, done = timed(lambda: subprocess.run(command, check=True, capture_output=True, text=True))
+    return seconds, int(done.stdout.split()[-1]) // 1000
+
+
+def lexicon(data: Path) -> None:
+    def row(share: float) -> list:
+        with TemporaryDirectory() as scratch:
+            project = project_file(data, "de/germeval", Path(scratch))
+            _, memory = measured("lexicon", project, f"--set=corpus.sample={share}", "--set=spark.driver.memory=8g")
+            states = [json.loads(Path(scratch, f"de-germeval/state/{stage}.json").read_text()) for stage in STAGES]
+            return [f"{states[0]['results']['tokens']:,}", *(round(each["seconds"]) for each in states), memory]
+
+    print_table("de/raw in an 8 GB heap: seconds", ["Tokens", *STAGES, "Driver's Python, MB"], map(row, (0.1, 1.0)))
+
+
+def training(data: Path) -> None:
+    train = read_labelled(data / "bn/karim/train.conll.gz")
+
+    def row(share: float) -> list:
+        part = train.subset(sample_of(train, share * train.token_count, 0))
+        with TemporaryDirectory() as scratch:
+            with output(f"{scratch}/train.conll") as file:
+                write_columns(file, part.sentences, part.scheme)
+            return [
+                f"{part.token_count:,}",
+                *measured("train", "--model", f"{scratch}/model", "--train", f"{scratch}/train.conll"),
+            ]
+
+    print_table("lexitag train on bn/karim", ["Tokens", "Seconds", "MB"], map(row, (0.1, 1.0)))
+
+
+def streaming(data: Path) -> None:
+    """Tagging one long document, and EM over a growing corpus."""
+    rows, train = [], data / "en/ner/worldwide-dev.conll.gz"
+    text = "".join(" ".join(each.tokens) + "\n" for each in read_labelled(train).sentences)
+    with TemporaryDirectory() as scratch:
+        file, model = Path(scratch, "text.txt"), f"{scratch}/model"
+        measured("train", "--model", model, "--train", train)
+        commands = {
+            "tag": (100, ["tag", model, file, "--format", "text", "-o", f"{scratch}/out"]),
+            "train --kind fields": (
+                20,
+                [
+                    "train",
+                    "--model",
+                    f"{model}2",
+                    "--kind=fields",
+                    "--states=13",
+                    "--raw",
+                    file,
+                    "--set=hmm.iterations=1",
+                    "--set=hmm.restarts=1",
+                ],
+            ),
+        }
+        for name, (most, command) in commands.items():
+            for megabytes in (most // 10, most):
+                file.write_text(text * (megabytes * 10**6 // len(text.encode()) + 1), encoding="utf-8")
+                rows.append([name, megabytes, *measured(*command)])
+    print_table("Streaming", ["Command", "Input, MB", "Seconds", "Memory, MB"], rows)
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, {"lexicon": lexicon, "training": training, "streaming": streaming})

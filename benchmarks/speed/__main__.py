@@ -1,0 +1,37 @@
+"""The ratios of docs/performance.md. Run nothing else meanwhile."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+from benchmarks.speed import expectation, search, tagging, thesaurus, training
+from benchmarks.speed.ratio import Ratio
+from benchmarks.tables import print_table, run_parts
+
+PARTS = {
+    "training": training.online,
+    "batch": training.batch,
+    "search": search.measure,
+    "tagging": tagging.measure,
+    "em": expectation.measure,
+    "thesaurus": thesaurus.measure,
+}
+
+
+def show(name: str, measure: Callable[[Path], Iterable[Ratio]], data: Path) -> None:
+    rows = (
+        [
+            each.what,
+            each.peer,
+            f"{each.our_seconds:.3g}",
+            f"{each.peer_seconds:.3g}",
+            f"{each.speed_up:.3g}",
+            f"{each.target:.3g}" if each.target else "",
+            each.beside,
+        ]
+        for each in measure(data)
+    )
+    print_table(name, ["What", "Peer", "Ours, s", "Peer, s", "Speed-up", "Target", "Beside"], rows)
+
+
+run_parts(__doc__, {name: partial(show, name, measure) for name, measure in PARTS.items()})
