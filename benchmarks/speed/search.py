@@ -27,8 +27,8 @@ def measure(data: Path) -> Iterator[Ratio]:
     peer = crfsuite.trained(data / "bn/news").training_seconds
     beside = f"costs {whole / peer:.1f} trainings; {two['candidates']:,} candidates, best dev F1 {two['best dev F1']}"
     yield Ratio("a whole select, 32 × 50", "one CRFsuite training", whole, peer, 1 / 8, beside)
-    beside = f"best dev F1 {two['best dev F1']} and {one['best dev F1']}; {
-        1 - two['seconds in training'] / two['seconds in generations']:.0%} of a generation is not training"
+    idle = 1 - two["seconds in training"] / two["seconds in generations"]
+    beside = f"best dev F1 {two['best dev F1']} and {one['best dev F1']}; {idle:.0%} of a generation is not training"
     yield Ratio(
         "generations 2 to 50 on two cores",
         "on one",

@@ -17,6 +17,8 @@ from lexitag.features.templates import Template, read_templates
 from lexitag.text.normalise import normalise
 from lexitag.text.sentence import Dataset
 
+_FEWEST_TOKENS_TO_PRUNE = 1000
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -34,7 +36,8 @@ class Pool:
         frequent = sorted(word for word, count in words.items() if count >= settings.infrequent_below)
         lists = {name: read_phrases(path) for name, path in settings.lists.items()}
         columns = Columns(lexicon, keys_of(lines_of(frequent)), lists, settings.patterns)
-        return cls(columns, offered(columns.names, data.column_count, settings), settings.min_count)
+        min_count = settings.min_count or (2 if counts.total() >= _FEWEST_TOKENS_TO_PRUNE else 1)
+        return cls(columns, offered(columns.names, data.column_count, settings), min_count)
 
     def only(self, templates: Iterable[Template]) -> Self:
         return replace(self, templates=list(templates))

@@ -12,7 +12,12 @@ from lexitag.settings import Settings
 
 class FeatureSettings(Settings):
     template: Path | None = Field(None, description="A file of templates to choose from, instead of the default pool.")
-    min_count: int = Field(1, ge=1, description="Ignore a column's values that the training file has fewer times.")
+    min_count: int | None = Field(
+        None,
+        ge=1,
+        description="Values that the training file has fewer times count as unknown, which teaches the model what "
+        "to do with unknown ones. By default 2, or 1 under 1,000 tokens.",
+    )
     infrequent_below: int = Field(10, ge=1, description="The count in the training file that `infrequent` tests.")
     lists: dict[str, Path] = Field({}, description='Further columns from files of phrases: { cities = "cities.txt" }.')
     patterns: dict[str, str] = Field(

@@ -108,7 +108,7 @@ def _joined(files: list[LabelledFile], shared: ReadSettings, like: Dataset | Non
         values: dict[str, Any] = {
             name: getattr(file if name in file.model_fields_set else shared, name) for name in ReadSettings.model_fields
         }
-        numbered = {name: str(value) for name, value in values.items() if type(value) is int}
+        numbered: dict[str, Any] = {name: str(value) for name, value in values.items() if type(value) is int}
         return ReadOptions(**(values | numbered))
 
     return read_together([(file.path, options(file)) for file in files], like) if files else Dataset([], Scheme.PLAIN)

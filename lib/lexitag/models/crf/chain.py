@@ -62,8 +62,8 @@ class Chain:
     def probabilities(self, table: Table, slots: Slots, path: NDArray[np.int32]) -> Floats:
         """In each row, the probability of the path's whole span there, or of its state alone outside spans."""
         found = np.zeros(len(path), np.float32)
-        arguments = self.rows, self.weights, self.scale, self.transitions, self._local_links, self.states.continues
-        _probabilities(*table, slots.steps, slots.bases, *arguments, path, found)
+        model = self.rows, self.weights, self.scale, self.transitions, self._local_links, self.states.continues
+        _probabilities(table.values, table.starts, table.ends, slots.steps, slots.bases, *model, path, found)
         return found
 
     def attribute_weights(self, attributes: NDArray[np.int32], states: NDArray[np.int32]) -> Floats:

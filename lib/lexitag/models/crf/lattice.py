@@ -43,7 +43,7 @@ def add_rows(weights: Any, rows: Any, first: int, last: int, block: int) -> Any:
 
 
 @register_jitable
-def times_matrix(vectors: Any, row: int, count: int, matrix: Any, first: int, block: int) -> Any:
+def times_matrix(vectors: Any, row: int, count: int, matrix: Any, first: Any, block: int) -> Any:
     """One block of the sum over i < count of `vectors[row, i] * matrix[first + i]`."""
     width, at = matrix.shape[1], first * matrix.shape[1] + block
     source = np.uint64(row)
