@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from lexitag.cli.main import main
+from tests import samples
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -56,8 +57,20 @@ def spark():
     return spark_session(CHEAP_SPARK)
 
 
-@pytest.fixture
-def workspace(spark, tmp_path):
-    from lexitag.workspace.workspace import Workspace
+@pytest.fixture(scope="session")
+def model(tmp_path_factory):
+    """A CRF of the made-up names."""
+    folder = tmp_path_factory.mktemp("model")
+    train = samples.write(folder / "train.conll", samples.dataset(300))
+    with pytest.raises(SystemExit, match="0"):
+        main(["train", "--model", str(folder / "model"), "--train", str(train)])
+    return folder / "model"
 
-    return Workspace(tmp_path / "workspace")
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a JVM run in one worker. `-m "not spark"` leaves out all that start one."""
+    for item in items:
+        if "spark" in item.fixturenames:
+            item.add_marker(pytest.mark.spark)
+        item.add_marker(pytest.mark.xdist_group("session" if "spark" in item.fixturenames else "others"))

@@ -1,0 +1,78 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import lexitag
+from lexitag.models.folder import read_folder, write_folder
+from lexitag.models.kinds import CHAIN_KINDS, HMM_KINDS
+from tests import samples
+
+
+@pytest.mark.parametrize("kind", CHAIN_KINDS + HMM_KINDS)
+def test_every_kind_trains_is_stored_and_tags(cli, tmp_path, kind):
+    arguments, gold = samples.every_kind(tmp_path)[kind]
+    assert cli("train", "--model", tmp_path / "model", "--kind", kind, *arguments).code == 0
+    moved = shutil.move(tmp_path / "model", tmp_path / "मॉडल")
+    assert json.loads(cli("evaluate", moved, gold, "--json").out)["f1"] > 0.9
+    model, text = lexitag.load(moved), "we saw the Zebra , 12 ."
+    assert len(model.tag(text.split())) == 7
+    assert all(text[each.start : each.end] == each.text and 0 <= each.confidence <= 1 for each in model.entities(text))
+    whole = read_folder(moved)
+    for name, array in whole.arrays.items():
+        parts = read_folder(moved)
+        parts.arrays[name] = array.astype(np.complex64)
+        write_folder(tmp_path / "misfit", parts)
+        with pytest.raises(lexitag.LexitagError, match="damaged"):
+            lexitag.load(tmp_path / "misfit")
+
+
+@pytest.mark.parametrize(
+    ("kind", "given", "named"),
+    [
+        ("crf", [], "needs --train"),
+        ("crf", ["--train", "--raw"], "cannot use --raw"),
+        ("fields", ["--raw"], "needs --states"),
+        ("kupiec", ["--raw"], "needs --dictionary"),
+        ("adapted-hmm", ["--train"], "needs --raw"),
+        ("hmm", ["--train", "--template"], "cannot use --template"),
+    ],
+)
+def test_an_option_that_a_kind_lacks_or_needs_is_named(cli, tmp_path, kind, given, named):
+    code, _, err = cli(
+        "train", "--model", tmp_path / "m", "--kind", kind, *(part for flag in given for part in (flag, "file"))
+    )
+    assert (code, named in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "message"),
+    [
+        ("manifest.json", lambda content: content.replace(b'"format_version": 1', b'"format_version": 2'), "Upgrade"),
+        ("manifest.json", lambda content: content.replace(b"B-LOC", b"B-LOX"), "damaged"),
+        ("manifest.json", lambda content: content[:100], "damaged"),
+        ("tagger.weights.npy", lambda content: content[:-1] + bytes([content[-1] ^ 1]), "damaged"),
+        ("tagger.weights.npy", lambda content: b"", "damaged"),
+    ],
+)
+def test_a_damaged_or_newer_model_is_refused(model, tmp_path, file, change, message):
+    copy = shutil.copytree(model, tmp_path / "copy")
+    (copy / file).write_bytes(change((copy / file).read_bytes()))
+    with pytest.raises(lexitag.LexitagError, match=message):
+        lexitag.load(copy)
+
+
+def test_a_folder_of_other_files_is_never_replaced(cli, tmp_path):
+    train = samples.write(tmp_path / "train.conll", samples.dataset(5))
+    assert cli("train", "--model", tmp_path, "--train", train).code == 2
+    assert train.exists()
+
+
+def test_tagging_imports_neither_spark_nor_pydantic(model):
+    code = f"import lexitag, sys; lexitag.load({str(model)!r}).entities('we met'); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "lexitag.models.crf.tagger" in modules
+    assert not {"pyspark", "pydantic", "sklearn"}.intersection(modules)

@@ -1,0 +1,120 @@
+"""Small made-up data with a structure that the tests know."""
+
+import random
+
+from lexitag.formats.writers import write_columns
+from lexitag.text.labels import Scheme
+from lexitag.text.sentence import Dataset, Sentence
+
+SYLLABLES = [c + v for c in "bdklmnprstv" for v in "aeiou"]
+FRAMES = [
+    "yesterday PER met PER in LOC .",
+    "the train to LOC was late , said PER .",
+    "PER lives near LOC with a THING .",
+    "we sold the THING to PER .",
+    "a THING came from LOC today .",
+    "they flew over LOC and saw the THING .",
+]
+
+
+def vocabulary(size=60):
+    """Words of three kinds that only their contexts tell apart."""
+    lot, words = random.Random(0), set()
+    while len(words) < 3 * size:
+        words.add("".join(lot.choices(SYLLABLES, k=3)))
+    words = lot.sample(sorted(words), len(words))
+    return {kind: words[place::3] for place, kind in enumerate(("PER", "LOC", "THING"))}
+
+
+def sentences(count, seed=0, words=slice(None)):
+    lot, known, found = random.Random(seed), vocabulary(), []
+    for _ in range(count):
+        tokens, labels = [], []
+        for slot in lot.choice(FRAMES).split():
+            length = lot.choice([1, 1, 2]) if slot == "PER" else 1
+            tokens += lot.choices(known[slot][words], k=length) if slot in known else [slot]
+            labels += [f"{'BI'[place]}-{slot}" for place in range(length)] if slot in ("PER", "LOC") else ["O"]
+        found.append(Sentence(tokens, labels))
+    return found
+
+
+def dataset(count, seed=0, words=slice(None)):
+    return Dataset(sentences(count, seed, words), Scheme.IOB2)
+
+
+def tagged(count, seed=0):
+    """Parts of speech. `saw` and `can` are ambiguous, and the word before settles them."""
+    lot = random.Random(seed)
+    words = {
+        "DET": ["the", "a"],
+        "NOUN": ["dog", "cat", "house", "saw", "can"],
+        "PRON": ["we", "they"],
+        "VERB": ["like", "take", "saw", "can"],
+        "STOP": ["."],
+    }
+    frames = ["PRON VERB DET NOUN STOP", "DET NOUN VERB DET NOUN STOP", "PRON VERB STOP"]
+    rows = [lot.choice(frames).split() for _ in range(count)]
+    return Dataset([Sentence([lot.choice(words[tag]) for tag in tags], tags) for tags in rows], Scheme.PLAIN)
+
+
+def records(count, seed=0):
+    """Three fields, each with its own words and a stop at its end."""
+    lot, found = random.Random(seed), []
+    for _ in range(count):
+        rows = []
+        for field, words in zip(("author", "title", "place"), vocabulary(8).values(), strict=True):
+            rows += [(word, field) for word in [*lot.choices(words, k=lot.randint(3, 6)), "."]]
+        found.append(Sentence(*map(list, zip(*rows, strict=True))))
+    return Dataset(found, Scheme.PLAIN)
+
+
+def write(path, data, scheme=None):
+    with path.open("w", encoding="utf-8") as file:
+        write_columns(file, data.sentences, scheme or data.scheme)
+    return path
+
+
+def write_raw(path, data):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("".join(" ".join(sentence.tokens) + "\n" for sentence in data.sentences), encoding="utf-8")
+    return path
+
+
+def write_dictionary(path, data):
+    pairs = {pair for sentence in data.sentences for pair in zip(sentence.tokens, sentence.labels, strict=True)}
+    path.write_text("".join(f"{word} {tag}\n" for word, tag in sorted(pairs)))
+    return path
+
+
+def project(folder, raw=True):
+    """Training has a third of the names, and dev and test have the others."""
+    folder.mkdir(exist_ok=True)
+    write(folder / "train.conll", dataset(150, 1, slice(20)))
+    write(folder / "dev.conll", dataset(60, 2, slice(20, 40)))
+    write(folder / "test.conll", dataset(60, 3, slice(40, 60)))
+    for number in range(2 * raw):
+        write_raw(folder / "raw" / f"{number}.txt", dataset(1500, 10 + number))
+    (folder / "project.toml").write_text(
+        f'workspace = "work"\ncorpus.paths = {["raw"] * raw}\nclusters.sizes = [8]\nclusters.dimensions = 10\n'
+        '[labelled]\ntrain = "train.conll"\ndev = "dev.conll"\ntest = "test.conll"\n'
+        "[search]\npopulation = 6\ngenerations = 4\nfinalists = 2\n"
+    )
+    return folder / "project.toml"
+
+
+def every_kind(folder):
+    """For each kind, the arguments that train it on small files, and a file to score it on."""
+    names, tags, fields = dataset(120), tagged(150), records(60)
+    files = {
+        name: write(folder / f"{name}.conll", data)
+        for name, data in {"names": names, "tags": tags, "fields": fields}.items()
+    }
+    raw = ["--raw", write_raw(folder / "raw.txt", tags)]
+    dictionary = ["--dictionary", write_dictionary(folder / "dictionary.txt", tags), *raw]
+    return {
+        **{kind: (["--train", files["names"]], files["names"]) for kind in ("crf", "maxent", "svm", "identifinder")},
+        "hmm": (["--train", files["tags"]], files["tags"]),
+        **dict.fromkeys(("contextual-hmm", "kupiec", "utbl"), (dictionary, files["tags"])),
+        "adapted-hmm": (["--train", files["tags"], *raw], files["tags"]),
+        "fields": (["--raw", write_raw(folder / "records.txt", fields), "--states", 3], files["fields"]),
+    }

@@ -1,0 +1,55 @@
+import pytest
+from pyspark.sql import functions as F
+
+import lexitag
+from lexitag.nightly import read_documents, update_entities
+from lexitag.spark import tag_dataframe
+from tests import samples
+
+TEXT = "😀 . yesterday anna met bo in paris ."
+
+
+def test_every_row_is_accounted_for(spark, model, monkeypatch):
+    monkeypatch.setattr("lexitag.limits.DOCUMENT_CHARACTERS", 100)
+    rows = [(1, TEXT.encode()), (1, TEXT.encode()), (2, None), (3, b" \n"), (4, b"x" * 101), (5, b"\xff")]
+    documents = spark.createDataFrame(rows, "key int, raw binary").select(
+        "key", F.col("raw").cast("string").alias("the.body")
+    )
+    tagged = tag_dataframe(documents, model, text_column="the.body", id_column="key").collect()
+    reasons = [(1, 3, None), (1, 3, None), (2, 0, "null"), (3, 0, "empty"), (4, 0, "too long"), (5, 0, "not UTF-8")]
+    assert (
+        sorted((row.key, len([each for each in row.entities if each.start]), row.reason) for row in tagged) == reasons
+    )
+    assert {row.model_version for row in tagged} == {lexitag.load(model).version}
+    entities = tag_dataframe(spark.createDataFrame([(TEXT,)], "text string"), lexitag.load(model)).select(
+        "text", F.explode("entities").alias("e")
+    )
+    assert [row[0] for row in entities.selectExpr("substring(text, e.start + 1, e.end - e.start)").collect()][-3:] == [
+        "anna",
+        "bo",
+        "paris",
+    ]
+    with pytest.raises(lexitag.LexitagError, match="no column text"):
+        tag_dataframe(documents, model)
+
+
+def test_a_nightly_run_tags_only_what_is_new_or_changed(cli, spark, model, tmp_path):
+    target, other = str(tmp_path / "entities"), tmp_path / "other"
+    cli("train", "--model", other, "--train", samples.write(tmp_path / "train.conll", samples.dataset(30)))
+
+    def night(rows, folder=model, retag=False):
+        spark.createDataFrame(rows, "id int, text string").createOrReplaceTempView("documents")
+        return tuple(update_entities(read_documents(spark, "documents"), str(folder), target, "id", "text", retag))
+
+    first = [(1, TEXT), (1, TEXT), (2, "old"), (3, "gone"), (None, None)]
+    spark.createDataFrame(first, "id int, text string").write.parquet(str(tmp_path / "in"))
+    assert cli("tag-table", model, tmp_path / "in", target).out.startswith("Tagged 5 ")
+    log = set((tmp_path / "entities/_delta_log").iterdir())
+    assert night(first, other) == (0, 0)
+    assert set((tmp_path / "entities/_delta_log").iterdir()) == log
+    second = [(1, TEXT), (1, TEXT), (2, "new"), (4, TEXT), (None, None)]
+    assert night(second, other) == (2, 2)
+    assert night(second, other, retag=True) == (3, 3)
+    stored = read_documents(spark, target).collect()
+    assert sorted(row.id or 0 for row in stored) == [0, 1, 1, 2, 4]
+    assert {row.model_version for row in stored} == {lexitag.load(other).version}
