@@ -2,7 +2,8 @@
 
 import sys
 
-from lexitag.cli.main import main
-
 if __name__ == "__main__":
+    del sys.path[0]  # this folder, whose select.py would hide the standard library's
+    from lexitag.cli.main import main
+
     main(["thesaurus", *sys.argv[1:]])

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from hypothesis import settings
 from lexitag.cli.main import main
 from tests import samples
 
+os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -61,10 +63,19 @@ def spark():
 def model(tmp_path_factory):
     """A CRF of the made-up names."""
     folder = tmp_path_factory.mktemp("model")
-    train = samples.write(folder / "train.conll", samples.dataset(300))
+    train = samples.write(folder / "train.conll", samples.dataset(300, novel=0.3))
     with pytest.raises(SystemExit, match="0"):
         main(["train", "--model", str(folder / "model"), "--train", str(train)])
     return folder / "model"
+
+
+@pytest.fixture(scope="session")
+def built(spark, tmp_path_factory):
+    """The project file of a finished run on two cores."""
+    project = samples.project(tmp_path_factory.mktemp("built"))
+    with pytest.raises(SystemExit, match="0"):
+        main(["run", str(project)])
+    return project
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -73,4 +84,5 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "spark" in item.fixturenames:
             item.add_marker(pytest.mark.spark)
-        item.add_marker(pytest.mark.xdist_group("session" if "spark" in item.fixturenames else "others"))
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group("session" if "spark" in item.fixturenames else "others"))

@@ -26,20 +26,23 @@ def vocabulary(size=60):
     return {kind: words[place::3] for place, kind in enumerate(("PER", "LOC", "THING"))}
 
 
-def sentences(count, seed=0, words=slice(None)):
+def sentences(count, seed=0, words=slice(None), novel=0.0):
+    """A share `novel` of the words of each kind is made up on the spot, as a real text's rare words are."""
     lot, known, found = random.Random(seed), vocabulary(), []
     for _ in range(count):
         tokens, labels = [], []
         for slot in lot.choice(FRAMES).split():
             length = lot.choice([1, 1, 2]) if slot == "PER" else 1
             tokens += lot.choices(known[slot][words], k=length) if slot in known else [slot]
+            if novel and slot in known and lot.random() < novel:
+                tokens[-1] = "".join(lot.choices("abcdefghijklmnopqrstuvwxyzë", k=lot.randint(2, 7)))
             labels += [f"{'BI'[place]}-{slot}" for place in range(length)] if slot in ("PER", "LOC") else ["O"]
         found.append(Sentence(tokens, labels))
     return found
 
 
-def dataset(count, seed=0, words=slice(None)):
-    return Dataset(sentences(count, seed, words), Scheme.IOB2)
+def dataset(count, seed=0, words=slice(None), novel=0.0):
+    return Dataset(sentences(count, seed, words, novel), Scheme.IOB2)
 
 
 def tagged(count, seed=0):
@@ -87,11 +90,14 @@ def write_dictionary(path, data):
 
 
 def project(folder, raw=True):
-    """Training has a third of the names, and dev and test have the others."""
+    """Training has a third of the names, and dev and test have the others, and a sentence that no model gets right."""
     folder.mkdir(exist_ok=True)
     write(folder / "train.conll", dataset(150, 1, slice(20)))
-    write(folder / "dev.conll", dataset(60, 2, slice(20, 40)))
-    write(folder / "test.conll", dataset(60, 3, slice(40, 60)))
+    for name, seed, words, odd in (("dev", 2, slice(20, 40), "<script>"), ("test", 3, slice(40, 60), "onlyintest")):
+        write(
+            folder / f"{name}.conll",
+            Dataset([*sentences(60, seed, words), Sentence([odd] * 2, ["B-ODD", "O"])], Scheme.IOB2),
+        )
     for number in range(2 * raw):
         write_raw(folder / "raw" / f"{number}.txt", dataset(1500, 10 + number))
     (folder / "project.toml").write_text(

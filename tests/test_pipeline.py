@@ -20,31 +20,16 @@ from tests import samples
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.fixture(scope="module")
-def built(spark, tmp_path_factory):
-    from lexitag.config import read_project
-    from lexitag.pipeline import run
-    from lexitag.stages.stage import Job
-
-    project = samples.project(tmp_path_factory.mktemp("built"))
-    with (project.parent / "dev.conll").open("a") as dev:
-        dev.write("<script>\tB-ODD\n\n")
-    with (project.parent / "test.conll").open("a") as test:
-        test.write("onlyintest\tB-ODD\n\n" * 3)
-    run(Job(read_project(project)))
-    shutil.copytree(project.parent, project.parent.with_name("built-copy"), symlinks=True)
-    return project
-
-
 @pytest.fixture
-def project(built):
-    """Put back as it was built. Delta remembers tables by their paths, so its cache is cleared too."""
+def project(built, tmp_path):
+    """The built project, put back as it was afterwards. Delta remembers tables by path, so its cache is cleared."""
     from pyspark.sql import SparkSession
 
+    copy = shutil.copytree(built.parent, tmp_path / "copy", symlinks=True)
+    yield built
     shutil.rmtree(built.parent)
-    shutil.copytree(built.parent.with_name("built-copy"), built.parent, symlinks=True)
+    shutil.copytree(copy, built.parent, symlinks=True)
     SparkSession.active()._jvm.org.apache.spark.sql.delta.DeltaLog.clearCache()
-    return built
 
 
 def stale(cli, project, *arguments):

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -60,10 +62,7 @@ def test_columns(word, column, value):
 
 def test_raw_text_that_does_not_suit_the_labels_is_warned_of():
     data = samples.dataset(50)
-    words = [token for each in data.sentences for token in each.tokens]
-    assert (
-        mismatches(Lexicon(*np.unique(words, return_counts=True)[:1], np.unique(words, return_counts=True)[1]), data)
-        == []
-    )
+    counts = Counter(token for each in data.sentences for token in each.tokens)
+    assert mismatches(Lexicon(list(counts), list(counts.values())), data) == []
     warnings = " ".join(mismatches(Lexicon(["यह", "है"], [9, 8]), data))
     assert all(part in warnings for part in ("only 0%", "Devanagari", "Punctuation"))

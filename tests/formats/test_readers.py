@@ -55,8 +55,8 @@ SAME = {
     "plain.csv": CSV,
     "excel.csv": "\ufeffMy corpus;;\r\n;;\r\n" + CSV.replace(",", ";").replace("\n", "\r\n") + ";;\r\n",
     "lists.jsonl": "\n".join(map(json.dumps, LISTS)),
-    "doccano.jsonl": "
-    "'{"text": "Zoë Li ran", "label": [[0, 7, "PER"], [4, 6, "X"]]}\n{"text": "inKöln", "label": [[2, 6, "LOC"]]}',
+    "doccano.jsonl": '{"text": "Zoë Li ran", "label": [[0, 7, "PER"], [4, 6, "X"]]}\n'
+    '{"text": "inKöln", "label": [[2, 6, "LOC"]]}',
     "studio.json": json.dumps([studio("Zoë Li ran", 0, 6, "Zoë Li", "PER"), studio("in Köln", 3, 7, "Köln", "LOC")]),
     "muc.txt": '<ENAMEX TYPE="PER">Zoë Li</ENAMEX> ran\nin <enamex type=LOC>Köln</enamex>\n',
     "inline.txt": "<PER>Zoë Li</PER> ran\nin <LOC> Köln </LOC>\n",

@@ -92,7 +92,7 @@ def test_viterbi_and_span_probabilities_match_enumeration(types):
 
 @pytest.mark.parametrize("engine", ["compiled", "lbfgs", "crfsuite"])
 def test_each_engine_learns_unseen_names_from_their_contexts(engine):
-    train, test = samples.dataset(200, 0, slice(30)), samples.dataset(80, 1, slice(30, None))
+    train, test = samples.dataset(200, 0, slice(30), novel=0.3), samples.dataset(80, 1, slice(30, None))
     tagger = train_tagger("crf", train, Pool.of(train), CrfSettings(engine=engine, iterations=40))
     assert judge(Bundle(tagger, train.scheme), test).f1 > 0.95
 

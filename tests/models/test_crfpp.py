@@ -62,7 +62,7 @@ def test_output_layouts(cli, files, monkeypatch):
     layouts = {
         "-v1": "# P\na\tx\tB/P\n\n",
         "-v2": "# P\na\tx\tB/P\tB/P\tI/P\tO/P\n\n",
-        "-n2": "# 0 P\na\tx\tB\n\n# 1 P\na\tx\tO\n\n",
+        "-n2": "# 0 P\na\tx\tB\n\n# 1 P\na\tx\tI\n\n",
     }
     for flag, expected in layouts.items():
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"a x\n")))

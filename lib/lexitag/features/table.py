@@ -98,7 +98,9 @@ class Encoder:
         for group in dict.fromkeys(map(group_of, templates)):
             keys, by_word = batch.keys(group)
             distinct, places = np.unique(keys.ravel(), return_inverse=True)
-            counts = np.bincount(places, np.repeat(np.bincount(batch.types), keys.shape[1]) if by_word else None)
+            counts = np.bincount(
+                places, np.repeat(np.bincount(batch.types, minlength=len(keys)), keys.shape[1]) if by_word else None
+            )
             counts[distinct == ABSENT] = 0
             vocabularies[group] = distinct[np.argsort(-counts, kind="stable")[: (counts >= min_count).sum()]]
         encoder = cls(columns, templates, vocabularies)

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
 from lexitag.features.table import Slots
+from lexitag.features.templates import FARTHEST_ROW
 from lexitag.models.crf.chain import Chain, Examples, masked
 from lexitag.models.crf.lanes import LANES, aligned_zeros, load, padded, splat, store, total
 from lexitag.models.crf.lattice import Floats, add_rows, forward_backward, longest, potentials, times_matrix
@@ -26,7 +27,7 @@ def train_online(examples: Examples, slots: Slots, states: States, settings: Crf
     transitions = masked(np.zeros(states.allowed.shape), states)
     order = np.concatenate([random.permutation(len(examples.table.starts)) for _ in range(settings.epochs)])
     kept = max(1, round((1 - settings.dropout) * len(slots.steps)))
-    shown = np.sort(random.random((_DROPOUT_MASKS, len(slots.steps))).argsort()[:, :kept]).astype(np.uint16, order="C")
+    shown = _shown_slots(slots.steps // examples.table.values.shape[1], kept, random)
     coupling = _coupling(states, settings)
     costs = _costs(states, settings)
     _descend(
@@ -45,6 +46,13 @@ def train_online(examples: Examples, slots: Slots, states: States, settings: Crf
     scale = kept / len(slots.steps)
     weights[0] /= scale  # the bias was never hidden
     return Chain(states, weights, transitions, scale)
+
+
+def _shown_slots(rows: NDArray[np.int64], kept: int, random: np.random.Generator) -> NDArray[np.uint16]:
+    """[mask, kept]. Slots that read the same token tend to be hidden together, as they are for an unknown word."""
+    by_row = random.random((_DROPOUT_MASKS, 2 * FARTHEST_ROW + 1))[:, rows]
+    lots = random.random((_DROPOUT_MASKS, len(rows))) + 2 * by_row
+    return np.sort(lots.argsort()[:, :kept]).astype(np.uint16, order="C")
 
 
 def _costs(states: States, settings: CrfSettings) -> Floats:
