@@ -58,8 +58,7 @@ def commands() -> dict:
 
 def commands_page() -> Iterator[str]:
     yield "# Commands\n\n<!-- Written by `make docs`. -->\n"
-    yield "Results go to standard output and progress to standard error. [Operations](operations.md) has the exit
-    codes."
+    yield "Results go to standard output and progress to standard error."
     for name, command in commands().items():
         arguments = [each for each in command.params if each.param_type_name == "argument"]
         shown = [(each.metavar or each.name.upper()).strip("[]") for each in arguments]
@@ -89,8 +88,8 @@ def surface() -> Iterator[str]:
                 parameters = inspect.signature(member).parameters.values() if inspect.isfunction(member) else []
                 yield from [f"{module.__name__}.{key}"] * (key != name)
                 for place, each in enumerate(parameters):
-                    yield f"{module.__name__}.{key}({'keyword' if each.kind is each.KEYWORD_ONLY else place}:
-                    {each.name})"
+                    position = "keyword" if each.kind is each.KEYWORD_ONLY else place
+                    yield f"{module.__name__}.{key}({position}: {each.name})"
     yield from (f"lexitag.Entity.{name}" for name in lexitag.Entity.__annotations__)
     for name, command in commands().items():
         for place, each in enumerate(command.params):

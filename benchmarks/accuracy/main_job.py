@@ -15,7 +15,6 @@ from lexitag.features.tokens import Tokens
 from lexitag.formats.labelled import read_labelled
 from lexitag.models.bundle import Bundle
 from lexitag.models.crf.training import train_tagger
-from lexitag.pipeline import ORDER
 from lexitag.search.ensembles import build_ensemble
 from lexitag.search.finalists import recipe_of
 from lexitag.search.settings import EnsembleSettings
@@ -23,7 +22,7 @@ from lexitag.text.labels import Scheme
 from lexitag.workspace.selections import required_selection
 
 TARGETS = {"bn/news": 70.5, "hi/ijcnlp08": 63.0, "de/germeval": 78.0, "en/chunk": 94.0}
-HEADER = ["Data", "Test F1", "95% interval", "Target", "Every template", "Templates", "Model, MB", "Minutes"]
+HEADER = ["Data", "Test F1", "95% interval", "Target", "Every template", "Templates", "Model, MB"]
 
 
 def row(data: Path, name: str) -> list:
@@ -35,7 +34,6 @@ def row(data: Path, name: str) -> list:
         full = judge(Bundle(train_tagger("crf", train, job.pool, job.project.crf), train.scheme), test)
     size = sum(file.stat().st_size for file in Path(job.workspace.location("model")).iterdir()) / 1e6
     interval = " to ".join(f"{100 * bound:.1f}" for bound in f1_interval(scores))
-    minutes = sum(state(job, stage)["seconds"] for stage in ORDER) / 60
     chosen = f"{templates} of {len(job.pool.templates)}"
     return [
         name,
@@ -45,7 +43,6 @@ def row(data: Path, name: str) -> list:
         100 * full.f1,
         chosen,
         f"{size:.0f}",
-        f"{minutes:.0f}",
     ]
 
 

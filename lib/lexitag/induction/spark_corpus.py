@@ -1,15 +1,26 @@
 """The corpus table as the HMM kinds read it: the expectation step runs in Spark tasks."""
 
+import pickle
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pyspark import StorageLevel
+from pyspark import Broadcast, StorageLevel, cloudpickle
 from pyspark.sql import DataFrame, Row
 from pyspark.sql import functions as F
 
 from lexitag.models.hmm.corpus import MOST_WORDS, Batch, Encode, Total, added, in_batches
+
+
+class _Closure:
+    """A broadcast uses plain pickle, which cannot take a local function. This arrives as the function itself."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (cloudpickle.dumps(self._function),)
 
 
 class SparkCorpus:
@@ -23,7 +34,7 @@ class SparkCorpus:
 
     @contextmanager
     def encoded(self, encode: Encode) -> Iterator[Total]:
-        encoder = self._context.broadcast(encode)
+        encoder: Broadcast[Any] = self._context.broadcast(_Closure(encode))
 
         def batches(rows: Iterable[Row]) -> Iterator[Batch]:
             return (Batch.of(sentences, encoder.value) for sentences in in_batches(row.tokens for row in rows))
@@ -32,7 +43,7 @@ class SparkCorpus:
         stored = spread.rdd.mapPartitions(batches).persist(StorageLevel.DISK_ONLY)
 
         def total(function: Callable[[Batch], Any]) -> Any:
-            parameters = self._context.broadcast(function)
+            parameters: Broadcast[Any] = self._context.broadcast(_Closure(function))
             found = stored.map(lambda batch: parameters.value(batch)).treeReduce(added)
             parameters.destroy()
             return found
