@@ -1,6 +1,7 @@
 """Text cut into plain and labelled pieces, and the templates that show them. Whatever they are given stays text."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from importlib import resources
 from zlib import crc32
 
 import jinja2
@@ -11,7 +12,10 @@ from lexitag.text.labels import Span
 Piece = tuple[str, str | None]
 
 TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    loader=jinja2.FunctionLoader(lambda name: (resources.files(__package__) / name).read_text(encoding="utf-8")),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
 )
 TEMPLATES.filters["points"] = lambda share, digits=1: f"{100 * share:.{digits}f}"
 TEMPLATES.filters["thousands"] = lambda number: f"{number:,}"

@@ -35,7 +35,8 @@ class Conventions:
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:
         """Raises TypeError at a name or a type that does not belong."""
-        conventions = cls(**{name: tuple(v) if isinstance(v, list) else v for name, v in dict(values).items()})
+        given: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in dict(values).items()}
+        conventions = cls(**given)
         for field in fields(cls):
             value = getattr(conventions, field.name)
             parts = value if isinstance(value, tuple) else ()

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 _LEAST_WEIGHT = 0.02
 """An attribute with no weight as large as this is left out of the model."""
-_USUAL_CALIBRATION = (0.6, -0.5)
+_USUAL_CALIBRATION = (0.3, -0.35)
 """What the compiled engine's margins call for on most data. It stands in for a dev set, and steadies a small one."""
 _CALIBRATION_PRIOR = 10.0
 
