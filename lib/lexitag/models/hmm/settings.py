@@ -31,7 +31,7 @@ class HmmSettings(Settings):
     common: Source = Field("none", description="fields: whether all states share a distribution of common words.")
     common_words: list[str] = Field([], description="fields: the given common words; by default the 10 commonest.")
     common_share: float = Field(0.2, gt=0, lt=1, description="fields: alpha, the share of tokens that it emits.")
-    smoothing: float = Field(0.2, ge=0, description="fields: added to the count of each word in each state.")
+    smoothing: float = Field(0.05, ge=0, description="fields: added to the count of each word in each state.")
     restarts: int = Field(5, ge=1, le=100, description="fields: random starts, of which the likeliest is kept.")
     raw_weight: float = Field(
         0.1, gt=0, le=1, description="fields: what a raw record counts for beside a labelled one."
