@@ -48,6 +48,7 @@ def test_two_tokens_share_an_attribute_just_when_their_strings_agree():
         ("৫%", "digit_percent", "1"),
         ("a-b", "digit_hyphen", "0"),
         ("Covid-19", "shape", "Xx-dd"),
+        ("A1234567bc12", "shape", "Xdddddxdd"),
         ("ab", "prefix3", "ND"),
         ("HAUS", "similar1", "Tür"),
         ("Haustür", "stem", "Haus"),

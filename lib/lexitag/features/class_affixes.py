@@ -74,8 +74,8 @@ class AffixClassifier:
 def _affix_keys(words: Sequence[str]) -> NDArray[np.int64]:
     letters = np.frombuffer("".join(words).encode("utf-32-le", "replace"), np.uint32)
     lengths = np.fromiter(map(len, words), np.int64, len(words))
-    shapes = np.fromiter((_shape(word[:1]) for word in words), np.int64, len(words))
-    return _hash_affixes(letters, lengths, shapes)
+    initials, places = np.unique(letters[np.cumsum(lengths) - lengths], return_inverse=True)
+    return _hash_affixes(letters, lengths, np.array([_shape(chr(code)) for code in initials], np.int64)[places])
 
 
 def _shape(first: str) -> int:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from lexitag.errors import LexitagError
-from lexitag.features.hashing import Keys, keys_of, lines_of
+from lexitag.features.hashing import Keys, keys_of, lines_of, whole_keys
 from lexitag.features.lexical import Lookups, lexical_columns
 from lexitag.features.lexicon import Lexicon
 from lexitag.features.phrases import Entry, Phrases
@@ -66,7 +66,7 @@ class Columns:
             if lookups and name in self.lexical:
                 return self.lexical[name](lookups)
             if name == "infrequent":
-                return of_numbers(~np.isin(keys_of(spelling.lines), self.frequent))
+                return of_numbers(~np.isin(whole_keys(*tokens.letters), self.frequent))
             if name in self.lists:
                 return _listed(self._phrases[name], tokens)
             if name in self.patterns:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.features.hashing import Ids
+from lexitag.features.hashing import Ids, lines_of, spelt
 from lexitag.features.lexicon import SIMILAR_WORDS, Lexicon
 from lexitag.features.tokens import Tokens
 from lexitag.features.values import Values, bag_of, of_numbers
@@ -35,22 +35,23 @@ class Lookups:
     def ids(self) -> Ids:
         """The word as it is spelt; failing that, without marks at its edges and in any letter case."""
         words = self.tokens.words
-        ids = self.lexicon.ids(words)
+        ids = self.lexicon.exact_ids(self.tokens.letters)
         unknown = np.flatnonzero(ids < 0)
-        ids[unknown] = self.lexicon.caseless_ids([words[word].strip(_EDGE_MARKS) for word in unknown.tolist()])
+        bare = lines_of([words[word].strip(_EDGE_MARKS) for word in unknown.tolist()])
+        ids[unknown] = self.lexicon.caseless_ids(spelt(bare.lower()))
         return ids
 
     @cached_property
     def stems(self) -> Ids:
-        return self.lexicon.prefix_ids(self.tokens.words)
+        return self.lexicon.prefix_ids(self.tokens.lower_letters)
 
     @cached_property
     def heads(self) -> Ids:
-        return self.lexicon.suffix_ids(self.tokens.words)
+        return self.lexicon.suffix_ids(self.tokens.lower_letters)
 
     @cached_property
     def common(self) -> Ids:
-        return self.lexicon.caseless_ids(self.tokens.words)
+        return self.lexicon.caseless_ids(self.tokens.lower_letters)
 
     def spelt(self, word: int) -> str:
         return self.lexicon.words[word]
@@ -88,8 +89,9 @@ def _frequency(lookups: Lookups) -> Values:
 
 def _capitalised(lookups: Lookups) -> Values:
     """How much more often the raw text has the word with a capital than without, in powers of four."""
-    lexicon, words = lookups.lexicon, lookups.tokens.words
-    upper, lower = (_of(lexicon.counts, lexicon.ids(list(map(case, words))), 0) for case in (str.title, str.lower))
+    lexicon, tokens = lookups.lexicon, lookups.tokens
+    cases = spelt(tokens.lines.title()), tokens.lower_letters
+    upper, lower = (_of(lexicon.counts, lexicon.exact_ids(case), 0) for case in cases)
     odds = np.clip(np.rint(np.log2((upper + 0.5) / (lower + 0.5)) / 2), -4, 4) + 4
     return of_numbers(np.where(upper + lower > 0, odds, -1))
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
 from lexitag.features.classes import WordClasses
-from lexitag.features.hashing import Ids, Keys, indexed, key_between, keys_of, lines_of, slot_of, spelt
+from lexitag.features.hashing import Ids, Keys, Spelt, indexed, key_between, keys_of, lines_of, slot_of, spelt
 from lexitag.parts import Parts
 from lexitag.text.normalise import normalise
 
@@ -56,19 +56,22 @@ class Lexicon:
 
     def ids(self, words: Sequence[str]) -> Ids:
         """Of normalised words, exactly as spelt."""
-        return _find(*self._exact, *spelt(lines_of(words)), 0)
+        return self.exact_ids(spelt(lines_of(words)))
 
-    def caseless_ids(self, words: Sequence[str]) -> Ids:
+    def exact_ids(self, words: Spelt) -> Ids:
+        return _find(*self._exact, *words, 0)
+
+    def caseless_ids(self, lower_words: Spelt) -> Ids:
         """Of each word's commonest spelling in any letter case."""
-        return _find(*self._caseless, *spelt(lines_of(words).lower()), 0)
+        return _find(*self._caseless, *lower_words, 0)
 
-    def prefix_ids(self, words: Sequence[str]) -> Ids:
+    def prefix_ids(self, lower_words: Spelt) -> Ids:
         """Of the longest shorter word that each starts with: often its stem."""
-        return _find(*self._caseless, *spelt(lines_of(words).lower()), 1)
+        return _find(*self._caseless, *lower_words, 1)
 
-    def suffix_ids(self, words: Sequence[str]) -> Ids:
+    def suffix_ids(self, lower_words: Spelt) -> Ids:
         """Of the longest shorter word that each ends with: often a compound's head."""
-        return _find(*self._caseless, *spelt(lines_of(words).lower()), -1)
+        return _find(*self._caseless, *lower_words, -1)
 
     def similar_to(self, word: str) -> list[str]:
         found = self.ids([normalise(word)])[0]

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
-from lexitag.features.hashing import SEED, Keys, Spelt, key_between, lines_of, spelt, whole_keys
+from lexitag.features.hashing import SEED, Keys, Spelt, key_between, whole_keys
 from lexitag.features.tokens import Tokens
 from lexitag.features.values import UNDEFINED, Values, of_lines, of_numbers
 
 LONGEST_AFFIX = 8
 _LONG_WORD = 5
-_REPEATS = re.compile(r"(.)\1+")
+_LONGEST_NUMBER = 5
 _DIGIT_PATTERNS = {
     "digits": r"\d+",
     "two_digits": r"\d\d",
@@ -28,17 +28,11 @@ _DIGIT_PATTERNS = {
 }
 
 
-class _Shapes(dict[int, str]):
+def _shape_of(code: int) -> int:
     """X and x for cased letters, a for other letters and their marks, d for digits. Anything else is itself."""
-
-    def __missing__(self, code: int) -> str:
-        kind = unicodedata.category(chr(code))
-        caseless = kind[0] in "LM" or kind == "Cf"
-        shape = self[code] = {"Lu": "X", "Lt": "X", "Ll": "x", "Nd": "d"}.get(kind, "a" if caseless else chr(code))
-        return shape
-
-
-_SHAPES = _Shapes()
+    kind = unicodedata.category(chr(code))
+    caseless = kind[0] in "LM" or kind == "Cf"
+    return ord({"Lu": "X", "Lt": "X", "Ll": "x", "Nd": "d"}.get(kind, "a" if caseless else chr(code)))
 
 
 class Spelling:
@@ -46,48 +40,46 @@ class Spelling:
 
     def __init__(self, tokens: Tokens) -> None:
         self.tokens = tokens
-        self.lines = lines_of(tokens.words)
-
-    @cached_property
-    def letters(self) -> Spelt:
-        return spelt(self.lines)
-
-    @cached_property
-    def lower_letters(self) -> Spelt:
-        return spelt(self.lines.lower())
 
     @cached_property
     def lengths(self) -> NDArray[np.int64]:
-        return np.diff(self.letters.starts) - 1
+        return np.diff(self.tokens.letters.starts) - 1
 
     @cached_property
-    def long_shapes(self) -> list[str]:
-        return self.lines.translate(_SHAPES).split("\n")[:-1]
+    def shapes(self) -> Spelt:
+        """The shape of every letter."""
+        codes, starts = self.tokens.letters
+        table = np.bincount(codes).astype(np.uint32)
+        table[table > 0] = list(map(_shape_of, np.flatnonzero(table).tolist()))
+        return Spelt(table[codes], starts)
 
     @cached_property
     def with_digits(self) -> list[int]:
-        return [word for word, shape in enumerate(self.long_shapes) if "d" in shape]
+        codes, starts = self.shapes
+        return np.unique(np.searchsorted(starts, np.flatnonzero(codes == ord("d")), "right") - 1).tolist()
 
 
 def _affix(length: int, spelling: Spelling) -> Values:
     """The first letters, or with a negative length the last, in lower case."""
 
     def show() -> list[str]:
-        words = spelling.lines.lower().split("\n")[:-1]
+        words = spelling.tokens.lines.lower().split("\n")[:-1]
         return [
             UNDEFINED if len(word) < abs(length) else word[:length] if length > 0 else word[length:] for word in words
         ]
 
-    return Values(_affix_keys(*spelling.lower_letters, length), show)
+    return Values(_affix_keys(*spelling.tokens.lower_letters, length), show)
 
 
 def _shape(spelling: Spelling) -> Values:
     """Runs of one kind count once, except short runs of digits: `Xx-dddd`."""
-    short = {
-        shape: _REPEATS.sub(lambda run: run[0][: 5 if run[1] == "d" else 1], shape)
-        for shape in set(spelling.long_shapes)
-    }
-    return of_lines(lines_of(list(map(short.__getitem__, spelling.long_shapes))))
+    codes = spelling.shapes.codes
+    kept = np.ones(len(codes), bool)
+    kept[1:] = codes[1:] != codes[:-1]
+    digits = np.flatnonzero(codes == ord("d"))
+    kept[digits] = True
+    kept[digits[_LONGEST_NUMBER:]] = digits[_LONGEST_NUMBER:] - digits[:-_LONGEST_NUMBER] > _LONGEST_NUMBER
+    return of_lines(codes[kept].tobytes().decode("utf-32-le"))
 
 
 def _digits(pattern: re.Pattern[str], spelling: Spelling) -> Values:
@@ -105,14 +97,14 @@ def _at_edge(last: bool, spelling: Spelling) -> Values:
 
 
 SPELLING_COLUMNS: dict[str, Callable[[Spelling], Values]] = {
-    "0": lambda spelling: Values(whole_keys(*spelling.letters), lambda: spelling.tokens.words),
+    "0": lambda spelling: Values(whole_keys(*spelling.tokens.letters), lambda: spelling.tokens.words),
     "lower": lambda spelling: Values(
-        whole_keys(*spelling.lower_letters), lambda: spelling.lines.lower().split("\n")[:-1]
+        whole_keys(*spelling.tokens.lower_letters), lambda: spelling.tokens.lines.lower().split("\n")[:-1]
     ),
     **{f"prefix{length}": partial(_affix, length) for length in range(1, LONGEST_AFFIX + 1)},
     **{f"suffix{length}": partial(_affix, -length) for length in range(1, LONGEST_AFFIX + 1)},
     "shape": _shape,
-    "capital": lambda spelling: of_numbers(np.array([shape[0] == "X" for shape in spelling.long_shapes])),
+    "capital": lambda spelling: of_numbers(spelling.shapes.codes[spelling.shapes.starts[:-1]] == ord("X")),
     "long": lambda spelling: of_numbers(spelling.lengths > _LONG_WORD),
     "length": lambda spelling: of_numbers(np.minimum(spelling.lengths, 15)),
     **{name: partial(_digits, re.compile(pattern)) for name, pattern in _DIGIT_PATTERNS.items()},
