@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -176,3 +179,11 @@ def test_states_show_their_words_and_take_names(cli, tmp_path):
     assert cli("states", model, "--name", f"{state}=author").code == 0
     entities = lexitag.load(model).entities(" ".join(first))
     assert (len(entities), entities[0].label) == (3, "author")
+
+
+def test_results_are_utf8_in_any_locale(tmp_path):
+    (tmp_path / "a.conll").write_text("दिल्ली\tB-LOC\n\n", encoding="utf-8")
+    command = [sys.executable, "-m", "lexitag", "convert", tmp_path / "a.conll", "--to=columns"]
+    assert (
+        subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}).decode() == "दिल्ली\tB-LOC\n\n"
+    )

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import unicodedata
 
 import pyarrow as pa
@@ -44,6 +45,7 @@ SAME = {
     "unended.conll": CLEAN.rstrip(),
     "spaces.txt": CLEAN.replace("\t", "  "),
     "packed.CONLL.gz": gzip.compress(CLEAN.encode()),
+    "quoted.tsv": re.sub(r"(\S+)", r'"\1"', CLEAN),
     "header.tsv": "Token\tLabel\n" + CLEAN,
     "iob1.conll": "-DOCSTART- -X- -X- O\n\n" + CLEAN.replace("B-", "I-"),
     "bioes.conll": CLEAN.replace("I-", "E-").replace("B-LOC", "S-LOC"),
@@ -68,6 +70,11 @@ SAME = {
 @pytest.mark.parametrize("name", SAME)
 def test_every_form_of_one_file_reads_the_same(read, name):
     assert read(name, SAME[name]) == EXPECTED
+
+
+def test_csv_columns_that_are_no_features_are_named(tmp_path):
+    (tmp_path / "a.csv").write_text("POS,Word,Tag,Sentence\nNN,dog,O,1\n")
+    assert read_labelled(tmp_path / "a.csv").warnings[0].endswith("left out: pos")
 
 
 def test_parquet_and_brat(read, tmp_path):

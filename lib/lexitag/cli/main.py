@@ -1,5 +1,6 @@
 """Finds the command, runs it, and turns a user's mistake into one message and an exit code."""
 
+import io
 import logging
 import os
 import sys
@@ -32,6 +33,8 @@ def application(only: str | None = None) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("lexitag")
     log.handlers = [logging.StreamHandler(sys.stderr)]
     log.setLevel(logging.INFO)

@@ -16,6 +16,7 @@ _SAMPLE_LINES = 5000
 _METADATA = re.compile(r"#\s*(?:newdoc\b|newpar\b|[\w.]+ = )")
 _LANGUAGE_PREFIX = re.compile(r"[a-z][a-z-]{1,11}:(?=.)")
 _SPACES = re.compile(r"[ \t]+")
+_QUOTED = re.compile(r'"((?:[^"\t]|"")*+)"')
 _DOCUMENT_START = "-DOCSTART-"
 
 
@@ -44,6 +45,8 @@ class Layout:
     label: int = 0
     prefix: str = ""
     """WikiANN's, which stands before every token."""
+    quoted: bool = False
+    """Whether every value stands in quotation marks, as R and some spreadsheets write them."""
 
     def split(self, line: str) -> list[str]:
         if not self.tabbed:
@@ -64,7 +67,8 @@ def read_blocks(lines: Iterable[str], path: str, options: ReadOptions) -> tuple[
     """Streams the file. Only the last block can be without rows."""
     lines = iter(lines)
     sample = list(islice(lines, _SAMPLE_LINES))
-    layout = _layout(sample, path, options)
+    quoted = _all_quoted(sample)
+    layout = replace(_layout(list(map(_unquoted, sample)) if quoted else sample, path, options), quoted=quoted)
     return layout, _blocks(chain(sample, lines), layout, path)
 
 
@@ -99,6 +103,15 @@ def column_number(choice: str, names: Sequence[str], width: int, path: str) -> i
         return int(choice) % width
     named = f", named {', '.join(names)}" if names else ""
     raise LexitagError(f"there is no column {choice}. This file has columns 0 to {width - 1}{named}.", path)
+
+
+def _all_quoted(sample: list[str]) -> bool:
+    filled = [line for line in sample if line.strip()]
+    return len(filled) > 1 and all(_QUOTED.search(line) and not _QUOTED.sub("", line).strip() for line in filled)
+
+
+def _unquoted(line: str) -> str:
+    return _QUOTED.sub(lambda value: value[1].replace('""', '"'), line)
 
 
 def _layout(sample: list[str], path: str, options: ReadOptions) -> Layout:
@@ -151,6 +164,7 @@ def _blocks(lines: Iterable[str], layout: Layout, path: str) -> Iterator[Block]:
     header = layout.header
     for number, line in enumerate(lines, 1):
         block.raw.append(line)
+        line = _unquoted(line) if layout.quoted else line
         row = layout.split(line) if line.strip() else []
         if not row or row[0].startswith(_DOCUMENT_START):
             if block.rows:

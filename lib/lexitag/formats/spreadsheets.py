@@ -78,6 +78,12 @@ def read_csv(reading: Reading) -> list[Sentence]:
         raise reading.error("this file has no label column. Name it with --label-column.")
     numbering = next((place for place, name in enumerate(names) if _SENTENCE_COLUMN.fullmatch(name)), None)
     further = [place for place in range(token + 1, label) if place != numbering and names[place]]
+    if unused := [
+        name for place, name in enumerate(names) if name and place not in (token, label, numbering, *further)
+    ]:
+        reading.notes.append(
+            f"only columns between the token and the label are features; left out: {', '.join(unused)}"
+        )
     groups: list[list[tuple[int, list[str]]]] = [[]]
     current = None
     for line, row in rows:
