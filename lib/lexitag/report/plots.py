@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 from lexitag.evaluation.breakdowns import Confidence
 from lexitag.evaluation.curves import Point
@@ -30,6 +31,7 @@ def _image(axes: Axes) -> str:
 
 def learning_curves(curve: Sequence[Point]) -> str:
     axes, tokens = _axes("labelled tokens", "dev F1"), [point.tokens for point in curve]
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     if rich := [100 * point.with_lexicon.f1 for point in curve if point.with_lexicon]:
         axes.plot(tokens, rich, "o-", label="with raw text")
     axes.plot(tokens, [100 * point.spelling.f1 for point in curve], "s--", label="without")
