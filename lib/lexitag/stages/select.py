@@ -16,7 +16,7 @@ from lexitag.stages.stage import Job, Stage
 from lexitag.workspace.selections import SELECTION, stored_selection
 
 _CHECKPOINT = "state/search.json"
-_BATCH = 1000
+_BATCH = 5000
 _SCHEMA = pa.schema(
     {
         **dict.fromkeys(("number", "generation", "template_count"), pa.int32()),

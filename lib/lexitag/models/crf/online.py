@@ -26,7 +26,8 @@ def train_online(examples: Examples, slots: Slots, states: States, settings: Crf
     squares = np.full(slots.attribute_count, _FIRST_SQUARE, np.float32)
     transitions = masked(np.zeros(states.allowed.shape), states)
     order = np.concatenate([random.permutation(len(examples.table.starts)) for _ in range(settings.epochs)])
-    kept = max(1, round((1 - settings.dropout) * len(slots.steps)))
+    rate, dropout = _pace(settings, len(slots.steps))
+    kept = max(1, round((1 - dropout) * len(slots.steps)))
     shown = _shown_slots(slots.steps // examples.table.values.shape[1], kept, random)
     coupling = _coupling(states, settings)
     costs = _costs(states, settings)
@@ -38,7 +39,7 @@ def train_online(examples: Examples, slots: Slots, states: States, settings: Crf
         shown,
         costs,
         coupling,
-        settings.rate,
+        rate,
         weights,
         squares,
         transitions,
@@ -46,6 +47,13 @@ def train_online(examples: Examples, slots: Slots, states: States, settings: Crf
     scale = kept / len(slots.steps)
     weights[0] /= scale  # the bias was never hidden
     return Chain(states, weights, transitions, scale)
+
+
+def _pace(settings: CrfSettings, slot_count: int) -> tuple[float, float]:
+    """The rate and the dropout. Those that suit a long training of many templates would leave a lesser one unfit."""
+    templates, epochs = min(1, slot_count / 90), min(1, settings.epochs / 12)
+    rate = settings.rate or 0.2 / (templates * epochs) ** 0.5
+    return rate, 0.35 * templates if settings.dropout is None else settings.dropout
 
 
 def _shown_slots(rows: NDArray[np.int64], kept: int, random: np.random.Generator) -> NDArray[np.uint16]:

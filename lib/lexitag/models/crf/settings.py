@@ -14,8 +14,20 @@ class CrfSettings(Settings):
         "does so with python-crfsuite; both take far longer.",
     )
     epochs: int = Field(12, ge=1, description="Passes of the compiled engine over the training file.")
-    rate: float = Field(0.2, gt=0, le=10, description="AdaGrad's first step size, which falls linearly to 0.")
-    dropout: float = Field(0.35, ge=0, le=0.9, description="The share of a token's attributes hidden at each step.")
+    rate: float | None = Field(
+        None,
+        gt=0,
+        le=10,
+        description="AdaGrad's first step size, which falls linearly to 0. By default 0.2, and more with fewer than "
+        "12 epochs or 90 templates.",
+    )
+    dropout: float | None = Field(
+        None,
+        ge=0,
+        le=0.9,
+        description="The share of a token's attributes hidden at each step. By default 0.35, and less with fewer than "
+        "90 templates.",
+    )
     margin: float = Field(3.0, ge=0, le=10, description="By how much the right label should outscore a wrong one.")
     recall_margin: float = Field(
         4.0, ge=-10, le=10, description="Further margin over O inside an entity. More trades precision for recall."
