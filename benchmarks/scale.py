@@ -1,10 +1,14 @@
 """Time and the driver's peak memory, on a tenth of the data and on all of it. Run nothing else meanwhile."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from benchmarks.corpora import project_file
 from benchmarks.speed.ratio import timed
@@ -29,15 +33,25 @@ def measured(*arguments: object) -> tuple[float, int]:
     return seconds, int(done.stdout.split()[-1]) // 1000
 
 
+def shuffled_megabytes(events: Path) -> int:
+    logs = "".join(file.read_text() for file in events.rglob("events_*"))
+    return sum(map(int, re.findall(r'"Shuffle Bytes Written":(\d+)', logs))) // 10**6
+
+
 def lexicon(data: Path) -> None:
     def row(share: float) -> list:
         with TemporaryDirectory() as scratch:
-            project = project_file(data, "de/germeval", Path(scratch))
-            _, memory = measured("lexicon", project, f"--set=corpus.sample={share}", "--set=spark.driver.memory=8g")
-            states = [json.loads(Path(scratch, f"de-germeval/state/{stage}.json").read_text()) for stage in STAGES]
-            return [f"{states[0]['results']['tokens']:,}", *(round(each["seconds"]) for each in states), memory]
+            project, workspace = project_file(data, "de/germeval", Path(scratch)), Path(scratch, "de-germeval")
+            spark = ["driver.memory=8g", "eventLog.enabled=true", "eventLog.compress=false", f"eventLog.dir={scratch}"]
+            settings = [f"corpus.sample={share}", *(f"spark.{each}" for each in spark)]
+            _, memory = measured("lexicon", project, *(f"--set={each}" for each in settings))
+            states = [json.loads((workspace / f"state/{stage}.json").read_text()) for stage in STAGES]
+            contexts = pq.read_table(workspace / "tables/contexts", columns=["before"])["before"]
+            sizes = memory, shuffled_megabytes(Path(scratch)), f"{len(pc.list_flatten(contexts)):,}"
+            return [f"{states[0]['results']['tokens']:,}", *(round(each["seconds"]) for each in states), *sizes]
 
-    print_table("de/raw in an 8 GB heap: seconds", ["Tokens", *STAGES, "Driver's Python, MB"], map(row, (0.1, 1.0)))
+    header = ["Tokens", *STAGES, "Driver's Python, MB", "Shuffled, MB", "Pruned pairs"]
+    print_table("de/raw in an 8 GB heap: seconds", header, map(row, (0.1, 1.0)))
 
 
 def training(data: Path) -> None:

@@ -1,6 +1,7 @@
 """What a release offers stays on offer, and what it stored still opens."""
 
 import json
+import pickle
 import tarfile
 from pathlib import Path
 
@@ -36,9 +37,10 @@ def stored(request, tmp_path_factory):
 
 @pytest.mark.parametrize("kind", TAGGERS)
 def test_stored_models_tag_as_they_did(stored, kind):
-    assert (
-        lexitag.load(stored / "models" / kind).tag(TOKENS) == json.loads((stored / "expected.json").read_text())[kind]
-    )
+    model, expected = lexitag.load(stored / "models" / kind), json.loads((stored / "expected.json").read_text())[kind]
+    assert model.tag(TOKENS) == expected
+    shipped = pickle.loads(pickle.dumps(model))
+    assert (shipped.tag(TOKENS), shipped.version) == (expected, model.version)
 
 
 def test_a_stored_workspace_opens_whole(cli, spark, stored):

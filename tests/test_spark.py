@@ -33,6 +33,14 @@ def test_every_row_is_accounted_for(spark, model, monkeypatch):
         tag_dataframe(documents, model)
 
 
+def test_a_model_with_a_lexicon_tags_as_it_does_in_one_process(spark, built):
+    folder, texts = built.parent / "work/model", [" ".join(each.tokens) for each in samples.sentences(20, 5)]
+    tagged = tag_dataframe(spark.createDataFrame(zip(texts), "text string"), folder).collect()
+    expected = [list(map(vars, entities)) for entities in lexitag.load(folder).iter_entities(texts)]
+    assert any(expected)
+    assert [[each.asDict() for each in row.entities] for row in tagged] == expected
+
+
 def test_a_nightly_run_tags_only_what_is_new_or_changed(cli, spark, model, tmp_path):
     target, other = str(tmp_path / "entities"), tmp_path / "other"
     cli("train", "--model", other, "--train", samples.write(tmp_path / "train.conll", samples.dataset(30)))

@@ -1,5 +1,6 @@
 """`lexitag run` at the defaults, and what raw text and ensembles add."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from sklearn.metrics import v_measure_score
@@ -11,38 +12,41 @@ from lexitag.evaluation.intervals import f1_interval
 from lexitag.evaluation.judging import judge, many_to_one
 from lexitag.evaluation.scores import score
 from lexitag.features.lexical import Lookups
+from lexitag.features.templates import Template
 from lexitag.features.tokens import Tokens
 from lexitag.formats.labelled import read_labelled
 from lexitag.models.bundle import Bundle
 from lexitag.models.crf.training import train_tagger
 from lexitag.search.ensembles import build_ensemble
 from lexitag.search.finalists import recipe_of
-from lexitag.search.settings import EnsembleSettings
+from lexitag.search.settings import EnsembleSettings, SearchSettings
 from lexitag.text.labels import Scheme
 from lexitag.workspace.selections import required_selection
 
 TARGETS = {"bn/news": 70.5, "hi/ijcnlp08": 63.0, "de/germeval": 78.0, "en/chunk": 94.0}
-HEADER = ["Data", "Test F1", "95% interval", "Target", "Every template", "Templates", "Model, MB"]
+HEADER = ["Data", "Test F1", "95% interval", "Target", "Templates", "Model, MB", "Every template", "The knee"]
 
 
 def row(data: Path, name: str) -> list:
     job = finished(data, name)
-    train, _, test = vars(job.splits).values()
-    scores, templates = judge(job.staged_model(), test), state(job, "train")["results"]["templates"]
-    full = scores
-    if templates < len(job.pool.templates):
-        full = judge(Bundle(train_tagger("crf", train, job.pool, job.project.crf), train.scheme), test)
+    (train, _, test), pool = vars(job.splits).values(), job.pool
+    scores, count = judge(job.staged_model(), test), state(job, "train")["results"]["templates"]
+
+    def f1_of(templates: Iterable[Template]) -> float:
+        tagger = train_tagger("crf", train, pool.only(templates), job.project.crf)
+        return 100 * judge(Bundle(tagger, train.scheme), test).f1
+
+    knee = required_selection(job.workspace).choose(SearchSettings(choose="knee")).templates
     size = sum(file.stat().st_size for file in Path(job.workspace.location("model")).iterdir()) / 1e6
-    interval = " to ".join(f"{100 * bound:.1f}" for bound in f1_interval(scores))
-    chosen = f"{templates} of {len(job.pool.templates)}"
     return [
         name,
         100 * scores.f1,
-        interval,
+        " to ".join(f"{100 * bound:.1f}" for bound in f1_interval(scores)),
         str(TARGETS.get(name, "")),
-        100 * full.f1,
-        chosen,
+        f"{count} of {len(pool.templates)}",
         f"{size:.0f}",
+        f1_of(pool.templates) if count < len(pool.templates) else 100 * scores.f1,
+        f"{f1_of(pool.templates[place] for place in knee):.2f} with {len(knee)}",
     ]
 
 

@@ -1,6 +1,6 @@
 """All that a model folder holds: a tagger, with the label scheme and tokeniser that it was trained for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from os import PathLike
@@ -55,6 +55,12 @@ class Bundle:
         tokeniser = Tokeniser.from_values(values["tokeniser"])
         facts = int(values["column_count"]), tokeniser, bool(values["runs"]), values.get("version", "")
         return cls(tagger, Scheme(values["scheme"]), *facts)
+
+    def __reduce__(self) -> tuple[Callable[[Parts], Self], tuple[Parts]]:
+        """It travels to an executor as it is stored, without the look-up tables that it has built."""
+        parts = self.to_parts()
+        parts.values["version"] = self.version
+        return type(self).from_parts, (parts,)
 
     def save(self, folder: str | PathLike[str]) -> None:
         write_folder(Path(folder), self.to_parts())
