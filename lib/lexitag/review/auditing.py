@@ -26,8 +26,7 @@ class Doubt(NamedTuple):
 
 
 def doubts(data: Dataset, pool: Pool, settings: CrfSettings, seed: int) -> list[Doubt]:
-    """The strongest first. Folds are dealt out in turn: a name's other mentions are just the evidence that is
-    wanted."""
+    """The strongest first. Folds are dealt out in turn, since a name's other mentions are good evidence."""
     if len(data.sentences) < _FOLDS:
         raise LexitagError(f"an audit needs at least {_FOLDS} sentences.", data.source)
     encoder, states, examples = Prepared.of(data, pool)
@@ -44,7 +43,8 @@ def doubts(data: Dataset, pool: Pool, settings: CrfSettings, seed: int) -> list[
                 found.append(
                     Doubt(number, start, end, states.written[path[first + start : first + end]].tolist(), gain)
                 )
-    return sorted(found, key=lambda doubt: -doubt.log_odds)
+    # Odds for each step into or out of a token: their sum would put every long, unusual name first.
+    return sorted(found, key=lambda doubt: -doubt.log_odds / (doubt.end - doubt.start + 1))
 
 
 def _stretches(flags: NDArray[np.bool_]) -> Iterator[list[int]]:
