@@ -96,8 +96,8 @@ def _checked_totals(job: Job, by_file: Ledger) -> Counter[str]:
         worst = max(bad, key=bad.__getitem__)
         raise LexitagError(
             f"{bad[worst]:,} lines of this file cannot be used ({max(FAULTS, key=raw[worst].__getitem__)}), "
-            f"which takes "
-            "the corpus over corpus.max_bad_share. Check corpus.encoding, corpus.format and corpus.text_column.",
+            "which takes the corpus over corpus.max_bad_share. "
+            "Check corpus.encoding, corpus.format and corpus.text_column.",
             worst,
         )
     if not totals["sentences"]:
