@@ -1,5 +1,6 @@
 """Trains candidates over one encoded training set, as Spark tasks."""
 
+import gc
 import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self, TypeVar
@@ -85,7 +86,10 @@ class SparkBench:
 
         def play(hand: list[tuple[int, Trial]]) -> tuple[list[tuple[int, Result]], float]:
             started = time.perf_counter()
-            return [(place, work(shared.value, trial)) for place, trial in hand], time.perf_counter() - started
+            results = [(place, work(shared.value, trial)) for place, trial in hand]
+            if not gc.get_freeze_count():
+                gc.freeze()  # Spark collects garbage after each task, which would walk all of numba's objects
+            return results, time.perf_counter() - started
 
         played = tasks.map(play).collect()
         self.busy_seconds += sum(seconds for _, seconds in played) / len(played)
