@@ -3,6 +3,7 @@
 import gc
 import time
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -87,14 +88,19 @@ class SparkBench:
         def play(hand: list[tuple[int, Trial]]) -> tuple[list[tuple[int, Result]], float]:
             started = time.perf_counter()
             results = [(place, work(shared.value, trial)) for place, trial in hand]
-            if not gc.get_freeze_count():
-                gc.freeze()  # Spark collects garbage after each task, which would walk all of numba's objects
+            _freeze_once()
             return results, time.perf_counter() - started
 
         played = tasks.map(play).collect()
         self.busy_seconds += sum(seconds for _, seconds in played) / len(played)
         found = dict(entry for results, _ in played for entry in results)
         return [found[place] for place in range(len(trials))]
+
+
+@cache
+def _freeze_once() -> None:
+    """Spark collects a worker's garbage after each task, which would walk all of numba's objects."""
+    gc.freeze()
 
 
 def deal(costs: Sequence[int], hand_count: int) -> list[list[int]]:
