@@ -15,6 +15,7 @@ import sysconfig
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pyspark
 import pytest
 
@@ -103,8 +104,8 @@ def test_a_cluster_that_loses_an_executor_builds_the_local_model(built, cluster,
         for line in job.stdout:
             lines.append(line)
             if "generation 1 of" in line:
-                executor = subprocess.check_output(["pgrep", "-P", str(workers[0].pid), "java"])
-                os.kill(int(executor), signal.SIGKILL)
+                (executor,) = (each for each in psutil.Process(workers[0].pid).children() if each.name() == "java")
+                executor.kill()
         assert job.wait() == 0, "".join(line for line in lines if " INFO " not in line)
     assert re.search(f"Spark started on {master}.*Lost executor.*select: done", "".join(lines), re.DOTALL)
     assert lexitag.load(project.parent / "work/model").version == lexitag.load(built.parent / "work/model").version
