@@ -12,6 +12,7 @@ import pytest
 from nbclient import NotebookClient
 
 import lexitag
+from demo.prepare import prepare
 from lexitag.models.bundle import Bundle
 from lexitag.models.lexicons import load_lexicon
 from lexitag.workspace.workspace import Workspace
@@ -57,6 +58,22 @@ def test_raw_text_puts_words_of_a_kind_together(cli, project):
     assert lexicon.ids(["onlyintest"])[0] == -1
     word = next(iter(kinds))
     assert json.loads(cli("similar", work, word, "--json").out)["similar"] == lexicon.similar_to(word)
+
+
+def test_both_forms_of_chinese_whispers_give_real_text_the_same_classes(cli, spark, tmp_path):
+    prepare(tmp_path)
+    (project := tmp_path / "project.toml").write_text(
+        'workspace = "work"\ncorpus = { paths = "raw.txt", sample = 0.1 }\n'
+        "classes = { target_words = 1000, rare_rank = 500, rounds = 8 }\n"
+    )
+    found = []
+    for edges in (10**7, 0):
+        assert cli("classes", project, f"--set=classes.driver_edges={edges}").code == 0
+        assert last_record(project)["stages"]["classes"]["ran"]
+        found.append(rows(tmp_path / "work", "classes", "word", "classes"))
+    assert found[0] == found[1]
+    best = {word: classes[0] for word, classes in found[0] if classes}
+    assert best["would"] == best["should"] != best["the"]
 
 
 def test_the_model_and_the_report(cli, project):
