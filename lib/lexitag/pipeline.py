@@ -19,7 +19,7 @@ from lexitag.workspace import releases
 from lexitag.workspace.failures import short_errors
 from lexitag.workspace.jvm import require_java
 from lexitag.workspace.lock import locked
-from lexitag.workspace.selections import stored_selection
+from lexitag.workspace.selections import chosen_candidate, stored_selection
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +87,8 @@ def run_project(job: Job) -> Run:
         refusal = str(error)
     stages = {step.name: {"ran": bool(step.reason), **_last_outcome(job, step)} for step in steps}
     selection = stored_selection(workspace) if "select" in stages else None
-    front = [each._asdict() for each in selection.members(selection.choose(job.project.search))] if selection else []
+    members = selection.members(chosen_candidate(workspace, selection, job.project.search)) if selection else []
+    front = [each._asdict() for each in members]
     now, places = releases.current(workspace), (workspace.location(releases.MODEL), workspace.location(releases.REPORT))
     seconds = round(time.monotonic() - started, 1)
     version, advice = now.version if now else None, workspace.read_json(STAGED_ADVICE) or []

@@ -56,3 +56,9 @@ def test_by_default_the_search_tunes_only_what_the_project_leaves_open():
         SearchSettings().tuned("svm", CrfSettings()) == SearchSettings().tuned("crf", CrfSettings(engine="lbfgs")) == {}
     )
     assert SearchSettings(tune={}).tuned("crf", CrfSettings()) == {}
+
+
+def test_candidates_have_the_models_engine_unless_the_search_names_another():
+    crf = CrfSettings(engine="lbfgs", l2=2)
+    assert SearchSettings().trainer(crf) == crf
+    assert SearchSettings(engine="compiled").trainer(crf) == CrfSettings(l2=2)

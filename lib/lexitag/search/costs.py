@@ -11,13 +11,13 @@ from lexitag.features.table import Encoder, group_of, reads_one_word
 from lexitag.features.templates import Template
 from lexitag.models.crf.lanes import LANES, padded
 
-# Nanoseconds of one core for each token, in bulk, on text in which an eighth of the tokens are new words.
-_TOKEN = 330
+# Nanoseconds of one core for each token, in bulk, on text in which a sixth of the tokens are new words.
+_TOKEN = 1350
 _VITERBI_STEP = 1.0
 """For each state and each block of sixteen."""
 _WORD_LOOK_UP, _WORD_SUM = 3.0, 1.0
 _TOKEN_LOOK_UP, _TOKEN_SUM = 25, 4.0
-_LEXICON, _CLASSES, _PRETRAINED, _NETWORK = 100, 150, 900, 3500
+_LEXICON, _CLASSES, _PRETRAINED, _NETWORK = 850, 150, 900, 4800
 
 _KEPT_VALUES, _KEPT_WEIGHTS = 0.8, 0.65
 """The shares of values and of attributes that are left once next to weightless ones are dropped."""

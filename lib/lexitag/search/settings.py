@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from lexitag.models.crf.settings import CrfSettings
+from lexitag.models.crf.settings import CrfSettings, Engine
 from lexitag.settings import Settings
 
 Objective = Literal["f1", "precision", "recall", "templates", "speed", "size"]
@@ -43,6 +43,9 @@ class SearchSettings(Settings):
         100_000, ge=1, description="Candidates are trained and scored on about this many tokens at most."
     )
     epochs: int = Field(3, ge=1, description="Passes that each candidate makes. Finalists make crf.epochs.")
+    engine: Engine | None = Field(
+        None, description="The engine that trains candidates and finalists. By default crf.engine, as for the model."
+    )
     tune: dict[str, list[Any]] | None = Field(
         None,
         description="Settings of [crf] for the search to choose too, each with its values: { rate = [0.1, 0.2] }. By "
@@ -113,6 +116,10 @@ class SearchSettings(Settings):
     @property
     def has_budget(self) -> bool:
         return bool(self.max_size_mb or self.min_speed)
+
+    def trainer(self, crf: CrfSettings) -> CrfSettings:
+        """The settings that finalists are trained with."""
+        return crf.model_copy(update={"engine": self.engine or crf.engine})
 
     def tuned(self, kind: str, crf: CrfSettings) -> dict[str, list[Any]]:
         """The trainer's settings that are genes, with their values."""

@@ -56,7 +56,8 @@ class SparkSearch:
         fullest = tagging_time(pool.columns, offered.templates, len(states), self.network)
         model = CostModel(encoder, len(states), fullest, train.token_count / sample.token_count)
         costs = cache(lambda templates: (model.speed(templates), model.megabytes(templates)))
-        quick, on_dev = self.crf.model_copy(update={"epochs": settings.epochs}), settings.score_on == "dev" or folds < 2
+        quick = settings.trainer(self.crf).model_copy(update={"epochs": settings.epochs})
+        on_dev = settings.score_on == "dev" or folds < 2
         held_out = (encoded.encode(dev), None) if on_dev else (None, folds_of(sample, folds))
         evaluator = Evaluator(examples, held_out[0], encoder.layout, states, quick, self.seed, held_out[1])
         with SparkEvaluator(self.spark, evaluator) as workers:
@@ -117,7 +118,8 @@ class SparkSearch:
         log.info("scoring %d finalists on %d folds of the training file", len(candidates), folds)
         used = sorted({template for each in candidates for template in each.templates})
         encoder, states, examples = EncodedDataset.of(train, pool.only(pool.templates[place] for place in used))
-        evaluator = Evaluator(examples, None, encoder.layout, states, self.crf, self.seed + 1, folds_of(train, folds))
+        trainer = self.settings.trainer(self.crf)
+        evaluator = Evaluator(examples, None, encoder.layout, states, trainer, self.seed + 1, folds_of(train, folds))
         configurations = [configuration_of(each).within(used) for each in candidates]
         trials = [Trial(self.kind, each, fold) for each in configurations for fold in range(folds)]
         with SparkEvaluator(self.spark, evaluator) as workers:

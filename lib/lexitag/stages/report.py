@@ -14,7 +14,7 @@ from lexitag.review.advice import Advice, Step
 from lexitag.review.commands import Commands
 from lexitag.stages.stage import STAGED_ADVICE, STAGED_REPORT, Job, Stage
 from lexitag.workspace import releases
-from lexitag.workspace.selections import STAGED_OPTIONS, required_selection
+from lexitag.workspace.selections import STAGED_OPTIONS, chosen_candidate, required_selection
 
 
 def run(job: Job) -> dict[str, Any]:
@@ -26,7 +26,8 @@ def run(job: Job) -> dict[str, Any]:
         history = [(step.generation, step.hypervolume, step.spacing) for step in selection.history]
         cloud = [(size, f1) for size, _, _, f1 in selection.cloud]
         options = [Option(**each) for each in job.workspace.read_json(STAGED_OPTIONS) or []]
-        data.front = Front(selection.members(selection.choose(project.search)), cloud, history, options)
+        chosen = chosen_candidate(job.workspace, selection, project.search)
+        data.front = Front(selection.members(chosen), cloud, history, options)
         if project.report.curves:
             quick = project.crf.model_copy(update={"engine": "compiled", "epochs": project.report.epochs})
             curves = LearningCurves(splits.train, splits.dev, job.pool, project.model.kind, quick, project.seed)

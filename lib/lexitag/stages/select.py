@@ -112,7 +112,7 @@ def _check(job: Job) -> None:
 
 STAGE = Stage(
     run,
-    version=3,
+    version=4,
     needs=("lexicon",),
     settings=(
         "model",

@@ -58,7 +58,7 @@ def run(job: Job) -> dict[str, Any]:
 def _options(job: Job, selection: Selection) -> Options:
     """The chosen candidate with and without the network and the pretrained vectors, and cheaper ones without either.
 
-    They are the same whatever the budgets, so that the report can name the budget that picks each.
+    With speed or size as an objective they are the same whatever the budgets, so the report can name each one's budget.
     """
     search, dev = job.project.search, job.splits.dev
     chosen = selection.choose(search)
@@ -67,7 +67,9 @@ def _options(job: Job, selection: Selection) -> Options:
     trained = [Trained(chosen, first)]
     if first.tagger.network:
         trained.append(Trained(chosen, replace(first, tagger=without_network(first.tagger, dev, job.project))))
-    others = [(each, False, True) for each in cheaper_candidates(selection, chosen) if not search.member]
+    weighs_costs = search.has_budget or not {"speed", "size"}.isdisjoint(search.objectives)
+    cheaper = cheaper_candidates(selection, chosen) if weighs_costs and not search.member else []
+    others = [(each, False, True) for each in cheaper]
     if first.tagger.encoder.columns.pretrained:
         others.append((chosen, bool(first.tagger.network), False))
     for candidate, network, pretrained in others:
@@ -109,7 +111,7 @@ def _ensemble(
 
 STAGE = Stage(
     run,
-    version=3,
+    version=4,
     needs=("lexicon", "select"),
     settings=("model", "network", "context", "ensemble", *(f"search.{name}" for name in sorted(SearchSettings.CHOICE))),
     inputs=lambda job: {"the tokeniser": job.tokeniser.to_values()},

@@ -1,7 +1,8 @@
 """Where a workspace keeps its search's result."""
 
 from lexitag.errors import LexitagError
-from lexitag.search.selection import Selection
+from lexitag.search.selection import Candidate, Selection
+from lexitag.search.settings import SearchSettings
 from lexitag.workspace.workspace import Workspace
 
 SELECTION = "selection.json"
@@ -17,3 +18,10 @@ def required_selection(workspace: Workspace) -> Selection:
     if selection := stored_selection(workspace):
         return selection
     raise LexitagError("this workspace holds no finished search. Run `lexitag select` first.", workspace.root)
+
+
+def chosen_candidate(workspace: Workspace, selection: Selection, settings: SearchSettings) -> Candidate:
+    """The one whose templates the new model has. Under a budget that takes an up-to-date `train`, which picks it."""
+    options = (workspace.read_json(STAGED_OPTIONS) or []) if settings.has_budget else []
+    numbers = [option["candidate"] for option in options if option["chosen"]]
+    return next((each for each in selection.front if each.number in numbers), None) or selection.choose(settings)

@@ -18,12 +18,13 @@ def command(
     from lexitag.errors import LexitagError
     from lexitag.features.templates import Template
     from lexitag.models.crfpp.exporting import export
-    from lexitag.workspace.selections import required_selection
+    from lexitag.workspace.selections import chosen_candidate, required_selection
 
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise LexitagError("this exists and is not an empty folder. Name a new one.", folder)
-    bring_up_to_date(job, "select")
+    bring_up_to_date(job, "train" if job.project.search.has_budget else "select")
     selection = required_selection(job.workspace)
-    pool = job.pool.only(map(Template.parse, selection.templates(selection.choose(job.project.search))))
+    chosen = chosen_candidate(job.workspace, selection, job.project.search)
+    pool = job.pool.only(map(Template.parse, selection.templates(chosen)))
     export(pool, vars(job.splits), folder)
     print(f"Next: crf_learn {folder / 'template'} {folder / 'train.conll'} model")

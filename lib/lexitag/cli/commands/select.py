@@ -4,9 +4,10 @@ from lexitag.cli.projects import bring_up_to_date, job_of
 
 def command(project: ProjectFile, assignments: Assignments = None) -> None:
     """Search for templates, and print the front."""
-    from lexitag.workspace.selections import required_selection
+    from lexitag.workspace.selections import chosen_candidate, required_selection
 
     job = job_of(project, assignments)
-    bring_up_to_date(job, "select")
+    bring_up_to_date(job, "train" if job.project.search.has_budget else "select")
     selection = required_selection(job.workspace)
-    print(selection.table(selection.choose(job.project.search)))
+    chosen = chosen_candidate(job.workspace, selection, job.project.search)
+    print(selection.table(chosen))

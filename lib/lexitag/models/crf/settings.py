@@ -6,9 +6,11 @@ from pydantic import Field
 
 from lexitag.settings import Settings
 
+Engine = Literal["compiled", "lbfgs", "crfsuite"]
+
 
 class CrfSettings(Settings):
-    engine: Literal["compiled", "lbfgs", "crfsuite"] = Field(
+    engine: Engine = Field(
         "compiled",
         description="compiled is AdaGrad with dropout. lbfgs trains to convergence on CRF++'s objective, and crfsuite "
         "does so with python-crfsuite; both take far longer.",
