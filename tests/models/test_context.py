@@ -19,7 +19,7 @@ LINEAR = {"network.enabled": False}
 def test_shares_equal_a_count_over_all_pairs(reader, sizes, seed):
     lot = random.Random(seed)
     sentences = [
-        Sentence(lot.choices("abcdefgA", k=2), document=n) for n, size in enumerate(sizes) for _ in range(size)
+        Sentence(lot.choices([*"abcdefgA", "uB"], k=2), document=n) for n, size in enumerate(sizes) for _ in range(size)
     ]
     mentions = [
         (word, at, one.document, min(lot.randrange(16), 8)) for at, one in enumerate(sentences) for word in one.tokens
@@ -27,14 +27,15 @@ def test_shares_equal_a_count_over_all_pairs(reader, sizes, seed):
     path = np.array([each[3] for each in mentions], np.int32)
     found = nearby_shares(sentences, reader.tagger.scorer(sentences), path, STATES)
     found = np.zeros((len(path), 16)) if found is None else found
-    for token, (word, at, document, _) in enumerate(mentions):
+    for token, (word, at, document, own) in enumerate(mentions):
         others = mentions[:token] + mentions[token + 1 :]
         near = [
             state // 4
             for w, place, d, state in others
-            if (w.lower(), d) == (word.lower(), document) and abs(place - at) <= 40
+            if (w[-1].lower(), d) == (word[-1].lower(), document) and abs(place - at) <= 40
         ]
-        expected = [near.count(state // 4) / max(len(near), 1) for state in range(8)] + [0] * 8
+        expected = [near.count(state // 4) / max(len(near), 1) for state in range(9)] + [0] * 7
+        expected[8] *= 0.3 * ({own // 4, *near} != {2})
         assert found[token].tolist() == pytest.approx(expected)
 
 

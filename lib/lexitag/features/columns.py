@@ -27,6 +27,8 @@ from lexitag.text.sentence import Sentence
 BAGS = ("neighbours", *NGRAMS)
 LOWER_PLACE = CANDIDATE_KEYS
 """A word's keys start with its possible classes and then its lower-case spelling."""
+NAME_PLACE = LOWER_PLACE + list(SPELLING_COLUMNS).index("from_capital")
+"""The key by which a word's mentions in a document are found."""
 _FIRST_TOKEN_COLUMNS = ("first", "last", "class")
 _NO_KEYS = np.zeros((0, 0), np.uint64)
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
-from lexitag.features.columns import LOWER_PLACE, Columns, Place, token_keys
+from lexitag.features.columns import NAME_PLACE, Columns, Place, token_keys
 from lexitag.features.hashing import ABSENT, Ids, Keys
 from lexitag.features.joining import Group, Index, Numbers, cells_of, join, table_rows, values_of
 from lexitag.features.templates import Cell, Template
@@ -158,9 +158,9 @@ class Encoder:
 
     @cached_property
     def joined_places(self) -> Numbers:
-        """Which of a word's keys are needed at each of its tokens: those up to `LOWER_PLACE`, and those joined."""
+        """Which of a word's keys are needed at each of its tokens: those up to `NAME_PLACE`, and those joined."""
         places = [self.columns.place(name) for group in self._groups(False) for _, name in group]
-        return np.unique([*range(LOWER_PLACE + 1), *(place.first for place in places if not place.per_token)])
+        return np.unique([*range(NAME_PLACE + 1), *(place.first for place in places if not place.per_token)])
 
     @cached_property
     def token_index(self) -> Index:

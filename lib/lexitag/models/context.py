@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
-from lexitag.features.columns import LOWER_PLACE
+from lexitag.features.columns import NAME_PLACE
 from lexitag.features.hashing import Ids, Keys, slot_count, slot_of
 from lexitag.models.crf.lanes import padded
 from lexitag.models.crf.lattice import Floats
@@ -15,12 +15,15 @@ from lexitag.models.crf.states import States
 from lexitag.text.documents import CONTEXT_SENTENCES
 from lexitag.text.sentence import Sentence
 
+_OUTSIDE = 0.3
+
 
 def nearby_shares(sentences: Sequence[Sentence], batch: Batch, path: Ids, states: States) -> Floats | None:
-    """[token, padded states]: the share of the word's other mentions that `path` gives the state's type. O gets 0.
+    """[token, padded states]: the share of the word's other mentions that `path` gives the state's type.
 
-    Mentions count if they are spelt the same in any letter case, in the same document, and within `CONTEXT_SENTENCES`.
-    None stands for all zeros, as in most lone sentences.
+    Mentions count if they are in the same document, within `CONTEXT_SENTENCES`, and spelt the same from their first
+    capital on, in any letter case. O gets `_OUTSIDE` times its share, and nothing if all mentions are O. None stands
+    for all zeros, as in most lone sentences.
     """
     documents, count = np.array([sentence.document for sentence in sentences], np.int64), len(states.names)
     labelling = path, states.types, count - states.spans, padded(count)
@@ -46,7 +49,7 @@ def _shares(
     following, places, place = np.empty(count, np.int32), np.empty(count, np.int64), 0
     for sentence in range(len(documents) - 1, -1, -1):
         for token in range(bounds[sentence + 1] - 1, bounds[sentence] - 1, -1):
-            keys[token], places[token] = word_keys[words[token], LOWER_PLACE], place
+            keys[token], places[token] = word_keys[words[token], NAME_PLACE], place
             slot = slot_of(slots, keys, keys[token])
             following[token], slots[slot] = slots[slot], token
         place -= 1 + reach * (documents[sentence] != documents[sentence - 1])
@@ -63,8 +66,9 @@ def _shares(
                 counts[types[path[first]]] -= 1
                 first, size = following[first], size - 1
             own, all_outside = types[path[mention]], scored_states < len(types) and counts[types[-1]] == size
-            for state in range(scored_states if size > 1 and not all_outside else 0):
-                shares[mention, state], any_share = (counts[types[state]] - (types[state] == own)) / (size - 1), True
+            for state in range(len(types) if size > 1 and not all_outside else 0):
+                share, any_share = (counts[types[state]] - (types[state] == own)) / (size - 1), True
+                shares[mention, state] = share if state < scored_states else _OUTSIDE * share
             mention = following[mention]
         for kind in range(types[-1] + 1):
             counts[kind] = 0

@@ -68,7 +68,7 @@ def _rows(encoder: Encoder, slots: SplitSlots, weights: Any, network: Network | 
     """What the cache keeps of each word: the keys that templates join, its sums, and its input to the network."""
     keys, vectors = encoder.columns.of_words(words, dense=bool(network))
     rows = keys.take(encoder.joined_places, axis=1), word_sums(encoder, slots, keys, *weights)
-    return (*rows, network.word_inputs(keys, vectors)) if network else rows
+    return (*rows, network.word_inputs(words, keys, vectors)) if network else rows
 
 
 @kernel

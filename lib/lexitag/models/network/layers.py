@@ -1,8 +1,8 @@
 """The network's weights, its scores for tagging, and the gradient of its loss.
 
-A token is the sum of its keys' embeddings and a projection of its dense vector. Then come layer normalisation, a
-bidirectional LSTM, and a score for each of the CRF's states. It is trained as a CRF whose transitions are all equal
-where the label scheme allows them, so that whole entities compete and not single tokens.
+A token is the sum of its keys' embeddings and a projection of its dense inputs: its vectors, and a convolution over its
+characters. Then come layer normalisation, a bidirectional LSTM, and a score for each of the CRF's states. It is trained
+as a CRF whose transitions are all equal where the label scheme allows them, so that whole entities compete.
 """
 
 from collections.abc import Callable

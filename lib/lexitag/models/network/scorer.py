@@ -1,5 +1,6 @@
 """The trained network: from a batch of tokens to the log-probability of each state."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -15,6 +16,7 @@ from lexitag.features.table import Encoder
 from lexitag.models.crf.lanes import LANES, load, store
 from lexitag.models.crf.lattice import FORBIDDEN, Floats
 from lexitag.models.crf.word_sums import SplitSlots, word_sums
+from lexitag.models.network.characters import Convolution
 from lexitag.models.network.layers import Layers, embed, log_softmax, logits
 from lexitag.models.network.lstm import Places, product
 from lexitag.state_dict import StateDict
@@ -26,6 +28,7 @@ class Network:
     """Its templates are the token's own columns, and each of their attributes has an embedding."""
     embeddings: NDArray[np.int8]
     scale: float
+    convolution: Convolution
     layers: Layers
     state_count: int
 
@@ -41,11 +44,10 @@ class Network:
     def _rows(self) -> Ids:
         return np.arange(len(self.embeddings), dtype=np.int32)
 
-    def word_inputs(self, keys: Keys, vectors: list[Floats]) -> Floats:
+    def word_inputs(self, words: Sequence[str], keys: Keys, vectors: list[Floats]) -> Floats:
         """What each word alone adds to a token's input, from `Columns.of_words`."""
         summed = word_sums(self.encoder, self._slots, keys, self._rows, self.embeddings)[:, 0] * np.float32(self.scale)
-        if vectors:
-            summed += product(np.hstack(vectors) if vectors[1:] else vectors[0], self.layers.projection)
+        summed += product(np.hstack([*vectors, self.convolution(words)]), self.layers.projection)
         return summed
 
     def log_probabilities(self, inputs: Floats, words: Ids, token_keys: Keys, bounds: Places) -> Floats:
@@ -64,6 +66,7 @@ class Network:
         stored = replace(self.encoder, columns=Columns()).to_state_dict()
         stored.values |= {"scale": self.scale, "size": self.layers.recurrent.shape[1]}
         stored.arrays["embeddings"] = self.embeddings
+        stored.put_nested("characters", self.convolution.to_state_dict())
         stored.arrays |= {name: weights.astype(np.float16) for name, weights in self.layers._asdict().items()}
         return stored
 
@@ -76,12 +79,13 @@ class Network:
             raise ValueError("the network's widths are not multiples of sixteen")
         if encoder.margin or not len(encoder.word_index.cells):
             raise ValueError("the network's templates are not the token's own columns")
-        shapes = Layers.shapes(columns.dense_width, width, size, state_count)
+        convolution = Convolution.from_state_dict(stored.nested("characters"))
+        shapes = Layers.shapes(columns.dense_width + convolution.table.shape[2], width, size, state_count)
         halves = [stored.array(name, np.float16, shape) for name, shape in zip(Layers._fields, shapes, strict=True)]
         _, layers = Layers.zeros(shapes)
         for weights, half in zip(layers, halves, strict=True):
             weights[:] = half
-        return cls(encoder, embeddings, float(stored.values["scale"]), layers, state_count)
+        return cls(encoder, embeddings, float(stored.values["scale"]), convolution, layers, state_count)
 
 
 @kernel

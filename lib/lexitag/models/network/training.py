@@ -14,6 +14,7 @@ from lexitag.models.crf.lanes import aligned_zeros, padded
 from lexitag.models.crf.lattice import Floats
 from lexitag.models.crf.states import States
 from lexitag.models.network.batching import DropoutMasks, shuffled_batches, swapped_entities
+from lexitag.models.network.characters import FILTERS, ConvolutionTrainer
 from lexitag.models.network.language_model import LanguageModel, word_targets
 from lexitag.models.network.layers import Batch, Layers, backpropagate
 from lexitag.models.network.optimisers import adam, sparse_rmsprop
@@ -21,7 +22,8 @@ from lexitag.models.network.scorer import Network
 from lexitag.text.sentence import Dataset
 
 _AFFIXES = tuple(f"{side}{length}" for side in ("prefix", "suffix") for length in range(1, 5))
-_KEYS = ("lower", "shape", *_AFFIXES, "ngrams", "from_capital", "unaccented", "first", "capitalised", "frequency")
+_SPELLING = ("lower", *_AFFIXES, "ngrams", "from_capital", "unaccented")
+_KEYS = (*_SPELLING, "shape", "first", "capitalised", "frequency")
 """The columns whose values have embeddings, as far as they exist, besides the user's own."""
 _LEAST_COUNT = 2
 """Rarer values share the embedding of the unknown value, which so learns what a new word is like."""
@@ -34,7 +36,11 @@ _FEWEST_BATCHES = 60
 """In an epoch. A small file gets smaller batches, and so enough steps."""
 _RATE, _EMBEDDING_RATE = 0.008, 0.01
 _WARM_UP_STEPS = 50
-_DENSE_DROPOUT = 0.3
+_DENSE_DROPOUT = 0.2
+_WORD_DROPOUT = 0.1
+"""The share of tokens whose whole spelling is hidden, so that the network learns to go by the sentence."""
+_OWN_SCALE, _PRETRAINED_SCALE = 5.0, 2.0
+"""The lengths of the raw text's vectors and of pretrained ones in training. At 1, the embeddings drown them out."""
 _SWAPPED = 0.25
 """The share of entities that each epoch replaces by others of their type."""
 
@@ -46,8 +52,8 @@ def default_epochs(token_count: int) -> int:
 
 def _dropouts(token_count: int, columns: Columns) -> tuple[float, float]:
     """That of the LSTM's inputs and outputs, which a large file needs less of; and that of a token's keys, which makes
-    the network lean on pretrained vectors."""
-    return float(np.interp(token_count, (100_000, 400_000), (0.5, 0.3))), 0.5 if columns.pretrained else 0.3
+    the network lean on its vectors."""
+    return float(np.interp(token_count, (100_000, 400_000), (0.5, 0.3))), 0.5 if columns.dense_width else 0.3
 
 
 def train_network(
@@ -59,7 +65,9 @@ def train_network(
     slots = encoder.layout.slots()
     keys = encoder.encode(data.sentences).attributes(slots)
     dense = np.hstack([np.zeros((len(tokens.words), 0), np.float32), *columns.of_words(tokens.words, dense=True)[1]])
-    shapes = Layers.shapes(dense.shape[1], _WIDTH, _STATE_SIZE, len(states))
+    dense *= (scales := _scales(columns))
+    convolution = ConvolutionTrainer(tokens.words, random)
+    shapes = Layers.shapes(dense.shape[1] + FILTERS, _WIDTH, _STATE_SIZE, len(states))
     (weights, layers), (slopes, gradient) = Layers.zeros(shapes), Layers.zeros(shapes)
     embeddings = _initialised(layers, slots.attribute_count, random)
     moments = np.zeros_like(weights), np.zeros_like(weights)
@@ -70,14 +78,18 @@ def train_network(
     masks, dense_masks = DropoutMasks(dropout, random), DropoutMasks(_DENSE_DROPOUT, random)
     links = np.pad(states.allowed, [(0, 0), (0, padded(len(states)) - len(states))]).astype(np.float32)
     unknown, step = np.append(slots.bases, 0).astype(np.int32), 0
+    spelling = _is_spelling(encoder)
     for epoch in range(epochs):
         text = swapped_entities(gold, tokens.starts, states, _SWAPPED, random)
         batches = shuffled_batches(*text, min(_BATCH_TOKENS, 30 + len(gold) // _FEWEST_BATCHES), random)
         for number, (places, bounds) in enumerate(batches):
             step, count, done = step + 1, len(places), (epoch + number / len(batches)) / epochs
+            words, hidden = tokens.types[places], random.random((count, 1)) < _WORD_DROPOUT
+            dropped = (random.random((count, len(unknown)), np.float32) < key_dropout) | (hidden & spelling)
+            (pooled, windows), kept = convolution.forward(words), dense_masks.draw(count, FILTERS) * ~hidden
             batch = Batch(
-                np.where(random.random((count, len(unknown)), np.float32) < key_dropout, unknown, keys[places]),
-                dense[tokens.types[places]] * dense_masks.draw(count, dense.shape[1]),
+                np.where(dropped, unknown, keys[places]),
+                np.hstack([dense[words] * dense_masks.draw(count, dense.shape[1]), pooled * kept]),
                 bounds,
                 gold[places],
                 masks.draw(count, _WIDTH),
@@ -87,14 +99,29 @@ def train_network(
             second_loss = partial(language_model.backpropagate, targets[places], bounds)
             _, errors = backpropagate(layers, embeddings, batch, links, gradient, second_loss)
             pace = min(1, step / _WARM_UP_STEPS) * (1 - done)
+            convolution.step(windows, errors @ layers.projection[-FILTERS:].T * kept, step, pace * _RATE)
             adam(weights, slopes, *moments, step, pace * _RATE)
             language_model.step(step, pace * _RATE)
             sparse_rmsprop(embeddings, batch.keys, errors, *by_row, step, pace * _EMBEDDING_RATE)
             after_batch(done)
     after_batch(1.0)
+    layers.projection[:-FILTERS] *= scales[:, None]
     weights[:] = weights.astype(np.float16)
     scale = float(np.abs(embeddings).max()) / 127
-    return Network(encoder, np.rint(embeddings / scale).astype(np.int8), scale, layers, len(states))
+    as_bytes = np.rint(embeddings / scale).astype(np.int8)
+    return Network(encoder, as_bytes, scale, convolution.trained(), layers, len(states))
+
+
+def _scales(columns: Columns) -> Floats:
+    pretrained = columns.pretrained.width if columns.pretrained else 0
+    scales = np.array([_OWN_SCALE, _PRETRAINED_SCALE], np.float32)
+    return scales.repeat([columns.dense_width - pretrained, pretrained])
+
+
+def _is_spelling(encoder: Encoder) -> list[bool]:
+    """For each of a token's keys, of which the bias is the last."""
+    names = [template.cells[0].column for template in encoder.templates]
+    return [*(name in _SPELLING for name in names for _ in range(encoder.columns.place(name).width)), False]
 
 
 def _encoder(data: Dataset, columns: Columns) -> Encoder:
@@ -109,6 +136,7 @@ def _initialised(layers: Layers, key_count: int, random: np.random.Generator) ->
     for weights in (layers.inputs, layers.recurrent, layers.output):
         weights[:] = random.uniform(-1, 1, weights.shape) / np.sqrt(weights.shape[-2])
     layers.projection[:] = random.normal(0, 0.3, layers.projection.shape)
+    layers.projection[-FILTERS:] /= np.sqrt(FILTERS)
     layers.bias.reshape(2, 4, -1)[:, 1] = 1  # the forget gates start open
     embeddings = aligned_zeros(key_count, _WIDTH)
     embeddings[:] = random.standard_normal(embeddings.shape, np.float32) * 0.02
