@@ -4,6 +4,8 @@ import pickle
 import pytest
 
 import lexitag
+from lexitag.evaluation.output import with_output
+from lexitag.models.settings import OutputSettings
 from tests import samples
 
 LINEAR = {"network.enabled": False, "context.weight": 0, "crf.recall_margin": 0}
@@ -108,3 +110,9 @@ def test_changing_a_projects_output_trains_nothing_and_is_published(cli, tmp_pat
     poorer = ["--set=model.kind=identifinder", "--set=labelled.train={path='train.conll', label_map={LOC='O'}}"]
     assert cli("run", project, *poorer).code == 5  # though it beats the current model with its corrections
     assert (run(), lexitag.load(model).version) == ((["estimate", "report", "publish"], f1), first)
+
+
+@pytest.mark.parametrize("dev", [None, samples.dataset(0)], ids=["none", "empty"])
+def test_a_target_without_held_out_sentences_is_refused(dev):
+    with pytest.raises(lexitag.LexitagError, match="fitted on held-out sentences"):
+        with_output(trained(), OutputSettings(precision=0.9), dev)

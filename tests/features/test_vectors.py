@@ -32,3 +32,25 @@ def test_half_bytes_keep_the_direction_and_are_stored_in_half_the_room(width):
     assert (unit_rows(halves) * unit_rows(whole)).sum(axis=1) == pytest.approx(1, abs=0.02)
     assert stored_vectors(stored).tolist() == halves.tolist()
     assert sum(array.nbytes for array in stored.arrays.values()) == whole.nbytes / (2 - width % 2)
+
+
+def test_a_words_vector_is_its_own_and_half_of_its_ngrams():
+    words, vectors = ["abcd", "abce", "xbcd"], np.array([[90, 0, 0], [0, 40, 30], [0, 0, 127]], np.int8)
+
+    def ngrams(word):
+        edged = f"<{word}>"
+        return [edged[at : at + size] for size in range(3, 7) for at in range(len(edged) - size + 1)]
+
+    def unit(vector):
+        return vector / np.linalg.norm(vector)
+
+    def of_ngrams(word):
+        holders = [
+            [unit(own) for each, own in zip(words, 1.0 * vectors, strict=True) if gram in ngrams(each)]
+            for gram in ngrams(word)
+        ]
+        return unit(sum(np.minimum(400 * sum(rows) / (len(rows) + 2), 127) for rows in holders if rows))
+
+    _, (found,) = Columns(Lexicon(words, np.ones(3), vectors=vectors)).of_words(["abce", "abcz", "zbcd"], True)
+    expected = [unit(np.array([0, 0.8, 0.6]) + of_ngrams("abce") / 2), of_ngrams("abcz"), of_ngrams("zbcd")]
+    assert found == pytest.approx(np.array(expected), abs=0.005)

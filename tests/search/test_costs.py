@@ -30,3 +30,12 @@ def test_sizes_are_near_those_of_trained_models():
         stored = sum(array.nbytes for array in tagger.to_state_dict().arrays.values())
         assert 1e6 * model.megabytes(positions) - 8000 == pytest.approx(stored, rel=0.5)
     assert model.speed(range(len(POOL.templates))) == 1 < model.speed(POOL.core)
+
+
+def test_a_size_counts_each_value_once_and_its_weights_at_each_offset():
+    encoder, states, _ = EncodedDataset.of(DATA, POOL.only(map(Template.parse, ["%x[0,0]", "%x[1,0]"])))
+    (values,), model = map(len, encoder.vocabularies.values()), CostModel(encoder, len(states), 1.0, growth=1000)
+    keys, weights = (values * size * 1000**0.85 / 1e6 for size in (8 * 0.8, (len(states) - 1) * 0.65))
+    assert [model.megabytes([0]), model.megabytes([0, 1])] == pytest.approx(
+        [0.008 + keys + n * weights for n in (1, 2)], abs=1e-3
+    )

@@ -1,6 +1,11 @@
+from dataclasses import replace
+
+import pytest
+
 from lexitag.models.crf.settings import CrfSettings
+from lexitag.models.crf.tagger import ScorerWeights
 from lexitag.search.chromosome import Configuration
-from lexitag.search.ensembles import build_ensemble
+from lexitag.search.ensembles import build_ensemble, with_scorers_of
 from lexitag.search.settings import EnsembleSettings
 from tests.search.planted import AFTER, BEFORE, WORD, after_a_title, pool_of
 
@@ -24,3 +29,12 @@ def test_a_linear_member_takes_the_first_configurations_templates(one_process):
     assert scores["majority"] == 100
     members = [(each.kind, *map(str, each.encoder.templates)) for each in ensemble.members]
     assert members == [("crf", "%x[-1,0]"), ("crf", "%x[0,0]"), ("maxent", "%x[-1,0]")]
+
+
+@pytest.mark.parametrize("weights", [ScorerWeights(), ScorerWeights(0, 3.0)])
+def test_crf_members_take_the_single_models_scorers_if_it_has_any(one_process, weights):
+    ensemble, pool = built(one_process, [BEFORE, WORD], ["maxent"])[0], pool_of(after_a_title(48))
+    single = replace(ensemble.members[0], weights=weights, calibration=(0.5, 0.5))
+    members = with_scorers_of(single, ensemble, pool).members
+    assert [each.weights for each in members] == [weights, weights, ScorerWeights()]
+    assert [each.calibration == (0.5, 0.5) for each in members] == [any(weights), any(weights), False]

@@ -17,6 +17,7 @@ PROSE = (
         ["University of Lagos", "Acme Shipping Inc.", "de Gaulle", "Ursula von der Berg", "Okoro, Ada"],
         ["राम कुमार", "डॉ. सीता देवी", "मोहन लाल"],
         ["aspirin", "folic acid", "ibuprofen"],
+        ["Ada Okoro van राम Musa Bello", "Grace Eze de सीता Port Harcourt"],
     ],
 )
 def test_each_item_of_a_list_stands_alone(items):

@@ -1,4 +1,5 @@
 from lexitag.features.pool import Pool
+from lexitag.features.showing import UNDEFINED
 from lexitag.features.templates import Template
 from lexitag.models.crfpp.exporting import export
 from lexitag.text.labels import Scheme
@@ -15,3 +16,11 @@ def test_columns_are_numbered_as_first_used_and_hold_no_spaces(tmp_path):
     assert lines == ["U000:%x[-1,1]/%x[0,0]", "U001:%x[1,2]/%x[0,1]", "Ubias", "B"]
     assert (folder / "train.conll").read_text() == "New_York\tr\tp\tS-X\nis\ts\tq\tO\n\n" * 2
     assert not (folder / "dev.conll").exists()
+
+
+def test_a_bag_takes_a_column_for_each_of_its_places_and_its_templates_share_a_name(tmp_path):
+    data = Dataset([Sentence(["Berlin"], ["B-X"])] * 2, Scheme.IOB2)
+    export(Pool.of(data).only([Template.parse("%x[0,ngrams]")]), {"train": data}, tmp_path)
+    lines = (tmp_path / "template").read_text().splitlines()
+    assert lines[1:-2] == [f"U000:%x[0,{column}]" for column in range(1, 11)]
+    assert (tmp_path / "train.conll").read_text().split()[:12] == ["Berlin", "erli", "rlin", *[UNDEFINED] * 8, "B-X"]
