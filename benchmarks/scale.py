@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+import lexitag
 from benchmarks.corpora import WORK, project_file
 from benchmarks.speed.ratio import timed
 from benchmarks.tables import print_table, run_parts
@@ -133,5 +134,20 @@ def streaming(data: Path) -> None:
     print_table("Streaming", ["Command", "Input, MB", "Seconds", "Memory, MB"], rows)
 
 
+def calls(data: Path) -> None:
+    """`Model.tag` on a sentence with two words that it has never met, again and again."""
+    model, rows = lexitag.train(data / "bn/news/dev.conll.gz", settings={"network.weight": 1}), []
+    for call in range(1, 1_000_001):
+        model.tag([f"ঢাকা{call}", "থেকে", f"{call}word"])
+        if call in (1000, 100_000, 500_000, 1_000_000):
+            rows.append(
+                [f"{call:,}", int(re.findall(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[0]) // 1000]
+            )
+    print_table("A sentence a call", ["Calls", "Memory, MB"], rows)
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, {"lexicon": lexicon, "similarity": similarity, "training": training, "streaming": streaming})
+    run_parts(
+        __doc__,
+        {"lexicon": lexicon, "similarity": similarity, "training": training, "streaming": streaming, "calls": calls},
+    )

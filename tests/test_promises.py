@@ -48,17 +48,18 @@ def stored(archive, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", [*(f"models/{kind}" for kind in KINDS), "work/model"])
-def test_stored_models_give_the_labels_and_confidences_that_they_did(archive, stored, name):
-    rows = [row for row in json.loads(predictions_path(archive).read_text(encoding="utf-8")) if row["model"] == name]
-    assert any(row["entities"] for row in rows)
-    loaded = lexitag.load(stored / name)
-    for model in (loaded, pickle.loads(pickle.dumps(loaded))):
-        assert model.version == json.loads((stored / name / "manifest.json").read_text())["version"]
-        for row in rows:
-            # Confidences have four places, and the last may round the other way on another CPU.
-            entities = [[*span, pytest.approx(confidence, abs=2e-4)] for *span, confidence in row["entities"]]
-            assert prediction(model, row["text"]) == {"labels": row["labels"], "entities": entities}
+def test_stored_models_give_the_labels_and_confidences_that_they_did(archive, stored):
+    recorded = json.loads(predictions_path(archive).read_text(encoding="utf-8"))
+    names = {row["model"] for row in recorded if row["entities"]}
+    assert names >= {*(f"models/{kind}" for kind in KINDS), "work/model"}
+    for name in sorted(names):
+        loaded = lexitag.load(stored / name)
+        for model in (loaded, pickle.loads(pickle.dumps(loaded))):
+            assert model.version == json.loads((stored / name / "manifest.json").read_text())["version"]
+            for row in (row for row in recorded if row["model"] == name):
+                # Confidences have four places, and the last may round the other way on another CPU.
+                entities = [[*span, pytest.approx(confidence, abs=2e-4)] for *span, confidence in row["entities"]]
+                assert prediction(model, row["text"]) == {"labels": row["labels"], "entities": entities}, name
 
 
 def test_a_stored_workspace_opens_whole(cli, spark, stored):

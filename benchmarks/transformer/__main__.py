@@ -8,7 +8,7 @@ from pathlib import Path
 
 import lexitag
 from benchmarks.corpora import WORK, finished, split_files
-from benchmarks.speed.ratio import timed
+from benchmarks.speed.tagging import bengali_model, on_new_text, unseen_text
 from benchmarks.tables import print_table, run_parts
 from lexitag.features.pretrained import RECOMMENDED
 from lexitag.formats.files import text_lines
@@ -32,7 +32,7 @@ def fine_tuned(data: Path, name: str) -> Path:
 def compare(name: str, data: Path) -> None:
     folder, files = fine_tuned(data, name), split_files(data, name)
     result, size = json.loads((folder / "result.json").read_text()), (folder / "model.safetensors").stat().st_size
-    rows = [["XLM-R base", result["test"], result["seconds"], float(peer("speed", data / name, folder)), size / 1e6]]
+    rows = [["XLM-R base", result["test"], result["seconds"], size / 1e6]]
     lexicon = finished(data, name, "lexicon").workspace.root if name == "bn/news" else None
     test = lexitag.read(files["test"])[0]
     for title, pretrained in {"lexitag": None, "lexitag with pretrained vectors": RECOMMENDED}.items():
@@ -42,9 +42,21 @@ def compare(name: str, data: Path) -> None:
             time.process_time() - started,
             sum(each.nbytes for each in model.to_state_dict().arrays.values()),
         )
-        speed = sum(map(len, test)) / timed(partial(model.tag_document, test), 3)[0]
-        rows.append([title, 100 * lexitag.evaluate(model, [test]).f1, seconds, speed, size / 1e6])
-    print_table(name, ["Model", "Test F1", "Training, CPU s", "Tokens a second", "MB"], rows)
+        rows.append([title, 100 * lexitag.evaluate(model, [test]).f1, seconds, size / 1e6])
+    print_table(name, ["Model", "Test F1", "Training, CPU s", "MB"], rows)
+
+
+def speed(data: Path) -> None:
+    """On the text of `make bench PARTS=tagging`. XLM-R's speed does not depend on its weights, so it is not tuned."""
+    text, file = unseen_text(data), WORK / "timed-sentences.txt"
+    file.write_text("".join(" ".join(each.tokens) + "\n" for each in text.sentences[::50]), encoding="utf-8")
+    theirs = float(peer("speed", file, RECOMMENDED))
+    rows = [["XLM-R base", theirs, 1.0]]
+    for title, pretrained in {"lexitag": None, "lexitag with pretrained vectors": RECOMMENDED}.items():
+        _, model = bengali_model(data, vectors_pretrained=pretrained, network_epochs=1, network_weight=2)
+        ours = text.token_count / on_new_text(model, lambda fresh: fresh.predict(text.sentences))
+        rows.append([title, ours, ours / theirs])
+    print_table("Tagging in bulk, on one core", ["Model", "Tokens a second", "Times as fast"], rows)
 
 
 def teachers(data: Path) -> None:
@@ -74,4 +86,7 @@ def teachers(data: Path) -> None:
     print_table("Model-labelled raw text", ["Added", "Sentences", "Dev F1"], rows)
 
 
-run_parts(__doc__, {"bn": partial(compare, "bn/news"), "twi": partial(compare, "african/twi"), "teachers": teachers})
+run_parts(
+    __doc__,
+    {"bn": partial(compare, "bn/news"), "twi": partial(compare, "african/twi"), "speed": speed, "teachers": teachers},
+)

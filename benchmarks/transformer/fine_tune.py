@@ -1,7 +1,7 @@
 """XLM-R base as a peer. It runs in an environment of its own (requirements.txt), and imports nothing of lexitag.
 
 python fine_tune.py train CORPUS FOLDER EPOCHS    fine-tune, and write the model and result.json
-python fine_tune.py speed CORPUS FOLDER           print the tokens a second on part of the test set
+python fine_tune.py speed SENTENCES MODEL         print the tokens a second on a file of tokenised sentences
 python fine_tune.py label SENTENCES FOLDER        print model-labelled columns for a file of tokenised sentences
 """
 
@@ -27,6 +27,10 @@ def read(path: Path) -> list[tuple[list[str], list[str]]]:
     with gzip.open(path, "rt", encoding="utf-8") as file:
         blocks = [[row.split("\t") for row in block.split("\n") if row] for block in file.read().split("\n\n")]
     return [([row[0] for row in rows], [row[-1] for row in rows]) for rows in blocks if rows]
+
+
+def tokenised(text: Path) -> list[list[str]]:
+    return [line.split() for line in text.read_text(encoding="utf-8").split("\n") if line.strip()]
 
 
 def batches(tokenizer, sentences: list[list[str]], lot: random.Random | None = None) -> list[list[int]]:
@@ -98,9 +102,9 @@ def train(corpus: Path, folder: Path, epochs: str) -> None:
     (folder / "result.json").write_text(json.dumps(result))
 
 
-def speed(corpus: Path, folder: Path) -> None:
+def speed(text: Path, folder: Path) -> None:
     model, tokenizer = AutoModelForTokenClassification.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
-    sentences = [tokens for tokens, _ in read(corpus / "test.conll.gz")[:160]]
+    sentences = tokenised(text)
     predict(model, tokenizer, sentences[:2])
     started = time.perf_counter()
     predict(model, tokenizer, sentences)
@@ -109,7 +113,7 @@ def speed(corpus: Path, folder: Path) -> None:
 
 def label(text: Path, folder: Path) -> None:
     model, tokenizer = AutoModelForTokenClassification.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
-    sentences = [line.split() for line in text.read_text(encoding="utf-8").split("\n") if line.strip()]
+    sentences = tokenised(text)
     for tokens, labels in zip(sentences, predict(model, tokenizer, sentences), strict=True):
         print("".join(f"{token}\t{tag}\n" for token, tag in zip(tokens, labels, strict=True)))
 
