@@ -14,6 +14,7 @@ from lexitag.review.advice import Advice, Step
 from lexitag.review.commands import Commands
 from lexitag.stages.stage import STAGED_ADVICE, STAGED_REPORT, Job, Stage
 from lexitag.workspace import releases
+from lexitag.workspace.copies import lasting_name
 from lexitag.workspace.selections import STAGED_OPTIONS, chosen_candidate, required_selection
 
 
@@ -47,7 +48,7 @@ def _steps(job: Job, model: Model) -> list[Step]:
     project, splits = job.project, job.splits
     if not splits.dev.sentences or not splits.train.sentences:
         return []
-    train, dev, test = ([str(each.path) for each in getattr(project.labelled, name)] for name in vars(splits))
+    train, dev, test = ([lasting_name(each.path) for each in getattr(project.labelled, name)] for name in vars(splits))
     commands = Commands(
         ["run", job.file], job.workspace.location(releases.MODEL), train, next(iter(dev), None), job.file
     )
