@@ -21,7 +21,7 @@ def option(model, level, f1, agreement, speed, megabytes):
 OPTIONS = [
     option(0, 0, 0.800, 1.0, 1, 30),
     option(0, 1, 0.799, 0.99, 1, 20),
-    option(0, 2, 0.801, 0.95, 1, 10),
+    option(0, 2, 0.801, 0.97, 1, 10),
     option(0, 3, 0.799, 0.99, 1, 5),
     option(1, 0, 0.78, 1.0, 5, 8),
     option(1, 1, 0.76, 0.9, 5, 2),

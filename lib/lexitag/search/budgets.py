@@ -23,7 +23,7 @@ from lexitag.text.documents import batches
 from lexitag.text.sentence import Dataset
 
 _MOST_TOKENS = 40_000
-_LEAST_AGREEMENT, _MOST_LOSS = 0.96, 0.002
+_LEAST_AGREEMENT, _MOST_LOSS = 0.98, 0.002
 """Without a budget, pruning goes on while its output has this F1 against the whole model's, and dev loses no more."""
 _SPARE_MEGABYTES = 0.0002
 """For numbers in the manifest that come out a few digits longer."""
