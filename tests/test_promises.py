@@ -19,7 +19,7 @@ KINDS = ["crf", "crfpp", "maxent", "svm", "ensemble"]
 KINDS += ["identifinder", "fields", "hmm", "contextual-hmm", "kupiec", "utbl", "adapted-hmm"]
 
 
-@pytest.mark.parametrize("release", ["417c27f"])
+@pytest.mark.parametrize("release", ["417c27f", "0.2.0"])
 def test_all_that_a_release_offered_is_still_on_offer(release):
     released = (FIXTURES / f"surface-{release}.txt").read_text(encoding="utf-8").splitlines()
     assert sorted(set(released).difference(surface())) == []

@@ -6,5 +6,5 @@ from lexitag.loading import load
 from lexitag.models.model import Model
 from lexitag.models.running_text import Entity
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Entity", "LexitagError", "Model", "evaluate", "load", "read", "run", "train"]
