@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from lexitag.evaluation.breakdowns import Confidence
 from lexitag.evaluation.curves import Point
@@ -54,6 +54,7 @@ def budgets(options: Sequence[Option], cost: str) -> str:
     """F1 against `speed` or `megabytes`. The line joins the models that this one budget picks, each with its value."""
     axes = _axes({"speed": "search.min_speed", "megabytes": "search.max_size_mb"}[cost], "dev F1")
     axes.set_xscale("log")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(NullFormatter())
     picked: list[tuple[float, float]] = []
@@ -79,6 +80,7 @@ def budgets(options: Sequence[Option], cost: str) -> str:
 
 def hypervolume(found: Front) -> str:
     axes = _axes("generation", "hypervolume")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.plot([step[0] for step in found.history], [step[1] for step in found.history], ".-")
     return _image(axes)
 
