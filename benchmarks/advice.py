@@ -6,17 +6,17 @@ from pathlib import Path
 import lexitag
 from benchmarks.corpora import finished
 from benchmarks.tables import print_table, run_parts
+from lexitag.data.formats.labelled import read_labelled
+from lexitag.data.text.labels import labels_of, spans_of
+from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.folds import folds_of
 from lexitag.evaluation.forecast import forecast, quick_curve
 from lexitag.evaluation.predicting import evaluate
 from lexitag.evaluation.scores import score
-from lexitag.features.pool import Pool
-from lexitag.formats.labelled import read_labelled
-from lexitag.models.settings import Training
-from lexitag.models.training import Inputs, train_model
 from lexitag.review.distant import Names
-from lexitag.text.labels import labels_of, spans_of
-from lexitag.text.sentence import Dataset
+from lexitag.tagger.features.pool import Pool
+from lexitag.training.inputs import Inputs, train_model
+from lexitag.training.settings import Training
 
 SETS = ("bio", "bn/news", "hi/ijcnlp08", "de/germeval", "african/ewe", "african/nya", "african/twi", "african/xho")
 LINEAR = {"network": {"enabled": False}}

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from lexitag import pipeline
-from lexitag.config import read_project
-from lexitag.models.folder import megabytes_of
-from lexitag.models.model import Model
-from lexitag.stages.stage import Job
+from lexitag.folder import megabytes_of
+from lexitag.pipeline import running as pipeline
+from lexitag.pipeline.project import read_project
+from lexitag.pipeline.stages.stage import Job
+from lexitag.tagger.model import Model
 
 WORK = Path(__file__).parents[1] / "work"
 

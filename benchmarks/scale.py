@@ -15,9 +15,9 @@ import lexitag
 from benchmarks.corpora import WORK, project_file
 from benchmarks.speed.ratio import timed
 from benchmarks.tables import print_table, run_parts
+from lexitag.data.formats.labelled import read_labelled
+from lexitag.data.formats.writers import output, write_columns
 from lexitag.evaluation.folds import sample_of
-from lexitag.formats.labelled import read_labelled
-from lexitag.formats.writers import output, write_columns
 
 MEASURED = """
 import atexit, re, sys
@@ -27,9 +27,9 @@ main(sys.argv[1:])
 """
 SIMILARITY = """
 import re, sys, time
-from lexitag.induction.settings import ThesaurusSettings
-from lexitag.induction.thesaurus import similar_words
-from lexitag.workspace.workspace import Workspace
+from lexitag.lexicon.induction.settings import ThesaurusSettings
+from lexitag.lexicon.induction.thesaurus import similar_words
+from lexitag.pipeline.workspace.workspace import Workspace
 contexts, settings, started = Workspace(sys.argv[1]).read_table("contexts"), ThesaurusSettings(), time.process_time()
 similar_words(contexts, settings.neighbours, settings.block_pairs).write.format("noop").mode("append").save()
 peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from benchmarks.corpora import WORK, state
 from benchmarks.tables import print_table, run_parts
-from lexitag import pipeline
-from lexitag.config import read_project
-from lexitag.features.templates import read_templates, template_file
-from lexitag.stages.stage import Job
+from lexitag.pipeline import running as pipeline
+from lexitag.pipeline.project import read_project
+from lexitag.pipeline.stages.stage import Job
+from lexitag.tagger.features.templates import read_templates, template_file
 
 PRESETS = Path(__file__).parents[1] / "conf" / "thesis"
 LEFT_OUT = {"spelling": ("class", "similar"), "+ classes": ("similar",), "+ thesaurus": ("class",), "+ both": ()}

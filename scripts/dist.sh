@@ -14,8 +14,8 @@ env -u PYTHONPATH .venv/bin/python -m pip --python "$scratch/environment/bin/pyt
 .venv/bin/python - "$scratch/environment" <<'PYTHON'
 import shutil, sys
 from pathlib import Path
-from lexitag.workspace.delta_releases import RELEASES
-from lexitag.workspace.jars import PACKED_FOLDER, local_jars
+from lexitag.pipeline.workspace.delta_releases import RELEASES
+from lexitag.pipeline.workspace.jars import PACKED_FOLDER, local_jars
 
 for folder, releases in {Path(sys.argv[1], PACKED_FOLDER): RELEASES, Path("dist/jars"): [("4.2", "2.13")]}.items():
     folder.mkdir(parents=True)

@@ -142,7 +142,7 @@ def definitions() -> dict[Name, Definition]:
         for top in _parsed(path).body:
             names = {node.id for node in ast.walk(top) if isinstance(node, ast.Name)} | {"", *_names_of(top)}
             uses = {(file.with_suffix(".py"), own) for file, own in (imported.get(n, (path, n)) for n in names)}
-            uses |= {  # as in `lstm.forward`, after `from lexitag.models.network import lstm`
+            uses |= {  # as in `lstm.forward`, after `from lexitag.tagger.network import lstm`
                 (Path(*imported[node.value.id]).with_suffix(".py"), node.attr)
                 for node in ast.walk(top)
                 if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in imported

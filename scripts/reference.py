@@ -12,8 +12,8 @@ from typer.main import get_command
 import lexitag
 import lexitag.spark
 from lexitag.cli.main import application
-from lexitag.config import Project
-from lexitag.pipeline import Run
+from lexitag.pipeline.project import Project
+from lexitag.pipeline.running import Run
 from lexitag.settings import Settings
 
 ROOT = Path(__file__).parents[1]

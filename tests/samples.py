@@ -5,12 +5,12 @@ from collections import Counter
 
 import numpy as np
 
-from lexitag.features.class_affixes import AffixClassifier
-from lexitag.features.classes import WordClasses
-from lexitag.features.lexicon import Lexicon
-from lexitag.formats.writers import write_columns
-from lexitag.text.labels import Scheme
-from lexitag.text.sentence import Dataset, Sentence
+from lexitag.data.formats.writers import write_columns
+from lexitag.data.text.labels import Scheme
+from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.lexicon.class_affixes import AffixClassifier
+from lexitag.lexicon.classes import WordClasses
+from lexitag.lexicon.lexicon import Lexicon
 
 SYLLABLES = [c + v for c in "bdklmnprstv" for v in "aeiou"]
 FRAMES = [

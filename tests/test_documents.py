@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lexitag.data.splits import hold_out, joined
+from lexitag.data.text.documents import CONTEXT_SENTENCES, batches, documents_of, in_context
+from lexitag.data.text.sentence import Sentence
 from lexitag.evaluation.folds import folds_of
-from lexitag.formats.splits import hold_out, joined
-from lexitag.text.documents import CONTEXT_SENTENCES, batches, documents_of, in_context
-from lexitag.text.sentence import Sentence
 from tests import samples
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import lexitag
-from lexitag.config import read_project
-from lexitag.workspace.workspace import Workspace
+from lexitag.pipeline.project import read_project
+from lexitag.pipeline.workspace.workspace import Workspace
 from scripts.reference import ROOT, pages, surface
 from tests.fixtures.predictions import prediction, predictions_path
 

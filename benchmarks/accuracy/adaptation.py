@@ -11,15 +11,15 @@ import numpy as np
 
 from benchmarks.accuracy.hmm import trained, words_of
 from benchmarks.tables import print_table
+from lexitag.classic.hmm.adapted import AdaptedTagger
+from lexitag.classic.hmm.adapted_learning import damped_em
+from lexitag.classic.hmm.corpus import LocalCorpus
+from lexitag.data.formats.files import text_lines
+from lexitag.data.formats.labelled import read_labelled
+from lexitag.data.text.normalise import normalise
+from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.folds import folds_of
-from lexitag.formats.files import text_lines
-from lexitag.formats.labelled import read_labelled
-from lexitag.models.hmm.adapted import AdaptedTagger
-from lexitag.models.hmm.adapted_learning import damped_em
-from lexitag.models.hmm.corpus import LocalCorpus
-from lexitag.models.tagger import Tagger
-from lexitag.text.normalise import normalise
-from lexitag.text.sentence import Dataset
+from lexitag.tagger.protocol import Tagger
 
 TEST_SENTENCES = 1819
 DEV_STEP = 8

@@ -6,16 +6,16 @@ from pathlib import Path
 
 from benchmarks.accuracy.adaptation import COMMON_TAGS, TEST_SENTENCES, accuracy
 from benchmarks.tables import print_table
+from lexitag.data.formats.labelled import read_labelled
+from lexitag.data.formats.reading import ReadOptions
+from lexitag.data.splits import joined
+from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.folds import sample_of
 from lexitag.evaluation.predicting import evaluate
 from lexitag.evaluation.scores import Counts
-from lexitag.formats.labelled import read_labelled
-from lexitag.formats.reading import ReadOptions
-from lexitag.formats.splits import joined
-from lexitag.models.model import Model
-from lexitag.models.settings import Training
-from lexitag.models.training import Inputs, train_model
-from lexitag.text.sentence import Dataset
+from lexitag.tagger.model import Model
+from lexitag.training.inputs import Inputs, train_model
+from lexitag.training.settings import Training
 
 TOKENS = 100_000
 """From each corpus, so that neither outweighs the other."""

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from benchmarks.corpora import finished
 from benchmarks.tables import print_table
+from lexitag.data.formats.labelled import read_labelled
 from lexitag.evaluation.breakdowns import confidence_of
 from lexitag.evaluation.predicting import evaluate, evaluate_from_text
-from lexitag.formats.labelled import read_labelled
-from lexitag.models.settings import Training
-from lexitag.models.training import Inputs, train_model
+from lexitag.training.inputs import Inputs, train_model
+from lexitag.training.settings import Training
 
 
 def from_text(data: Path) -> None:

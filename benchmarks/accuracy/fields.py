@@ -11,11 +11,11 @@ from sklearn.metrics.cluster import contingency_matrix
 
 from benchmarks.accuracy.hmm import trained, words_of
 from benchmarks.tables import print_table
+from lexitag.data.formats.files import text_lines
+from lexitag.data.formats.labelled import read_labelled
+from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.predicting import evaluate
-from lexitag.formats.files import text_lines
-from lexitag.formats.labelled import read_labelled
-from lexitag.models.model import Model
-from lexitag.text.sentence import Dataset
+from lexitag.tagger.model import Model
 
 SEEDS = 5
 DEFAULT_SEEDS = 20

@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.tables import print_table
+from lexitag.classic.hmm.corpus import LocalCorpus
+from lexitag.data.formats.labelled import read_labelled
+from lexitag.data.text.labels import Scheme
+from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.folds import folds_of
 from lexitag.evaluation.muc import muc_counts
 from lexitag.evaluation.predicting import evaluate
 from lexitag.evaluation.scores import score
-from lexitag.formats.labelled import read_labelled
-from lexitag.models.hmm.corpus import LocalCorpus
-from lexitag.models.model import Model
-from lexitag.models.settings import Training
-from lexitag.models.training import Inputs, train_model
-from lexitag.text.labels import Scheme
-from lexitag.text.sentence import Dataset
+from lexitag.tagger.model import Model
+from lexitag.training.inputs import Inputs, train_model
+from lexitag.training.settings import Training
 
 
 def trained(kind: str, data: Dataset | None = None, raw: list | None = None, seed: int = 0, **settings) -> Model:

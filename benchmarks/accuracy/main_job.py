@@ -9,26 +9,26 @@ from sklearn.metrics import v_measure_score
 
 from benchmarks.corpora import finished, megabytes, project_file, state
 from benchmarks.tables import print_table
-from lexitag import pipeline
-from lexitag.config import read_project
+from lexitag.data.formats.labelled import read_labelled
+from lexitag.data.text.labels import Scheme
 from lexitag.evaluation.curves import LearningCurves
 from lexitag.evaluation.folds import folds_of
 from lexitag.evaluation.intervals import f1_interval
 from lexitag.evaluation.predicting import evaluate, many_to_one
 from lexitag.evaluation.scores import score
-from lexitag.features.lexicon import OWN
-from lexitag.features.pool import Pool
-from lexitag.features.tokens import Tokens
-from lexitag.features.words import Words
-from lexitag.formats.labelled import read_labelled
-from lexitag.models.crf.training import train_tagger
-from lexitag.models.model import Model
+from lexitag.lexicon.lexicon import OWN
+from lexitag.lexicon.words import Words
+from lexitag.pipeline import running as pipeline
+from lexitag.pipeline.project import read_project
+from lexitag.pipeline.stages.stage import Job
+from lexitag.pipeline.workspace.selections import required_selection
 from lexitag.search.ensembles import build_ensemble
 from lexitag.search.finalists import configuration_of
 from lexitag.search.settings import EnsembleSettings
-from lexitag.stages.stage import Job
-from lexitag.text.labels import Scheme
-from lexitag.workspace.selections import required_selection
+from lexitag.tagger.crf.training import train_tagger
+from lexitag.tagger.features.pool import Pool
+from lexitag.tagger.features.tokens import Tokens
+from lexitag.tagger.model import Model
 
 _SETS = "bn/news hi/ijcnlp08 de/germeval en/chunk bn/headlines bio hi/ilner bn/karim"
 

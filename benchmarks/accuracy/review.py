@@ -8,16 +8,16 @@ import numpy as np
 
 from benchmarks.corpora import finished
 from benchmarks.tables import print_table
+from lexitag.data.text.labels import labels_of, spans_of
 from lexitag.evaluation.folds import sample_of
 from lexitag.evaluation.predicting import evaluate
-from lexitag.models.crf.settings import CrfSettings
-from lexitag.models.crf.training import train_tagger
-from lexitag.models.model import Model
-from lexitag.models.training import Inputs
+from lexitag.pipeline.stages.stage import Job
 from lexitag.review.auditing import doubts
 from lexitag.review.suggesting import suggestions
-from lexitag.stages.stage import Job
-from lexitag.text.labels import labels_of, spans_of
+from lexitag.tagger.crf.settings import CrfSettings
+from lexitag.tagger.crf.training import train_tagger
+from lexitag.tagger.model import Model
+from lexitag.training.inputs import Inputs
 
 
 def simulated(job: Job, seed: int) -> tuple[float, float, float]:

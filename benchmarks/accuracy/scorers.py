@@ -10,14 +10,14 @@ from statistics import mean
 
 from benchmarks.corpora import WORK, finished, megabytes, split_files
 from benchmarks.tables import print_table
+from lexitag.data.formats.labelled import read_labelled
 from lexitag.evaluation.folds import sample_of
 from lexitag.evaluation.predicting import evaluate
-from lexitag.features.pretrained import RECOMMENDED
-from lexitag.formats.labelled import read_labelled
-from lexitag.models.crf.tagger import ScorerWeights
-from lexitag.models.crf.weighting import fitted_weights
-from lexitag.models.settings import Training
-from lexitag.models.training import Inputs, train_model
+from lexitag.lexicon.pretrained import RECOMMENDED
+from lexitag.tagger.crf.tagger import ScorerWeights
+from lexitag.training.inputs import Inputs, train_model
+from lexitag.training.settings import Training
+from lexitag.training.weighting import fitted_weights
 
 SEEDS = range(int(os.environ.get("SEEDS", "3")))
 LARGE = ("hi/ijcnlp08", "de/germeval")

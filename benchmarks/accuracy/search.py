@@ -7,16 +7,16 @@ from statistics import mean
 
 from benchmarks.corpora import WORK, megabytes, project_file, state
 from benchmarks.tables import print_table
-from lexitag import pipeline
-from lexitag.config import read_project
 from lexitag.evaluation.intervals import paired_difference
 from lexitag.evaluation.predicting import evaluate
-from lexitag.models.crf.combining import without_network
-from lexitag.models.model import Model
-from lexitag.models.training import Inputs, train_model
-from lexitag.search.costs import tagging_time
-from lexitag.stages.stage import Job
-from lexitag.workspace.selections import STAGED_OPTIONS
+from lexitag.pipeline import running as pipeline
+from lexitag.pipeline.project import read_project
+from lexitag.pipeline.stages.stage import Job
+from lexitag.pipeline.workspace.selections import STAGED_OPTIONS
+from lexitag.tagger.model import Model
+from lexitag.training.costs import tagging_time
+from lexitag.training.fitting import without_network
+from lexitag.training.inputs import Inputs, train_model
 
 SETS = ("bn/news", "hi/ijcnlp08", "de/germeval", "bio", "african/twi", "african/xho")
 

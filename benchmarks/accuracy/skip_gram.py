@@ -9,8 +9,8 @@ import numpy as np
 from benchmarks.corpora import finished
 from benchmarks.tables import print_table
 from lexitag.evaluation.predicting import evaluate
-from lexitag.features.vectors import as_bytes
-from lexitag.models.training import Inputs, train_model
+from lexitag.lexicon.vectors import as_bytes
+from lexitag.training.inputs import Inputs, train_model
 
 
 def compare(data: Path) -> None:

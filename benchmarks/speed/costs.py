@@ -5,10 +5,10 @@ from pathlib import Path
 from benchmarks.corpora import finished, megabytes
 from benchmarks.speed.tagging import bengali_model, on_new_text, unseen_text
 from benchmarks.tables import print_table
-from lexitag.models.crf.training import EncodedDataset, train_tagger
-from lexitag.models.model import Model
 from lexitag.search.chromosome import Chromosome
-from lexitag.search.costs import CostModel, tagging_time
+from lexitag.tagger.crf.training import EncodedDataset, train_tagger
+from lexitag.tagger.model import Model
+from lexitag.training.costs import CostModel, tagging_time
 
 
 def compare(data: Path) -> None:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import pycrfsuite
 
 from benchmarks.speed.ratio import timed
+from lexitag.data.formats.labelled import read_labelled
 from lexitag.evaluation.scores import score
-from lexitag.features.templates import Template
-from lexitag.formats.labelled import read_labelled
+from lexitag.tagger.features.templates import Template
 
 COLUMNS = [
     "0",

@@ -8,10 +8,10 @@ import numpy as np
 from hmmlearn.hmm import CategoricalHMM
 
 from benchmarks.speed.ratio import Ratio, timed
-from lexitag.formats.files import text_lines
-from lexitag.models.hmm.corpus import Batch, LocalCorpus
-from lexitag.models.hmm.field_learning import FieldLearner, expectations
-from lexitag.models.hmm.settings import HmmSettings
+from lexitag.classic.hmm.corpus import LocalCorpus, SentenceBatch
+from lexitag.classic.hmm.field_learning import FieldLearner, expectations
+from lexitag.classic.hmm.settings import HmmSettings
+from lexitag.data.formats.files import text_lines
 
 
 def measure(data: Path) -> Iterator[Ratio]:
@@ -27,7 +27,7 @@ def measure(data: Path) -> Iterator[Ratio]:
             return likelihood
 
         seconds, ours = timed(iteration, 5)
-    symbols, bounds = Batch.of(records, learner.blank.encode)
+    symbols, bounds = SentenceBatch.of(records, learner.blank.encode)
     for implementation in ("log", "scaling"):
 
         def theirs(implementation: str = implementation) -> float:

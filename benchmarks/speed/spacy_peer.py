@@ -10,9 +10,9 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from benchmarks.corpora import WORK, split_files
+from lexitag.data.formats.labelled import read_labelled
+from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.scores import score
-from lexitag.formats.labelled import read_labelled
-from lexitag.text.sentence import Dataset
 
 EPOCHS = 12
 _BATCH = 32

@@ -12,10 +12,10 @@ import lexitag
 from benchmarks.corpora import WORK, finished, megabytes, split_files
 from benchmarks.speed import crfsuite, spacy_peer
 from benchmarks.speed.ratio import Ratio, timed
-from lexitag.formats.labelled import read_labelled
-from lexitag.models.model import Model
-from lexitag.text.printing import printed
-from lexitag.text.sentence import Dataset
+from lexitag.data.formats.labelled import read_labelled
+from lexitag.data.text.printing import printed
+from lexitag.data.text.sentence import Dataset
+from lexitag.tagger.model import Model
 
 _KNOWN = 3000
 

@@ -10,8 +10,8 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from benchmarks.speed.ratio import Ratio, timed
-from lexitag.induction.thesaurus import similar_words
-from lexitag.workspace.session import spark_session
+from lexitag.lexicon.induction.thesaurus import similar_words
+from lexitag.pipeline.workspace.session import spark_session
 
 PLAIN_SETTINGS = ["thesaurus.contexts=['left','right']", "thesaurus.min_pair_count=2", "thesaurus.neighbours=200"]
 PRUNED = """

@@ -8,17 +8,17 @@ import pycrfsuite
 
 from benchmarks.speed import crfsuite
 from benchmarks.speed.ratio import Ratio, timed
-from lexitag.features.pool import Pool
-from lexitag.formats.labelled import read_labelled
-from lexitag.models.crf.likelihood import solutions
-from lexitag.models.crf.settings import CrfSettings
-from lexitag.models.crf.training import EncodedDataset
-from lexitag.models.crfpp.macros import read_lines
-from lexitag.models.crfpp.training import Learner, read_training
+from lexitag.classic.crfpp.macros import read_lines
+from lexitag.classic.crfpp.training import Learner, read_training
+from lexitag.data.formats.labelled import read_labelled
+from lexitag.data.text.labels import spans_of
 from lexitag.search.chromosome import Configuration
 from lexitag.search.evaluator import Evaluator, Trial
 from lexitag.search.settings import SearchSettings
-from lexitag.text.labels import spans_of
+from lexitag.tagger.crf.likelihood import solutions
+from lexitag.tagger.crf.settings import CrfSettings
+from lexitag.tagger.crf.training import EncodedDataset
+from lexitag.tagger.features.pool import Pool
 
 
 def online(data: Path) -> Iterator[Ratio]:

@@ -10,8 +10,8 @@ import lexitag
 from benchmarks.corpora import WORK, finished, split_files
 from benchmarks.speed.tagging import bengali_model, on_new_text, unseen_text
 from benchmarks.tables import print_table, run_parts
-from lexitag.features.pretrained import RECOMMENDED
-from lexitag.formats.files import text_lines
+from lexitag.data.formats.files import text_lines
+from lexitag.lexicon.pretrained import RECOMMENDED
 
 EPOCHS = 2
 RAW_SENTENCES = 4000

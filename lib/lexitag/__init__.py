@@ -3,8 +3,8 @@
 from lexitag.api import evaluate, read, run, train
 from lexitag.errors import LexitagError
 from lexitag.loading import load
-from lexitag.models.model import Model
-from lexitag.models.running_text import Entity
+from lexitag.tagger.model import Model
+from lexitag.tagger.running_text import Entity
 
 __version__ = "0.2.0"
 __all__ = ["Entity", "LexitagError", "Model", "evaluate", "load", "read", "run", "train"]

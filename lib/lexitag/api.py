@@ -10,20 +10,20 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lexitag.data.text.documents import Document, documents_of
+from lexitag.data.text.labels import Scheme
+from lexitag.data.text.sentence import Dataset
 from lexitag.errors import LexitagError
 from lexitag.extras import naming_extras
 from lexitag.loading import load
-from lexitag.models.corrections import Corrections
-from lexitag.models.kinds import check_inputs
-from lexitag.models.model import Model
-from lexitag.text.documents import Document, documents_of
-from lexitag.text.labels import Scheme
-from lexitag.text.sentence import Dataset
+from lexitag.tagger.corrections import Corrections
+from lexitag.tagger.kinds import check_inputs
+from lexitag.tagger.model import Model
 
 if TYPE_CHECKING:
     from lexitag.evaluation.scores import Scores
-    from lexitag.models.training import Inputs
-    from lexitag.pipeline import Run
+    from lexitag.pipeline.running import Run
+    from lexitag.training.inputs import Inputs
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +38,8 @@ def read(path: Location, **options: Any) -> list[Document]:
 
     The options are those of a project's [labelled] section, such as `encoding` and `label_column`.
     """
-    from lexitag.formats.in_memory import read_options
-    from lexitag.formats.labelled import read_labelled
+    from lexitag.data.formats.labelled import read_labelled
+    from lexitag.data.in_memory import read_options
 
     if not isinstance(path, str | PathLike):
         raise LexitagError(f"read takes a file's path, not {type(path).__name__}.")
@@ -87,18 +87,18 @@ def training_inputs(
     options: dict[str, Any],
 ) -> "Inputs":
     """The arguments of `train`, read and checked. `flags` holds settings that count unless they are None."""
-    from lexitag.evaluation.output import check_output
-    from lexitag.formats.in_memory import dataset_of, read_options
-    from lexitag.formats.label_checks import check_has_entities
-    from lexitag.formats.splits import Splits, check_alike, read_rounds
-    from lexitag.models.hmm.corpus import LocalCorpus, lines_as_sentences
-    from lexitag.models.hmm.training import raw_tokeniser
-    from lexitag.models.settings import Training
-    from lexitag.models.training import Inputs
+    from lexitag.classic.hmm.corpus import LocalCorpus, lines_as_sentences
+    from lexitag.data.formats.label_checks import check_has_entities
+    from lexitag.data.in_memory import dataset_of, read_options
+    from lexitag.data.splits import Splits, check_alike, read_rounds
+    from lexitag.data.text.tokeniser import Tokeniser
     from lexitag.review.distant import labelled_by_list
     from lexitag.review.suitability import checked_lexicon
     from lexitag.settings import merged
-    from lexitag.text.tokeniser import Tokeniser
+    from lexitag.training.hmm import raw_tokeniser
+    from lexitag.training.inputs import Inputs
+    from lexitag.training.output import check_output
+    from lexitag.training.settings import Training
 
     chosen = Training.parse(merged(merged({}, {key: value for key, value in flags.items() if value}), settings))
     files = list(map(Path, [raw] if isinstance(raw, str | PathLike) else raw))
@@ -134,11 +134,11 @@ def trained(inputs: "Inputs", names: Location | None = None) -> Model:
 
     To fit a threshold without a dev set, some sentences are first held out.
     """
+    from lexitag.data.splits import LabelledSettings, hold_out
     from lexitag.evaluation.drift import profiled
-    from lexitag.evaluation.output import with_output
-    from lexitag.formats.splits import LabelledSettings, hold_out
-    from lexitag.models.training import train_model
     from lexitag.review.distant import Names
+    from lexitag.training.inputs import train_model
+    from lexitag.training.output import with_output
 
     output, dev, before_refit = inputs.settings.output, inputs.dev, None
     if output.targets and not dev and inputs.train.sentences:
@@ -157,8 +157,8 @@ def evaluate(model: Model | Location, gold: Labelled, *, from_text: bool = False
     With `from_text` the model tags the text as printed, and an entity is right only if its offsets are. The other
     options are those of `read`.
     """
+    from lexitag.data.in_memory import dataset_of, read_options
     from lexitag.evaluation import predicting
-    from lexitag.formats.in_memory import dataset_of, read_options
 
     if not isinstance(model, Model | str | PathLike):
         raise LexitagError(f"evaluate takes a model or its folder first, not {type(model).__name__}.")
@@ -173,8 +173,8 @@ def run(project: Location, *, settings: Mapping[str, Any] | None = None) -> "Run
 
     A new model that is worse than the current one raises nothing: the result's `refusal` says why it was kept back.
     """
-    from lexitag.config import read_project
-    from lexitag.pipeline import run_project
-    from lexitag.stages.stage import Job
+    from lexitag.pipeline.project import read_project
+    from lexitag.pipeline.running import run_project
+    from lexitag.pipeline.stages.stage import Job
 
     return run_project(Job(read_project(project, settings=settings), project))

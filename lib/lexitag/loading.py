@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from lexitag.extras import naming_extras
-from lexitag.models.corrections import Corrections
-from lexitag.models.model import Model
-from lexitag.workspace.files import absolute, is_uri
+from lexitag.pipeline.workspace.files import absolute, is_uri
+from lexitag.tagger.corrections import Corrections
+from lexitag.tagger.model import Model
 
 _WITHOUT_JAVA = ("s3://", "gs://")
 
@@ -40,10 +40,10 @@ def load(
 
 
 def _fetched(uri: str) -> Model:
-    from lexitag.workspace.locations import downloaded_folder, local_folder
+    from lexitag.pipeline.workspace.locations import downloaded_folder, local_folder
 
     if uri.startswith(_WITHOUT_JAVA):
-        from lexitag.workspace.arrow_files import ArrowFiles
+        from lexitag.pipeline.workspace.arrow_files import ArrowFiles
 
         copy = downloaded_folder(ArrowFiles(uri), absolute(uri.partition("?")[0], Path()))
     else:

@@ -11,8 +11,8 @@ from spacy.tokens import Doc
 from spacy.util import filter_spans
 
 from lexitag.loading import load
-from lexitag.models.model import Model
-from lexitag.models.running_text import Entity
+from lexitag.tagger.model import Model
+from lexitag.tagger.running_text import Entity
 
 
 class EntityTagger:

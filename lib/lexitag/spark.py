@@ -9,9 +9,9 @@ from pathlib import Path
 from lexitag import limits
 from lexitag.errors import LexitagError
 from lexitag.extras import naming_extras
-from lexitag.models.model import Model
-from lexitag.workspace.files import absolute, is_uri
-from lexitag.workspace.locations import downloaded_folder
+from lexitag.pipeline.workspace.files import absolute, is_uri
+from lexitag.pipeline.workspace.locations import downloaded_folder
+from lexitag.tagger.model import Model
 
 with naming_extras():
     from pyspark.sql import Column, DataFrame, SparkSession  # isort: skip
@@ -20,9 +20,9 @@ with naming_extras():
     from pyspark.sql.pandas.types import from_arrow_type
     from pyspark.sql.types import StringType, StructField, StructType
 
+    from lexitag.pipeline.workspace.reading import named_column
+    from lexitag.pipeline.workspace.spark_files import SparkFiles
     from lexitag.spark_versions import is_valid_utf8
-    from lexitag.workspace.reading import named_column
-    from lexitag.workspace.spark_files import SparkFiles
 
 __all__ = ["tag_dataframe"]
 

@@ -11,14 +11,14 @@ from pyspark.sql import functions as F
 
 from lexitag.errors import LexitagError
 from lexitag.evaluation.drift import Drift, drift
-from lexitag.models.model import Model
+from lexitag.pipeline.workspace.files import LocalFiles, absolute, is_uri
+from lexitag.pipeline.workspace.reading import catalog_frame, named_column
+from lexitag.pipeline.workspace.sources import DELTA_LOG, enclosing_table, refuse_part_of
+from lexitag.pipeline.workspace.spark_files import SparkFiles, read_path
+from lexitag.pipeline.workspace.table_names import CATALOG_PREFIX, catalog_name, delta_name
 from lexitag.spark import _loaded, _tag_dataframe
 from lexitag.spark_versions import is_valid_utf8
-from lexitag.workspace.files import LocalFiles, absolute, is_uri
-from lexitag.workspace.reading import catalog_frame, named_column
-from lexitag.workspace.sources import DELTA_LOG, enclosing_table, refuse_part_of
-from lexitag.workspace.spark_files import SparkFiles, read_path
-from lexitag.workspace.table_names import CATALOG_PREFIX, catalog_name, delta_name
+from lexitag.tagger.model import Model
 
 _COLUMNS = ["id", "text_hash", "reason", "entities", "model_version"]
 _TABLE_NAME = re.compile(r"\w+(\.\w+){0,2}")

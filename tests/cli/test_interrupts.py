@@ -33,7 +33,7 @@ def interrupt(place, *arguments, scratch):
     assert (done.returncode, "Traceback" in done.stderr) == (128 + signal.SIGINT, False), done.stderr
 
 
-@pytest.mark.parametrize("place", ["lexitag.models.training.train_model", "lexitag.models.folder.copy_permissions"])
+@pytest.mark.parametrize("place", ["lexitag.training.inputs.train_model", "lexitag.folder.copy_permissions"])
 def test_ctrl_c_in_train_leaves_the_old_model(model, tmp_path, place):
     copy, train = shutil.copytree(model, tmp_path / "model"), samples.write(tmp_path / "a.conll", samples.dataset(20))
     interrupt(place, "train", "--model", copy, "--train", train, "--kind", "hmm", scratch=tmp_path)
@@ -45,6 +45,6 @@ def test_ctrl_c_in_train_leaves_the_old_model(model, tmp_path, place):
 def test_ctrl_c_in_run_leaves_a_workspace_that_the_next_run_finishes(cli, spark, tmp_path):
     run = ["run", samples.project(tmp_path), "--set=model.kind=hmm", "--set=corpus.paths=[]"]
     settings = [f'--set={key}="{value}"' for key, value in CHEAP_SPARK.items()]
-    interrupt("lexitag.models.model:Model.save", *run, *settings, scratch=tmp_path)
+    interrupt("lexitag.tagger.model:Model.save", *run, *settings, scratch=tmp_path)
     assert not (tmp_path / "work/model").exists()
     assert cli(*run).code == 0

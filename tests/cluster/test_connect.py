@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 import pyspark
 import pytest
 
-from lexitag.workspace.delta_releases import jars_for
-from lexitag.workspace.jars import local_jars
+from lexitag.pipeline.workspace.delta_releases import jars_for
+from lexitag.pipeline.workspace.jars import local_jars
 from tests.cluster.processes import (
     ENVIRONMENT,
     QUICK_SPARK,

@@ -28,7 +28,7 @@ RIVALS = """
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from lexitag.workspace.locations import files_at
+from lexitag.pipeline.workspace.locations import files_at
 
 files = files_at("s3a://bucket")
 with ThreadPoolExecutor(6) as rivals:

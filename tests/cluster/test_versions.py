@@ -16,7 +16,7 @@ JOB = """
 import json, shutil
 from lexitag.cli.main import main
 from lexitag.spark import tag_dataframe
-from lexitag.workspace.session import spark_session
+from lexitag.pipeline.workspace.session import spark_session
 
 def run(*arguments):
     try:
@@ -78,10 +78,10 @@ def test_the_oldest_version_of_each_dependency_works(tmp_path):
     assert run_job(environment, tmp_path, **cache) == "3.5.3"
     assert lexitag.evaluate(tmp_path / "work/model", tmp_path / "test.conll").f1 > 0.9
     others = [
-        "formats/test_excel.py",
-        "formats/test_treebanks.py",
-        "formats/test_shards.py",
-        "features/test_pretrained.py",
+        "data/formats/test_excel.py",
+        "data/formats/test_treebanks.py",
+        "data/formats/test_shards.py",
+        "lexicon/test_pretrained.py",
     ]
-    tests = [f"tests/{name}" for name in [*others, "models/crf/test_engines.py", "models/test_linear.py"]]
+    tests = [f"tests/{name}" for name in [*others, "tagger/crf/test_engines.py", "tagger/test_linear.py"]]
     completed(environment / "bin/python", "-m", "pytest", "-q", *tests, cwd=ROOT, env=ENVIRONMENT | cache)

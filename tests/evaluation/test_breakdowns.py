@@ -1,10 +1,10 @@
 import pytest
 
+from lexitag.data.text.labels import Scheme
+from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.evaluation.breakdowns import confidence_of, confusions, seen_and_unseen
 from lexitag.evaluation.scores import Counts
-from lexitag.models.tagger import Scored
-from lexitag.text.labels import Scheme
-from lexitag.text.sentence import Dataset, Sentence
+from lexitag.tagger.protocol import Scored
 
 
 def data(tokens, labels):

@@ -1,9 +1,9 @@
 from lexitag.evaluation.curves import LearningCurves
-from lexitag.features.lexicon import Lexicon
-from lexitag.features.pool import Pool
-from lexitag.features.templates import Template
-from lexitag.models.crf.settings import CrfSettings
-from tests.models.crf.small import labelled
+from lexitag.lexicon.lexicon import Lexicon
+from lexitag.tagger.crf.settings import CrfSettings
+from lexitag.tagger.features.pool import Pool
+from lexitag.tagger.features.templates import Template
+from tests.tagger.crf.small import labelled
 
 TRAIN = labelled(*["ann/B-X", "cat/O"] * 100)
 DEV = labelled(*["bob/B-X", "dog/O"] * 5)

@@ -1,8 +1,8 @@
 import pytest
 
+from lexitag.data.text.labels import Scheme
+from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.evaluation.folds import folds_of, sample_of
-from lexitag.text.labels import Scheme
-from lexitag.text.sentence import Dataset, Sentence
 
 
 def data_of(documents):

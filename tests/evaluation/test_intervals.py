@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.stats import binom, bootstrap
 
+from lexitag.data.text.labels import Scheme
 from lexitag.evaluation.intervals import f1_interval, paired_difference
 from lexitag.evaluation.scores import score
-from lexitag.text.labels import Scheme
 
 
 def right_at(places, count=100):

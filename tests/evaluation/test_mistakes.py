@@ -3,10 +3,10 @@ import json
 
 import pytest
 
+from lexitag.data.text.labels import Span
+from lexitag.data.text.sentence import Sentence
 from lexitag.evaluation.mistakes import mistakes
 from lexitag.evaluation.predicting import Compared
-from lexitag.text.labels import Span
-from lexitag.text.sentence import Sentence
 
 
 def row(text, gold, found, line=1):

@@ -2,12 +2,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from lexitag.data.text.labels import Scheme
 from lexitag.errors import LexitagError
 from lexitag.evaluation.predicting import evaluate, evaluate_from_text, many_to_one
-from lexitag.models.model import Model
-from lexitag.models.tagger import Scored
-from lexitag.text.labels import Scheme
-from tests.models.crf.small import labelled
+from lexitag.tagger.model import Model
+from lexitag.tagger.protocol import Scored
+from tests.tagger.crf.small import labelled
 
 
 def test_a_state_stands_for_its_commonest_gold_label():

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from seqeval.metrics import f1_score, precision_score
 
+from lexitag.data.text.labels import Scheme
 from lexitag.evaluation.scores import Counts, score
-from lexitag.text.labels import Scheme
 
 LABELS = st.sampled_from(["O", *(f"{prefix}-{name}" for prefix in "BIES" for name in ("X", "Y-Z"))])
 

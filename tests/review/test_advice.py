@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import pytest
 
+from lexitag.data.splits import Splits
+from lexitag.data.text.labels import Scheme
+from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.evaluation.forecast import QuickCurve, forecast
 from lexitag.evaluation.scores import score
-from lexitag.formats.splits import Splits
-from lexitag.models.settings import Training
 from lexitag.review.advice import Advice
 from lexitag.review.commands import Commands
 from lexitag.review.consistency import conflicts
-from lexitag.text.labels import Scheme
-from lexitag.text.sentence import Dataset, Sentence
+from lexitag.training.settings import Training
 from tests import samples
 
 COMMANDS = Commands(["run", "my project.toml"], "model", ["train.conll"], "dev.conll", "my project.toml")

@@ -1,10 +1,10 @@
 """Candidates with given scores, and data in which it is known which template helps."""
 
-from lexitag.features.pool import Pool
-from lexitag.features.templates import Template
+from lexitag.data.text.labels import Scheme
+from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.search.selection import Candidate, Quality
-from lexitag.text.labels import Scheme
-from lexitag.text.sentence import Dataset, Sentence
+from lexitag.tagger.features.pool import Pool
+from lexitag.tagger.features.templates import Template
 
 WORD, BEFORE, AFTER = range(3)
 

@@ -3,9 +3,9 @@ from itertools import product
 import numpy as np
 import pytest
 
-from lexitag.features.lexical import FAMILIES, family_of
-from lexitag.features.pool import Pool
 from lexitag.search.chromosome import Chromosome, Configuration
+from lexitag.tagger.features.lexical import FAMILIES, family_of
+from lexitag.tagger.features.pool import Pool
 from tests import samples
 
 TUNED = Chromosome(3, tuned={"rate": [0.1, 0.2, 0.3], "l2": [7], "epochs": [4, 5]})

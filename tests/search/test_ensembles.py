@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from lexitag.models.crf.settings import CrfSettings
-from lexitag.models.crf.tagger import ScorerWeights
 from lexitag.search.chromosome import Configuration
 from lexitag.search.ensembles import build_ensemble, with_scorers_of
 from lexitag.search.settings import EnsembleSettings
+from lexitag.tagger.crf.settings import CrfSettings
+from lexitag.tagger.crf.tagger import ScorerWeights
 from tests.search.planted import AFTER, BEFORE, WORD, after_a_title, pool_of
 
 

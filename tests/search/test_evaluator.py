@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from lexitag.models.crf.settings import CrfSettings
-from lexitag.models.crf.training import EncodedDataset
+from lexitag.data.text.labels import Scheme
+from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.search.chromosome import Configuration
 from lexitag.search.evaluator import Evaluator, SparkEvaluator, Trial, balanced_partitions
-from lexitag.text.labels import Scheme
-from lexitag.text.sentence import Dataset, Sentence
+from lexitag.tagger.crf.settings import CrfSettings
+from lexitag.tagger.crf.training import EncodedDataset
 from tests.search.planted import BEFORE, WORD, after_a_title, pool_of
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from lexitag.errors import LexitagError
-from lexitag.models.crf.settings import CrfSettings
 from lexitag.search.settings import EnsembleSettings, SearchSettings
+from lexitag.tagger.crf.settings import CrfSettings
 
 
 @pytest.mark.parametrize(

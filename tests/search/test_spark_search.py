@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from lexitag.models.crf.settings import CrfSettings
+from lexitag.data.text.labels import Scheme
+from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.search.settings import SearchSettings
 from lexitag.search.spark_search import SparkSearch
-from lexitag.text.labels import Scheme
-from lexitag.text.sentence import Dataset, Sentence
+from lexitag.tagger.crf.settings import CrfSettings
 from tests.search.planted import BEFORE, after_a_title, pool_of, quality
 
 TRAIN = after_a_title(60)

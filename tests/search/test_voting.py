@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from lexitag.data.text.labels import Scheme
 from lexitag.evaluation.scores import Counts
-from lexitag.models.ensemble import Ballot
 from lexitag.search.settings import EnsembleSettings
 from lexitag.search.voting import votes
-from lexitag.text.labels import Scheme
+from lexitag.tagger.ensemble import Ballot
 
 
 def voted(members, gold, **given):

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from lexitag.models.corrections import Corrections
-from lexitag.models.model import Model
+from lexitag.tagger.corrections import Corrections
+from lexitag.tagger.model import Model
 
 MinConfidence = Annotated[
     float | None, Option(help="Leave out entities that are less sure, from 0 to 1. It replaces the model's thresholds.")

@@ -15,7 +15,7 @@ from lexitag.cli.progress import ProgressHandler
 from lexitag.cli.safeguards import Escaping, escaped, safeguarded
 from lexitag.errors import LexitagError, StageFailed, write_fault
 from lexitag.extras import naming_extras
-from lexitag.workspace.files import StorageError
+from lexitag.pipeline.workspace.files import StorageError
 
 
 def application(only: str | None = None) -> typer.Typer:

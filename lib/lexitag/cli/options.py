@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from lexitag.data.formats.reading import ReadOptions
 from lexitag.errors import LexitagError
-from lexitag.formats.reading import ReadOptions
 
 ProjectFile = Annotated[str, Argument(metavar="PROJECT", help="The project file's path or URI.")]
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model folder.")]

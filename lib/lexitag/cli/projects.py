@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 from lexitag.cli.options import Assignments, ProjectFile
 
 if TYPE_CHECKING:
-    from lexitag.stages.stage import Job
+    from lexitag.pipeline.stages.stage import Job
 
 
 def job_of(project: str, assignments: list[str] | None) -> "Job":
-    from lexitag.config import read_project
-    from lexitag.stages.stage import Job
+    from lexitag.pipeline.project import read_project
+    from lexitag.pipeline.stages.stage import Job
 
     return Job(read_project(project, assignments or ()), project)
 
 
 def bring_up_to_date(job: "Job", goal: str) -> None:
-    from lexitag.pipeline import run
+    from lexitag.pipeline.running import run
 
     log_with_times()
     run(job, goal)
@@ -32,7 +32,7 @@ def log_with_times() -> None:
 
 
 def print_plan(job: "Job") -> None:
-    from lexitag.pipeline import plan
+    from lexitag.pipeline.running import plan
 
     for step in plan(job):
         print(f"{step.name:<11}{f'will run, because {step.reason}' if step.reason else 'up to date'}")

@@ -50,7 +50,7 @@ def safeguarded(command: Callable[..., None]) -> Callable[..., None]:
 def _check_outputs(arguments: dict[str, Any]) -> None:
     if arguments.keys().isdisjoint(_OUTPUTS):
         return
-    from lexitag.formats.outputs import check_not_an_input
+    from lexitag.data.formats.outputs import check_not_an_input
 
     given = (value for name, value in arguments.items() if name not in _OUTPUTS)
     paths = [each for value in given for each in (value if isinstance(value, list | tuple) else [value])]

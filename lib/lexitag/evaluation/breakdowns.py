@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lexitag.data.text.labels import Span, units_of
+from lexitag.data.text.normalise import normalise
+from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.evaluation.scores import Counts, Scores, score_spans
-from lexitag.models.tagger import Scored
-from lexitag.text.labels import Span, units_of
-from lexitag.text.normalise import normalise
-from lexitag.text.sentence import Dataset, Sentence
+from lexitag.tagger.protocol import Scored
 
 NOTHING, OTHER_EXTENT = "(none)", "(other extent)"
 Predicted = Sequence[Sequence[str]]

@@ -5,14 +5,14 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.folds import sample_of
 from lexitag.evaluation.intervals import Difference, paired_difference
 from lexitag.evaluation.scores import Scores, score
-from lexitag.features.lexical import FAMILIES, family_of
-from lexitag.features.pool import Pool
-from lexitag.models.crf.settings import CrfSettings
-from lexitag.models.crf.training import EncodedDataset, fit
-from lexitag.text.sentence import Dataset
+from lexitag.tagger.crf.settings import CrfSettings
+from lexitag.tagger.crf.training import EncodedDataset, fit
+from lexitag.tagger.features.lexical import FAMILIES, family_of
+from lexitag.tagger.features.pool import Pool
 
 SHARES = (0.1, 0.25, 0.5, 1.0)
 _MOST_THREADS = 4

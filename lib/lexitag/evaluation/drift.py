@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.formats.splits import hold_out
-from lexitag.models.model import Model
-from lexitag.models.profile import Measures, Profile, word_hashes
-from lexitag.text.sentence import Dataset, Sentence
+from lexitag.data.splits import hold_out
+from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.tagger.model import Model
+from lexitag.tagger.profile import Measures, Profile, word_hashes
 
 _HELD_OUT_SHARE = 0.15
 _MOST_SENTENCES = 1000

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.text.documents import FEWEST_DOCUMENTS, document_numbers
-from lexitag.text.sentence import Dataset
+from lexitag.data.text.documents import FEWEST_DOCUMENTS, document_numbers
+from lexitag.data.text.sentence import Dataset
 
 _STRETCHES = 4
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.folds import folds_of
 from lexitag.evaluation.intervals import paired_difference
 from lexitag.evaluation.scores import Scores, score
-from lexitag.features.pool import Pool
-from lexitag.models.crf.settings import CrfSettings
-from lexitag.models.crf.training import EncodedDataset, fit
-from lexitag.text.sentence import Dataset
+from lexitag.tagger.crf.settings import CrfSettings
+from lexitag.tagger.crf.training import EncodedDataset, fit
+from lexitag.tagger.features.pool import Pool
 
 FEWEST_SENTENCES = 20
 _EPOCHS = 4

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from lexitag.data.text.labels import Span
+from lexitag.data.text.normalise import normalise
 from lexitag.evaluation.predicting import Compared
-from lexitag.text.labels import Span
-from lexitag.text.normalise import normalise
 
 Kind = Literal["missed", "spurious", "type", "extent"]
 _CONTEXT_TOKENS = 10

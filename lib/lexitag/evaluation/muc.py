@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from lexitag.data.text.labels import spans_of
 from lexitag.evaluation.scores import Counts
-from lexitag.text.labels import spans_of
 
 
 def muc_counts(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]]) -> Counts:

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from lexitag.data.splits import check_columns
+from lexitag.data.text.labels import Scheme, Span, convert, runs_of, units_of
+from lexitag.data.text.printing import printed
+from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.errors import LexitagError
 from lexitag.evaluation.scores import Scores, score, score_spans
-from lexitag.formats.splits import check_columns
-from lexitag.models.corrections import ScoredSpan
-from lexitag.models.model import Model
-from lexitag.text.labels import Scheme, Span, convert, runs_of, units_of
-from lexitag.text.printing import printed
-from lexitag.text.sentence import Dataset, Sentence
+from lexitag.tagger.corrections import ScoredSpan
+from lexitag.tagger.model import Model
 
 PARAGRAPH_SENTENCES = 10
 
@@ -41,6 +41,22 @@ def predictions(model: Model, data: Dataset) -> list[list[str]]:
     else:
         predicted = model.predict(data.sentences)
     return many_to_one(data.labels, predicted) if getattr(model.tagger, "unnamed", False) else predicted
+
+
+def judged(sentences: Sequence[Sentence], predicted: Sequence[Sequence[str]]) -> list[list[str]]:
+    """The predictions, with the sentence's own label wherever partial labels cannot say that they are wrong.
+
+    So an entity on unlabelled tokens, or of a type that its file does not label, counts as neither right nor wrong.
+    """
+    return [
+        [
+            own if each.allows(n, label) else label
+            for n, (own, label) in enumerate(zip(each.labels, labels, strict=True))
+        ]
+        if each.is_partial
+        else list(labels)
+        for each, labels in zip(sentences, predicted, strict=True)
+    ]
 
 
 def evaluate(model: Model, data: Dataset) -> Scores:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.text.labels import Scheme, Span, units_of
+from lexitag.data.text.labels import Scheme, Span, units_of
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.predicting import Compared, compared
 from lexitag.evaluation.scores import Counts
-from lexitag.models.model import Model
-from lexitag.text.sentence import Dataset
+from lexitag.tagger.model import Model
 
 Measure = Literal["precision", "recall"]
 

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lexitag.data.splits import Splits, joined
+from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.breakdowns import Confidence, confidence_of, confusions, paired_spans, seen_and_unseen
 from lexitag.evaluation.curves import Gain, Point
 from lexitag.evaluation.intervals import Interval, f1_interval
@@ -16,50 +18,17 @@ from lexitag.evaluation.mistakes import Mistake, mistakes
 from lexitag.evaluation.predicting import compared, predictions
 from lexitag.evaluation.scores import Scores, score, score_spans
 from lexitag.evaluation.thresholds import Row, threshold_table
-from lexitag.features.lexicon import Lexicon
-from lexitag.features.tokens import Tokens
-from lexitag.formats.splits import Splits, joined
-from lexitag.models.crf.tagger import CrfTagger
-from lexitag.models.model import Model
+from lexitag.lexicon.lexicon import Lexicon
 from lexitag.review.advice import Step
 from lexitag.review.suitability import mismatches
-from lexitag.text.sentence import Dataset
+from lexitag.search.selection import Member
+from lexitag.tagger.crf.tagger import CrfTagger
+from lexitag.tagger.features.tokens import Tokens
+from lexitag.tagger.model import Model
+from lexitag.training.budgets import Option
 
 _MISTAKES = 25
 _SAMPLES = 12
-
-
-class Member(NamedTuple):
-    place: int | None
-    """On the front; None for a finalist that is not on it."""
-    templates: list[str]
-    precision: float
-    recall: float
-    f1: float
-    held_out: float | None
-    chosen: bool
-    settings: dict[str, Any]
-    speed: float | None = None
-    megabytes: float | None = None
-
-
-class Option(NamedTuple):
-    """A whole model that a budget may pick."""
-
-    model: int
-    """Which of the trained models it is."""
-    level: int
-    """Of pruning; 0 is none."""
-    candidate: int
-    templates: int
-    network: bool
-    pretrained: bool
-    f1: float
-    agreement: float
-    """Its F1 against the output of the same model unpruned."""
-    speed: float
-    megabytes: float
-    chosen: bool = False
 
 
 class Front(NamedTuple):

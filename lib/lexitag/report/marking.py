@@ -6,7 +6,7 @@ from zlib import crc32
 
 import jinja2
 
-from lexitag.models.running_text import TaggedBlock
+from lexitag.tagger.running_text import TaggedBlock
 
 Piece = tuple[str, str | None]
 

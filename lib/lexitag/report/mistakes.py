@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from lexitag.data.formats.files import extension
+from lexitag.data.formats.spreadsheets import write_csv
+from lexitag.data.formats.writers import json_line, output
 from lexitag.errors import LexitagError
 from lexitag.evaluation.mistakes import Mistake
-from lexitag.formats.files import extension
-from lexitag.formats.spreadsheets import write_csv
-from lexitag.formats.writers import json_line, output
 
 
 def check_extension(path: Path) -> None:

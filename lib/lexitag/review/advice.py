@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from lexitag.data.splits import Splits
+from lexitag.data.text.documents import text_key
+from lexitag.data.text.labels import Scheme, units_of
+from lexitag.data.text.normalise import normalise
 from lexitag.evaluation.breakdowns import Predicted, paired_spans
 from lexitag.evaluation.forecast import QuickCurve, forecast
 from lexitag.evaluation.intervals import f1_interval
 from lexitag.evaluation.scores import Counts, Scores, score
-from lexitag.features.lexicon import Lexicon
-from lexitag.features.pretrained import RECOMMENDED
-from lexitag.formats.splits import Splits
-from lexitag.models.settings import Training
+from lexitag.lexicon.lexicon import Lexicon
+from lexitag.lexicon.pretrained import RECOMMENDED
 from lexitag.review.commands import Commands
 from lexitag.review.consistency import conflicts
 from lexitag.review.suitability import mismatches
-from lexitag.text.documents import text_key
-from lexitag.text.labels import Scheme, units_of
-from lexitag.text.normalise import normalise
+from lexitag.training.settings import Training
 
 _RAW_TEXT_SHARES = (0.03, 0.20)
 """The least and most of the error, 1 - F1, that raw text removes in the learning curves of docs/accuracy.md."""

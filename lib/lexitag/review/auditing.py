@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
-from lexitag.models.crf.combining import USUAL_NETWORK_WEIGHT
-from lexitag.models.crf.tagger import CrfTagger, Disagreement, log_odds
-from lexitag.models.kinds import check_inputs
-from lexitag.models.model import Model
-from lexitag.models.settings import ContextSettings
-from lexitag.models.training import Inputs, train_model
-from lexitag.text.sentence import Sentence
+from lexitag.tagger.crf.tagger import CrfTagger, Disagreement, log_odds
+from lexitag.tagger.kinds import check_inputs
+from lexitag.tagger.model import Model
+from lexitag.training.fitting import USUAL_NETWORK_WEIGHT
+from lexitag.training.inputs import Inputs, train_model
+from lexitag.training.settings import ContextSettings
 
 _FOLDS = 5
 

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
+from lexitag.data.text.labels import Scheme, units_of
+from lexitag.data.text.sentence import Dataset
 from lexitag.errors import LexitagError
 from lexitag.evaluation.breakdowns import paired_spans
 from lexitag.evaluation.intervals import Difference, paired_difference
 from lexitag.evaluation.predicting import predictions
 from lexitag.evaluation.scores import Scores, score
-from lexitag.models.model import Model
-from lexitag.text.labels import Scheme, units_of
-from lexitag.text.sentence import Dataset
+from lexitag.tagger.model import Model
 
 
 class Change(NamedTuple):

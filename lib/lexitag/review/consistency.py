@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from lexitag.text.labels import OUTSIDE, spans_of
-from lexitag.text.sentence import Dataset
+from lexitag.data.text.labels import OUTSIDE, spans_of
+from lexitag.data.text.sentence import Dataset
 
 
 class Conflict(NamedTuple):

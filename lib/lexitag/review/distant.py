@@ -5,14 +5,14 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from lexitag.data.formats.files import text_lines
+from lexitag.data.formats.untagged import text_sentences
+from lexitag.data.text.documents import sentence_hash
+from lexitag.data.text.labels import OUTSIDE, Scheme, Span, labels_of
+from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.data.text.tokeniser import Tokeniser
 from lexitag.errors import LexitagError
-from lexitag.features.phrases import Entry, Phrases, read_gazetteer
-from lexitag.formats.files import text_lines
-from lexitag.formats.untagged import text_sentences
-from lexitag.text.documents import sentence_hash
-from lexitag.text.labels import OUTSIDE, Scheme, Span, labels_of
-from lexitag.text.sentence import Dataset, Sentence
-from lexitag.text.tokeniser import Tokeniser
+from lexitag.tagger.features.phrases import Entry, Phrases, read_gazetteer
 
 log = logging.getLogger(__name__)
 

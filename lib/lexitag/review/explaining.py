@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lexitag.data.text.documents import batches, in_context
+from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
-from lexitag.features.showing import shown_columns
-from lexitag.models.crf.tagger import CrfTagger
-from lexitag.models.model import Model
-from lexitag.text.documents import batches, in_context
-from lexitag.text.sentence import Sentence
+from lexitag.tagger.crf.tagger import CrfTagger
+from lexitag.tagger.features.showing import shown_columns
+from lexitag.tagger.model import Model
 
 _BATCH_TOKENS = 5000
 

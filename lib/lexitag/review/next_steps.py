@@ -1,16 +1,16 @@
 """Advice for a model that was trained from local files, at the cost of a few quick trainings."""
 
+from lexitag.data.splits import LabelledSettings, Splits, hold_out
 from lexitag.evaluation.forecast import FEWEST_SENTENCES, quick_curve
 from lexitag.evaluation.predicting import predictions
 from lexitag.evaluation.scores import Scores
 from lexitag.evaluation.thresholds import without_thresholds
-from lexitag.features.pool import Pool
-from lexitag.formats.splits import LabelledSettings, Splits, hold_out
-from lexitag.models.crf.tagger import CrfTagger
-from lexitag.models.model import Model
-from lexitag.models.training import Inputs
 from lexitag.review.advice import Advice, Step
 from lexitag.review.commands import Commands
+from lexitag.tagger.crf.tagger import CrfTagger
+from lexitag.tagger.features.pool import Pool
+from lexitag.tagger.model import Model
+from lexitag.training.inputs import Inputs
 
 
 def next_steps(model: Model, inputs: Inputs, commands: Commands) -> tuple[Scores | None, list[Step]]:

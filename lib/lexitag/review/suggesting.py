@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexitag.models.crf.tagger import CrfTagger
-from lexitag.models.model import Model
-from lexitag.text.documents import text_key
-from lexitag.text.labels import Scheme, convert
-from lexitag.text.normalise import normalise
-from lexitag.text.sentence import Sentence
+from lexitag.data.text.documents import text_key
+from lexitag.data.text.labels import Scheme, convert
+from lexitag.data.text.normalise import normalise
+from lexitag.data.text.sentence import Sentence
+from lexitag.tagger.crf.tagger import CrfTagger
+from lexitag.tagger.model import Model
 
 _BATCH = 20_000
 _KEPT_PER_PICK = 30

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from lexitag.features.lexicon import Lexicon
-from lexitag.features.tokens import Tokens
-from lexitag.models.lexicons import load_lexicon
-from lexitag.text.sentence import Dataset
+from lexitag.data.text.sentence import Dataset
+from lexitag.lexicon.lexicon import Lexicon
+from lexitag.lexicon.storage import load_lexicon
+from lexitag.tagger.features.tokens import Tokens
 
 log = logging.getLogger(__name__)
 

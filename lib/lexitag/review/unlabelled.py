@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from lexitag.formats.files import text_lines
-from lexitag.formats.reading import ReadOptions
-from lexitag.formats.untagged import input_format, read_untagged, text_sentences
-from lexitag.models.model import Model
-from lexitag.text.sentence import Sentence
+from lexitag.data.formats.files import text_lines
+from lexitag.data.formats.reading import ReadOptions
+from lexitag.data.formats.untagged import input_format, read_untagged, text_sentences
+from lexitag.data.text.sentence import Sentence
+from lexitag.tagger.model import Model
 
 
 def unlabelled_sentences(model: Model, path: Path, format: str | None, encoding: str) -> Iterator[Sentence]:

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 from pyspark.sql import SparkSession
 
+from lexitag.data.text.labels import units_of
+from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.folds import folds_of
-from lexitag.features.pool import Pool
-from lexitag.models.crf.settings import CrfSettings
-from lexitag.models.crf.tagger import CrfTagger
-from lexitag.models.crf.training import EncodedDataset, train_tagger
-from lexitag.models.ensemble import Ballot, EnsembleTagger, vote_types
 from lexitag.search.chromosome import Configuration
 from lexitag.search.evaluator import Evaluator, SparkEvaluator, Trial
 from lexitag.search.settings import EnsembleSettings
 from lexitag.search.voting import votes
-from lexitag.text.labels import units_of
-from lexitag.text.sentence import Dataset
+from lexitag.tagger.crf.settings import CrfSettings
+from lexitag.tagger.crf.tagger import CrfTagger
+from lexitag.tagger.crf.training import EncodedDataset, train_tagger
+from lexitag.tagger.ensemble import Ballot, EnsembleTagger, vote_types
+from lexitag.tagger.features.pool import Pool
 
 Entrant = tuple[str, Configuration]
 """A kind and its configuration."""

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from pyspark.sql import SparkSession
 
 from lexitag.evaluation.scores import Counts
-from lexitag.features.table import Layout, Slots
-from lexitag.models.crf.decoding import Crf, Examples, count_matches
-from lexitag.models.crf.settings import CrfSettings
-from lexitag.models.crf.states import States
-from lexitag.models.crf.training import fit
 from lexitag.search.chromosome import Configuration
+from lexitag.tagger.crf.decoding import Crf, Examples, count_matches
+from lexitag.tagger.crf.settings import CrfSettings
+from lexitag.tagger.crf.states import States
+from lexitag.tagger.crf.training import fit
+from lexitag.tagger.features.table import Layout, Slots
 
 Result = TypeVar("Result")
 _BLOCKS = 40

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from math import prod
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel
 
 from lexitag.errors import LexitagError
+from lexitag.evaluation.pareto import Points, knee
 from lexitag.evaluation.scores import Counts
-from lexitag.report.data import Member
-from lexitag.search.front import Points, knee
 from lexitag.search.settings import COSTS, Objective, SearchSettings
 
 _BEATS = 1.28
@@ -69,6 +68,20 @@ class Generation(BaseModel):
     best_f1: float
     hypervolume: float
     spacing: float
+
+
+class Member(NamedTuple):
+    place: int | None
+    """On the front; None for a finalist that is not on it."""
+    templates: list[str]
+    precision: float
+    recall: float
+    f1: float
+    held_out: float | None
+    chosen: bool
+    settings: dict[str, Any]
+    speed: float | None = None
+    megabytes: float | None = None
 
 
 class Selection(BaseModel):
@@ -150,6 +163,21 @@ class Selection(BaseModel):
 def ranked(candidates: Sequence[Candidate], measure: Objective) -> list[Candidate]:
     """The best in the search first; of equals, the smaller, and then the earlier."""
     return sorted(candidates, key=lambda each: (-getattr(each.dev, measure), len(each.templates), each.number))
+
+
+def cheaper_candidates(selection: Selection, chosen: Candidate) -> list[Candidate]:
+    """The front's best with a third more speed than `chosen`, with two thirds more, and with a half and a tenth of its
+    size."""
+    if not chosen.speed or not chosen.megabytes:
+        return []
+    members = ranked(selection.front, "f1")
+    limits = [(chosen.speed * factor, np.inf) for factor in (4 / 3, 5 / 3)]
+    limits += [(0, chosen.megabytes * share) for share in (0.5, 0.1)]
+    found = (
+        next((each for each in members if (each.speed or 0) >= speed and (each.megabytes or 0) <= size), chosen)
+        for speed, size in limits
+    )
+    return list({each.number: each for each in found if each.number != chosen.number}.values())
 
 
 def cost_of(candidate: Candidate, objectives: Sequence[Objective]) -> list[float]:

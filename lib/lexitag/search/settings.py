@@ -4,15 +4,16 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from lexitag.models.crf.settings import CrfSettings, Engine
 from lexitag.settings import Settings
+from lexitag.tagger.crf.settings import CrfSettings, Engine
+from lexitag.training.settings import BudgetSettings
 
 Objective = Literal["f1", "precision", "recall", "templates", "speed", "size"]
 COSTS = ("templates", "speed", "size")
 _USUAL_TUNE = {"margin": [2.0, 3.0, 4.5], "recall_margin": [2.0, 4.0, 6.0], "sharing": [0.3, 1.0, 3.0]}
 
 
-class SearchSettings(Settings):
+class SearchSettings(BudgetSettings):
     CHOICE: ClassVar[set[str]] = {"choose", "within", "member", "max_size_mb", "min_speed"}
     """The settings that pick from a finished search, and so never repeat it."""
 
@@ -66,12 +67,6 @@ class SearchSettings(Settings):
     within: float = Field(
         0.5, ge=0, le=100, description='The most points that "cheapest" and "smallest" may score below the best.'
     )
-    max_size_mb: float | None = Field(
-        None, gt=0, description="Take the best model whose folder is at most this many million bytes."
-    )
-    min_speed: float | None = Field(
-        None, gt=0, description="Take the best model that tags at least this many times as fast as the fullest one."
-    )
     member: int | None = Field(None, ge=1, description="Take this member of the front instead, counted from 1.")
     reuse: bool = Field(False, description="Skip the search if the workspace has one, and keep its templates.")
 
@@ -112,10 +107,6 @@ class SearchSettings(Settings):
         """The score that "best" refers to: the one score among the objectives, or else F1."""
         scores = [name for name in self.objectives if name not in COSTS]
         return scores[0] if len(scores) == 1 else "f1"
-
-    @property
-    def has_budget(self) -> bool:
-        return bool(self.max_size_mb or self.min_speed)
 
     def trainer(self, crf: CrfSettings) -> CrfSettings:
         """The settings that finalists are trained with."""

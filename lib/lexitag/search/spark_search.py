@@ -11,20 +11,20 @@ from functools import cache
 import numpy as np
 from pyspark.sql import SparkSession
 
+from lexitag.data.text.labels import units_of
+from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.folds import folds_of, sample_of
-from lexitag.features.pool import Pool
-from lexitag.models.crf.settings import CrfSettings
-from lexitag.models.crf.training import EncodedDataset
 from lexitag.search.chromosome import Chromosome, Configuration
-from lexitag.search.costs import CostModel, tagging_time
 from lexitag.search.evaluator import Evaluator, SparkEvaluator, Trial
 from lexitag.search.finalists import configuration_of, finalists
 from lexitag.search.racing import Racing
 from lexitag.search.selection import Candidate, Finalist, Quality, Selection
 from lexitag.search.settings import COSTS, SearchSettings
 from lexitag.search.templates import CostFunction, FitnessFunction, TemplateSearch
-from lexitag.text.labels import units_of
-from lexitag.text.sentence import Dataset
+from lexitag.tagger.crf.settings import CrfSettings
+from lexitag.tagger.crf.training import EncodedDataset
+from lexitag.tagger.features.pool import Pool
+from lexitag.training.costs import CostModel, tagging_time
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 
+from lexitag.evaluation.pareto import hypervolume, minimal_spacing, non_dominated
 from lexitag.search.chromosome import Chromosome, Configuration
-from lexitag.search.front import hypervolume, minimal_spacing, non_dominated
 from lexitag.search.nsga import Bits, Breeding, Costs, evolve
 from lexitag.search.selection import Candidate, Generation, Quality, costs_of, ranked
 from lexitag.search.settings import SearchSettings

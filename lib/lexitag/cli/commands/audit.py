@@ -22,13 +22,13 @@ def command(
     whole_records: options.WholeRecords = False,
 ) -> None:
     """List probable label mistakes by file and line, the surest first."""
-    from lexitag.formats.labelled import read_labelled
-    from lexitag.formats.writers import json_line
-    from lexitag.models.settings import Training
-    from lexitag.models.training import Inputs
+    from lexitag.data.formats.labelled import read_labelled
+    from lexitag.data.formats.writers import json_line
     from lexitag.review.auditing import doubts
     from lexitag.review.suitability import checked_lexicon
     from lexitag.settings import overridden
+    from lexitag.training.inputs import Inputs
+    from lexitag.training.settings import Training
 
     settings = Training.parse(overridden({}, assignments or ()))
     data = read_labelled(file, options.reading(format, encoding, token_column, label_column, label_map, whole_records))

@@ -21,9 +21,9 @@ def command(
     whole_records: options.WholeRecords = False,
 ) -> None:
     """Give B's F1 less A's with a paired interval, and the entities that changed."""
-    from lexitag.formats.labelled import read_labelled
-    from lexitag.models.model import Model
+    from lexitag.data.formats.labelled import read_labelled
     from lexitag.review.comparison import compare
+    from lexitag.tagger.model import Model
 
     loaded = Model.load(first), Model.load(second)
     how = options.reading(format, encoding, token_column, label_column, label_map, whole_records)

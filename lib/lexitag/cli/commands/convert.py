@@ -4,8 +4,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lexitag.cli import options
+from lexitag.data.text.labels import Scheme
 from lexitag.errors import LexitagError
-from lexitag.text.labels import Scheme
 
 
 def command(
@@ -25,10 +25,10 @@ def command(
     skip: Annotated[list[Path] | None, Option(help="A labelled file whose sentences are left out. Repeatable.")] = None,
 ) -> None:
     """Write a labelled file in another format or label scheme."""
-    from lexitag.formats.labelled import read_labelled
-    from lexitag.formats.rounds import known_keys
-    from lexitag.formats.writers import output, writer_for
-    from lexitag.text.documents import text_key
+    from lexitag.data.formats.labelled import read_labelled
+    from lexitag.data.formats.rounds import known_keys
+    from lexitag.data.formats.writers import output, writer_for
+    from lexitag.data.text.documents import text_key
 
     if target and out:
         raise LexitagError("name the output once.")

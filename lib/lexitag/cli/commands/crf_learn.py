@@ -29,12 +29,12 @@ def command(
     """Train as CRF++'s crf_learn does, with its arguments."""
     import numpy as np
 
-    from lexitag.models.crf.likelihood import Solution, error_rates
-    from lexitag.models.crfpp.macros import read_lines
-    from lexitag.models.crfpp.training import Learner, read_training
-    from lexitag.models.folder import check_replaceable
-    from lexitag.models.model import Model
-    from lexitag.text.tokeniser import Tokeniser
+    from lexitag.classic.crfpp.macros import read_lines
+    from lexitag.classic.crfpp.training import Learner, read_training
+    from lexitag.data.text.tokeniser import Tokeniser
+    from lexitag.folder import check_replaceable
+    from lexitag.tagger.crf.likelihood import Solution, error_rates
+    from lexitag.tagger.model import Model
 
     for name, given in {
         "-t (a text model)": textmodel,

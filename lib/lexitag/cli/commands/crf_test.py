@@ -17,10 +17,10 @@ def command(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Tag as CRF++'s crf_test does, with its arguments and its layout."""
-    from lexitag.formats.untagged import read_untagged
-    from lexitag.formats.writers import output
-    from lexitag.models.crfpp.tagger import CrfppTagger, crf_test_lines
-    from lexitag.models.model import Model
+    from lexitag.classic.crfpp.tagger import CrfppTagger, crf_test_lines
+    from lexitag.data.formats.untagged import read_untagged
+    from lexitag.data.formats.writers import output
+    from lexitag.tagger.model import Model
 
     if cost_factor is not None:
         raise LexitagError("-c (a cost factor) is not supported.")

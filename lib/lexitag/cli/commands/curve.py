@@ -10,7 +10,7 @@ def command(project: ProjectFile, assignments: Assignments = None, as_json: AsJs
     job = job_of(project, assignments)
 
     from lexitag.evaluation.curves import LearningCurves
-    from lexitag.pipeline import plan
+    from lexitag.pipeline.running import plan
 
     if not job.project.kind.fit:
         raise LexitagError(

@@ -5,8 +5,8 @@ from typer import Argument, Option
 
 import lexitag
 from lexitag.cli import corrections, options
+from lexitag.data.text.documents import documents_of
 from lexitag.errors import LexitagError
-from lexitag.text.documents import documents_of
 
 
 def command(
@@ -36,13 +36,13 @@ def command(
 ) -> None:
     """Score a model on a labelled file."""
     from lexitag.cli.scores import print_scores
+    from lexitag.data.formats.labelled import read_labelled
+    from lexitag.data.text.labels import Scheme
     from lexitag.evaluation.mistakes import mistakes
     from lexitag.evaluation.muc import muc_counts
     from lexitag.evaluation.predicting import compared, predictions
     from lexitag.evaluation.thresholds import threshold_table
-    from lexitag.formats.labelled import read_labelled
     from lexitag.report.mistakes import check_extension, write_mistakes
-    from lexitag.text.labels import Scheme
 
     if from_text and (errors or thresholds):
         raise LexitagError("--errors and --thresholds work on the file's own tokens, so not with --from-text.")

@@ -15,12 +15,12 @@ def command(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Show the features that weighed most for each entity."""
-    from lexitag.formats.files import STANDARD_STREAM
-    from lexitag.formats.untagged import text_sentences
-    from lexitag.formats.writers import json_line
-    from lexitag.models.model import Model
+    from lexitag.data.formats.files import STANDARD_STREAM
+    from lexitag.data.formats.untagged import text_sentences
+    from lexitag.data.formats.writers import json_line
     from lexitag.review.explaining import explain
     from lexitag.review.unlabelled import unlabelled_sentences
+    from lexitag.tagger.model import Model
 
     loaded = Model.load(model)
     if text == STANDARD_STREAM or os.path.isfile(text):  # noqa: PTH113 (Path raises at a long text)

@@ -15,10 +15,10 @@ def command(
     """Write the chosen candidate's template, and column files with its features, for CRF++."""
     job = job_of(project, assignments)
 
+    from lexitag.classic.crfpp.exporting import export
     from lexitag.errors import LexitagError
-    from lexitag.features.templates import Template
-    from lexitag.models.crfpp.exporting import export
-    from lexitag.workspace.selections import chosen_candidate, required_selection
+    from lexitag.pipeline.workspace.selections import chosen_candidate, required_selection
+    from lexitag.tagger.features.templates import Template
 
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise LexitagError("this exists and is not an empty folder. Name a new one.", folder)

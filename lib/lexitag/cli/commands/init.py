@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lexitag.errors import LexitagError
-from lexitag.features.pretrained import RECOMMENDED
+from lexitag.lexicon.pretrained import RECOMMENDED
 
 _PROJECT = """\
 # Build the model with `lexitag run {name}`. Paths are relative to this file.

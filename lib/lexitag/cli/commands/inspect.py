@@ -19,10 +19,10 @@ def command(
     whole_records: options.WholeRecords = False,
 ) -> None:
     """Show what is read from a file: format, scheme, counts and warnings."""
-    from lexitag.formats.files import extension
-    from lexitag.formats.inspection import describe, describe_leipzig, is_leipzig
-    from lexitag.formats.labelled import read_dataset, read_labelled
-    from lexitag.formats.reading import Reading
+    from lexitag.data.formats.files import extension
+    from lexitag.data.formats.inspection import describe, describe_leipzig, is_leipzig
+    from lexitag.data.formats.labelled import read_dataset, read_labelled
+    from lexitag.data.formats.reading import Reading
 
     how = options.reading(format, encoding, token_column, label_column, label_map, whole_records)
     if not format and file.is_file() and extension(file) == ".txt" and is_leipzig(file, encoding):

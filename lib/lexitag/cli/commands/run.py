@@ -19,7 +19,7 @@ def command(
     job = job_of(project, assignments)  # first, so that a light install is told of Spark before lesser libraries
 
     from lexitag.cli.advice import print_advice
-    from lexitag.pipeline import run_project, status
+    from lexitag.pipeline.running import run_project, status
     from lexitag.review.advice import Step
 
     if dry_run and as_json:

@@ -15,8 +15,8 @@ def command(
 ) -> None:
     """Score predictions: spans by conlleval's rules, and plain tags as tokens."""
     from lexitag.cli.scores import print_conlleval, print_scores
+    from lexitag.data.formats.predictions import read_predictions
     from lexitag.evaluation.scores import score
-    from lexitag.formats.predictions import read_predictions
 
     if as_json and conlleval:
         raise LexitagError("give --json or --conlleval, not both.")

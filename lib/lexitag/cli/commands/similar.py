@@ -12,8 +12,8 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Look up words' counts, neighbours and classes in a lexicon."""
-    from lexitag.formats.writers import json_line
-    from lexitag.models.lexicons import load_lexicon
+    from lexitag.data.formats.writers import json_line
+    from lexitag.lexicon.storage import load_lexicon
 
     lexicon = load_lexicon(source)
     for word in words:

@@ -15,8 +15,8 @@ def command(
     count: Annotated[int, Option("-n", min=1, help="How many words to show for each.")] = 10,
 ) -> None:
     """Show the typical words of each state of a fields model, and name the states."""
-    from lexitag.models.hmm.fields import FieldTagger
-    from lexitag.models.model import Model
+    from lexitag.classic.hmm.fields import FieldTagger
+    from lexitag.tagger.model import Model
 
     loaded = Model.load(model)
     tagger = loaded.tagger

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lexitag.cli import options
+from lexitag.data.formats.reading import ReadOptions
 from lexitag.errors import LexitagError
-from lexitag.formats.reading import ReadOptions
 
 
 def command(
@@ -33,10 +33,10 @@ def command(
     ] = None,
 ) -> None:
     """Pick the sentences most worth labelling, with the model's labels to correct."""
-    from lexitag.formats.writers import label_studio_config, output, writer_for
-    from lexitag.models.model import Model
+    from lexitag.data.formats.writers import label_studio_config, output, writer_for
     from lexitag.review.suggesting import prelabelled, suggestions
     from lexitag.review.unlabelled import unlabelled_sentences
+    from lexitag.tagger.model import Model
 
     if out and labelling_config and out.resolve() == labelling_config.resolve():
         raise LexitagError("the tasks and the labelling config need a file each.", out)
@@ -52,13 +52,13 @@ def command(
 
 
 def _keys(path: Path, how: ReadOptions) -> Iterable[str]:
-    from lexitag.formats.rounds import known_keys
+    from lexitag.data.formats.rounds import known_keys
 
     if path.suffix != ".toml":
         return known_keys(path, how)
-    from lexitag.config import read_project
-    from lexitag.formats.splits import read_splits
-    from lexitag.text.documents import text_key
+    from lexitag.data.splits import read_splits
+    from lexitag.data.text.documents import text_key
+    from lexitag.pipeline.project import read_project
 
     labelled = read_project(path).labelled
     sets = vars(read_splits(labelled, hold_out_dev=False)).values()

@@ -6,12 +6,12 @@ from typing import Annotated, TextIO
 from typer import Argument, Option
 
 from lexitag.cli import corrections, options
+from lexitag.data.formats.files import text_lines, text_pieces
+from lexitag.data.formats.untagged import input_format, read_untagged, write_tagged
+from lexitag.data.formats.writers import json_line, output
+from lexitag.data.text.documents import in_context
 from lexitag.errors import LexitagError
-from lexitag.formats.files import text_lines, text_pieces
-from lexitag.formats.untagged import input_format, read_untagged, write_tagged
-from lexitag.formats.writers import json_line, output
-from lexitag.models.running_text import TaggedBlock
-from lexitag.text.documents import in_context
+from lexitag.tagger.running_text import TaggedBlock
 
 
 def command(

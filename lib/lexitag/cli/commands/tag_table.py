@@ -16,10 +16,10 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Tag a table's new and changed documents in Spark, into a Delta table, and report their drift."""
+    from lexitag.pipeline.workspace.failures import short_errors
+    from lexitag.pipeline.workspace.session import spark_session
+    from lexitag.pipeline.workspace.table_names import CATALOG_PREFIX
     from lexitag.table_tagging import is_catalog_table, read_documents, update_entities
-    from lexitag.workspace.failures import short_errors
-    from lexitag.workspace.session import spark_session
-    from lexitag.workspace.table_names import CATALOG_PREFIX
 
     with short_errors("tagging"):
         spark = spark_session(catalog=is_catalog_table(source) or target.startswith(CATALOG_PREFIX))

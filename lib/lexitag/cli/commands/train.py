@@ -6,8 +6,8 @@ from typer import Context, Option
 
 from lexitag.api import trained, training_inputs
 from lexitag.cli import options
-from lexitag.features.pretrained import RECOMMENDED
-from lexitag.models.kinds import trainable_kinds
+from lexitag.lexicon.pretrained import RECOMMENDED
+from lexitag.tagger.kinds import trainable_kinds
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ def command(
 ) -> None:
     """Train one model from local files, without Spark, and say what to do next."""
     from lexitag.cli.advice import print_advice
-    from lexitag.models.folder import check_replaceable
+    from lexitag.folder import check_replaceable
     from lexitag.review.commands import Commands
     from lexitag.review.next_steps import next_steps
     from lexitag.settings import merged, overridden

@@ -1,0 +1,1 @@
+"""The HMM taggers for people with few labels or none, and CRF++'s own commands."""

@@ -1,0 +1,1 @@
+"""Text and labels: the tokeniser, the readers and writers, and the train, dev and test sets."""

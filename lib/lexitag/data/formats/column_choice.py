@@ -1,0 +1,166 @@
+"""Which column of a table holds the tokens, and which the labels."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, groupby, pairwise
+
+from lexitag.data.formats.label_checks import other_content
+from lexitag.data.formats.label_spelling import MISSING, holds_spans, is_span_label, label_parts
+from lexitag.data.formats.layers import column_spans, holds_chunks, is_further_layer, outermost
+from lexitag.data.formats.reading import INNER_SPANS, LABEL_NAMES, TOKEN_NAMES, Reading
+from lexitag.data.text.labels import OUTSIDE, labels_of, split_label
+from lexitag.errors import LexitagError
+
+Column = Sequence[str]
+
+SENTENCE_NAME = re.compile(r"sent(ence)?[\W_]*(#|id|idx|index|no|nr|num|number)?\.?")
+DOCUMENT_NAME = re.compile(r"doc(ument)?[\W_]*(#|id|idx|index|no|nr|num|number|key)?\.?")
+_ALSO_PARTS_OF_SPEECH = ("tag", "tags", "pos_tags", "upos", "pos")
+
+
+def column_number(choice: str, names: Sequence[str], width: int, path: str) -> int:
+    """The place of a column that the user gave by its name, or its number from 0 or from -1 for the last."""
+    if choice.casefold() in names:
+        return names.index(choice.casefold())
+    if re.fullmatch(r"-?[0-9]{1,4}", choice) and -width <= int(choice) < width:
+        return int(choice) % width
+    named = f", named {', '.join(names)}" if names else ""
+    raise LexitagError(f"there is no column {choice}. This file has columns 0 to {width - 1}{named}.", path)
+
+
+def named(names: Sequence[str], usual: Sequence[str]) -> int | None:
+    """The place of the first of the `usual` names that a header has."""
+    return next((names.index(name) for name in usual if name in names), None)
+
+
+def is_header(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first of these rows, which are of one width, has usual names, or a word above a column of spans."""
+    names = [value.casefold() for value in rows[0]]
+    if len(rows) > 1 and None not in (named(names, TOKEN_NAMES), named(names, LABEL_NAMES)):
+        return True
+    for first, *rest in zip(*rows, strict=True):
+        types = {split_label(label)[1].casefold() for label in set(rest)}
+        is_word = len(first) > 1 and first.casefold() not in types and not is_span_label(first)
+        if is_word and OUTSIDE in rest and all(map(is_span_label, set(rest))) and len(types) > 1:
+            return label_parts(Counter([first, *rest]))[first] == ("", first)
+    return False
+
+
+def id_form(value: str) -> str:
+    """A sentence's or document's id, as ids are compared."""
+    return value if value.isascii() else unicodedata.normalize("NFKC", value)
+
+
+def is_run_of_ids(column: Column) -> bool:
+    """Whether it has one value for a run of rows and then never again, as a sentence's number has."""
+    runs = [value for value, _ in groupby(filter(None, column))]
+    return len(column) > 3 and len(set(runs)) == len(runs) <= len(column) / 2
+
+
+def token_column(columns: Sequence[Column], names: Sequence[str], choice: str | None, path: str) -> tuple[int, str]:
+    """The tokens' place among the columns of a file's first rows, and the reason for it."""
+    if choice is not None:
+        return column_number(choice, names, len(columns), path), "as given"
+    if (place := named(names, TOKEN_NAMES)) is not None:
+        return place, "by its name"
+    for place, column in enumerate(columns):
+        is_id = place + 2 < len(columns) and (is_run_of_ids(column) or _counts_up(column))
+        is_id |= place == 0 and len(columns) > 1 and is_numbering(column)
+        if any(column) and not is_id and not (len(column) > 2 and OUTSIDE in column and holds_spans(Counter(column))):
+            return place, "the first that holds no numbering or labels" if place else "the first"
+    return 0, "the first"
+
+
+def is_numbering(column: Column) -> bool:
+    """Whether it numbers the tokens, from 0 or 1."""
+    numbers = [int(value) for value in column if value.isdecimal() and len(value) < 10]
+    ranges = sum(bool(re.fullmatch(r"[0-9]+[-.][0-9]+", value)) for value in column)
+    counts_up = sum(now == before + 1 for before, now in pairwise(numbers))
+    is_numeric = len(numbers) + ranges >= 0.9 * len(column) and len(numbers) > ranges
+    return is_numeric and 2 * counts_up >= len(numbers) and numbers[0] <= 1
+
+
+def label_column(
+    columns: Sequence[Column], names: Sequence[str], token: int, lines: Sequence[int], reading: Reading
+) -> tuple[int, Column]:
+    """The labels' place among a whole file's columns, and the labels: of nested layers, the outermost spans.
+
+    The reason, and the spans that are left out, go to `reading`.
+    """
+    others = [place for place in range(len(columns)) if place != token]
+    counts = {place: Counter(columns[place]) for place in others}
+    spans = [place for place in others if holds_spans(counts[place])]
+    if (choice := reading.options.label_column) is not None:
+        label, reason = column_number(choice, names, len(columns), reading.path), "as given"
+    elif token + 1 < len(columns) or spans or named(names, LABEL_NAMES) is not None:
+        label, reason = _likeliest(columns, names, token, counts, spans, reading)
+    elif others and not is_numbering(columns[0][:5000]):
+        label, reason = others[-1], "the last besides the tokens"
+    else:
+        label, reason = token, ""
+    if label == token:
+        raise reading.error(
+            "this row has no label. Write a token and its label on each row, or name their columns with "
+            "--token-column and --label-column.",
+            lines[0],
+        )
+    reading.choices["labels"] = f"{column_title(label, names)}, {reason}"
+    layers = [label]
+    for place in spans if choice is None else ():
+        if place > label and is_further_layer(columns[place], columns[layers[-1]]):
+            layers.append(place)
+        elif place != label and not holds_chunks(counts[place]):
+            reading.notes.append(f"{column_title(place, names)} holds spans too; --label-column makes it the labels")
+    if len(layers) == 1:
+        return label, columns[label]
+    nested = [column_spans(columns[place]) for place in layers]
+    outer, inner = outermost(chain(*nested))
+    reading.count(INNER_SPANS, lines[inner[0].start], len(inner))
+    if outer == nested[0]:
+        return label, columns[label]
+    reading.choices["labels"] = f"the outermost spans of the layers in columns {label} to {layers[-1]}"
+    return label, labels_of(outer, len(lines))
+
+
+def column_title(place: int, names: Sequence[str]) -> str:
+    return f"column {names[place] if names and names[place] else place}"
+
+
+def _likeliest(
+    columns: Sequence[Column],
+    names: Sequence[str],
+    token: int,
+    counts: dict[int, Counter[str]],
+    spans: list[int],
+    reading: Reading,
+) -> tuple[int, str]:
+    layers = [place for place in counts if place in spans or counts[place].keys() <= {"O", "o"}]
+    place = named(names, LABEL_NAMES)
+    if place in counts and (place in layers or not spans or names[place] not in _ALSO_PARTS_OF_SPEECH):
+        return place, "by its name"
+    entities = [place for place in layers if not holds_chunks(counts[place])] or layers
+    if layers and token > 0 and is_numbering(columns[0][:5000]):
+        return entities[0], "the first that holds spans"
+    label = last = max(counts)
+    if last in layers:
+        while label - 1 in layers and is_further_layer(columns[label], columns[label - 1]):
+            label -= 1
+        return label, "the last" if label == last else "the outermost of nested layers"
+    if not spans:
+        return last, "the last"
+    is_mostly_blank = 2 * sum(counts[last][blank] for blank in ("", "_", MISSING)) >= len(columns[last])
+    if names or is_mostly_blank or len(counts[last]) == 1 or other_content(columns[token], columns[last]):
+        return entities[0], "since it holds spans and the last does not"
+    raise reading.error(
+        f"column {entities[0]}, counting from 0, holds spans, and the last holds other tags. "
+        f"Say which are the labels: --label-column {entities[0]} or --label-column {last}."
+    )
+
+
+def _counts_up(column: Column) -> bool:
+    """Whether it holds rising numbers, as offsets are."""
+    if len(column) < 4 or not all(value.isdecimal() and len(value) < 12 for value in column):
+        return False
+    return sum(int(now) > int(before) for before, now in pairwise(column)) >= 0.75 * (len(column) - 1)

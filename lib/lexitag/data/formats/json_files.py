@@ -1,0 +1,107 @@
+"""JSON and JSON Lines, in whatever the records are wrapped."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lexitag.data.formats.reading import LABEL_NAMES, TEXT_NAMES, TOKEN_NAMES, Reading
+from lexitag.data.formats.records import read_records
+from lexitag.data.text.sentence import Sentence
+
+_BETWEEN_RECORDS = re.compile(r'(?:[\s,\]]++|null\b|\[(?!\s*+"))*+')
+_DEEPEST_WRAPPING = 4
+
+
+def read_json(reading: Reading) -> list[Sentence]:
+    records = ((line, record) for line, value in _values(reading) for record in _unwrapped(value, line, reading))
+    return read_records(records, reading)
+
+
+def record_texts(reading: Reading) -> Iterator[str]:
+    """The text of each record or task that has one, whether it is labelled or not."""
+    for line, value in _values(reading):
+        for record in _unwrapped(value, line, reading):
+            fields = record["data"] if isinstance(record.get("data"), dict) else record
+            yield from [fields[name] for name in TEXT_NAMES if isinstance(fields.get(name), str)][:1]
+
+
+def _values(reading: Reading) -> Iterator[tuple[int, Any]]:
+    """Values one after another, whether on lines of their own or in an array."""
+    text, decoder = reading.text, json.JSONDecoder()
+    line, counted, position = 1, 0, 0
+    while (gap := _BETWEEN_RECORDS.match(text, position)) and (position := gap.end()) < len(text):
+        line += text.count("\n", counted, position)
+        counted = position
+        try:
+            value, position = decoder.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            raise reading.error(f"this is not valid JSON: {error.msg}.", error.lineno) from error
+        except (RecursionError, ValueError) as error:
+            message = "this record is nested too deeply, or holds a number too long to read."
+            raise reading.error(message, line) from error
+        yield line, value
+
+
+def _unwrapped(value: Any, line: int, reading: Reading, depth: int = 0) -> Iterator[dict[str, Any]]:
+    """The record that a value is, or those that it holds."""
+    match value:
+        case [str(text), dict(annotations)]:  # spaCy's pairs
+            yield {"text": text, **annotations}
+        case [str(text), list(spans)]:
+            yield {"text": text, "entities": spans}
+        case {"tokens": [dict(first), *_]} if "spans" not in value and _is_labelled_token(first):
+            tokens = [token if isinstance(token, dict) else {} for token in value["tokens"]]
+            lists = {name: [token.get(name) for token in tokens] for name in first}
+            yield {name: each for name, each in value.items() if name != "tokens"} | lists
+        case {"paragraphs": [{"sentences": list()}, *_]}:
+            yield from _spacy_sentences(value, line, reading)
+        case dict() if depth < _DEEPEST_WRAPPING and len(held := _record_lists(value, reading, depth)) == 1:
+            for each in filter(None, held[0]):
+                yield from _unwrapped(each, line, reading, depth + 1)
+        case dict():
+            yield value
+        case _:
+            raise reading.error("a record is a JSON object, with tokens and tags or with text and spans.", line)
+
+
+def _is_labelled_token(value: dict[str, Any]) -> bool:
+    return not value.keys().isdisjoint(LABEL_NAMES) and not value.keys().isdisjoint([*TOKEN_NAMES, "text"])
+
+
+def _record_lists(value: dict[str, Any], reading: Reading, depth: int) -> list[list[Any]]:
+    """The lists of records in an object that is no record itself."""
+    if _is_record(value, reading) or depth >= _DEEPEST_WRAPPING:
+        return []
+    lists = [
+        each for each in value.values() if isinstance(each, list) and _is_record(next(filter(None, each), 0), reading)
+    ]
+    # Spans quote a text too, so an object with prose of its own is a record.
+    if any(isinstance(each, str) and " " in each for each in value.values()):
+        lists = [each for each in lists if not any(isinstance(one, dict) and "start" in one for one in each[:1])]
+    inner = (each for each in value.values() if isinstance(each, dict))
+    return lists or [found for each in inner for found in _record_lists(each, reading, depth + 1)]
+
+
+def _is_record(value: Any, reading: Reading) -> bool:
+    match value:
+        case [str(), dict() | list()] | {"data": dict(), "id": _} | {"data": dict(), "annotations": list()}:
+            return True
+        case dict():
+            names = {*TOKEN_NAMES, *TEXT_NAMES, (reading.options.token_column or "").casefold()}
+            fields = (each for name, each in value.items() if name.casefold() in names)
+            return any(isinstance(each[0] if each and isinstance(each, list) else each, str) for each in fields)
+    return False
+
+
+def _spacy_sentences(document: dict[str, Any], line: int, reading: Reading) -> Iterator[dict[str, Any]]:
+    """The training format of spaCy 2."""
+    try:
+        for sentence in (each for paragraph in document["paragraphs"] for each in paragraph["sentences"]):
+            words = [token for token in sentence["tokens"] if token["orth"].strip()]
+            tags = {name: [word.get(name) for word in words] for name in ("tag", "ner") if words and name in words[0]}
+            yield {"tokens": [word["orth"] for word in words], **tags, "document": (line, document.get("id"))}
+    except (AttributeError, LookupError, TypeError) as error:
+        raise reading.error(
+            "each paragraph of spaCy's format has sentences, whose tokens have an orth.", line
+        ) from error

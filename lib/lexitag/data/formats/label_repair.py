@@ -1,0 +1,163 @@
+"""From labels as they were typed to IOB2 or plain tags, with a warning for each guess."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from lexitag import limits
+from lexitag.data.formats.label_spelling import LIKE_O, MISSING, UNLABELLED, label_parts, outer_label
+from lexitag.data.formats.reading import INNER_SPANS, Reading
+from lexitag.data.text.labels import OUTSIDE, Scheme, convert, detect_scheme, join_label, split_label
+from lexitag.data.text.sentence import Sentence
+
+_SIGNS = {
+    Scheme.IOB1: "most spans open with I",
+    Scheme.IOB2: "spans open with B",
+    Scheme.BIOES: "spans close with E or S",
+    Scheme.BMES: "spans have M in the middle, and close with E or S",
+    Scheme.BILOU: "spans close with L or U",
+    Scheme.IO: "types have no prefix, and many tokens are outside",
+    Scheme.PLAIN: "labels have no prefix, and few tokens or none are outside",
+}
+
+
+def settle_labels(sentences: list[Sentence], reading: Reading, like: Scheme | None) -> Scheme:
+    """Rewrites the list: labels become IOB2 or plain tags, and a sentence is cut where a token has no label.
+
+    Returns the file's scheme. With `like`, labels are spans or plain tags as those of that scheme are.
+    """
+    scheme = rewrite_labels(sentences, reading, like)
+    sentences[:] = [part for sentence in sentences for part in labelled_parts(sentence)]
+    return scheme
+
+
+def rewrite_labels(sentences: Sequence[Sentence], reading: Reading, like: Scheme | None) -> Scheme:
+    """As `settle_labels`, but a token without a label stays, as `UNLABELLED`."""
+    counts = Counter(label for sentence in sentences for label in sentence.labels)
+    del counts[UNLABELLED]
+    if len(counts) > limits.LABELS:
+        raise reading.error(
+            f"this file has {len(counts):,} different labels, and the limit is {limits.LABELS:,}. "
+            "If that column holds words, name the right one with --label-column."
+        )
+    label_map = reading.options.label_map
+    written = {label: unicodedata.normalize("NFC", label_map.get(label, label)) for label in counts}
+    tidied = _tidied(written, counts)
+    scheme = detect_scheme([[tidied.get(label, OUTSIDE) for label in sentence.labels] for sentence in sentences])
+    reading.choices.setdefault("scheme", f"{scheme.value}, since {_SIGNS[scheme]}")
+    if like is not None and (like is Scheme.PLAIN) != (scheme is Scheme.PLAIN):
+        scheme = Scheme.PLAIN if like is Scheme.PLAIN else Scheme.IO
+    final = written if scheme is Scheme.PLAIN else tidied
+    for label, text in final.items():
+        if not text.strip() or not text.isprintable():
+            fault = (
+                f"the label {label!r} is empty or holds an invisible character." if label else "this row has no label."
+            )
+            raise reading.error(fault, _first_line(sentences, label))
+    if scheme is not Scheme.PLAIN:
+        _report(sentences, counts, written, tidied, scheme, reading)
+        final = {label: UNLABELLED if text == MISSING else text for label, text in tidied.items()}
+    for sentence in sentences:
+        labels = [final.get(label, label) for label in sentence.labels]
+        if scheme is not Scheme.PLAIN:
+            labels = _in_iob2(labels, scheme)
+            labels = [_mapped(label, label_map) for label in labels] if label_map else labels
+        if UNLABELLED in labels:
+            what = "tokens that are not labelled, left out by cutting their sentences"
+            reading.count(what, sentence.lines[labels.index(UNLABELLED)], labels.count(UNLABELLED))
+        sentence.labels = labels
+    return scheme
+
+
+def labelled_parts(sentence: Sentence) -> Iterator[Sentence]:
+    """The runs of tokens that have labels."""
+    if UNLABELLED not in sentence.labels:
+        yield sentence
+        return
+    for is_labelled, run in groupby(range(len(sentence.labels)), lambda place: sentence.labels[place] != UNLABELLED):
+        if is_labelled:
+            places = list(run)
+            part = slice(places[0], places[-1] + 1)
+            tokens, labels, lines = sentence.tokens[part], sentence.labels[part], sentence.lines[part]
+            columns = [column[part] for column in sentence.columns]
+            yield replace(sentence, tokens=tokens, labels=labels, columns=columns, lines=lines, text=None)
+
+
+def _first_line(sentences: Sequence[Sentence], label: str) -> int:
+    return next(each.lines[list(each.labels).index(label)] for each in sentences if label in each.labels)
+
+
+def _tidied(written: Mapping[str, str], counts: Counter[str]) -> dict[str, str]:
+    """Each label as a span label, whose type has its commonest letter case."""
+    outer: Counter[str] = Counter()
+    for label, text in written.items():
+        outer[outer_label(text)] += counts[label]
+    parts = label_parts(outer)
+    spellings: Counter[str] = Counter()
+    for text, (_, name) in parts.items():
+        spellings[name] += outer[text]
+    commonest = {name.casefold(): name for name, _ in reversed(spellings.most_common())}
+    tidied = {
+        text: join_label(prefix, commonest[name.casefold()]) if prefix else commonest[name.casefold()]
+        for text, (prefix, name) in parts.items()
+    }
+    return {label: tidied[outer_label(text)] for label, text in written.items()}
+
+
+def _report(
+    sentences: Sequence[Sentence],
+    counts: Counter[str],
+    written: Mapping[str, str],
+    tidied: Mapping[str, str],
+    scheme: Scheme,
+    reading: Reading,
+) -> None:
+    """Warn of each span label that is not read as it was written, unless the whole file is written that way."""
+    has_o = any(text in LIKE_O for text in written.values())
+    outside = [label or "an empty cell" for label, _ in counts.most_common() if tidied[label] == OUTSIDE]
+    reason = "" if has_o or not outside else ", since no label is O and the other labels mark spans"
+    reading.choices["outside"] = (", ".join(outside) or "no token") + reason
+    for label, text in tidied.items():
+        prefix, name = split_label(text)
+        if prefix and not name and len(written[label]) > 1:
+            raise reading.error(f"the label {label} has no type after its prefix.", _first_line(sentences, label))
+        if written[label] != outer_label(written[label]):
+            what = INNER_SPANS
+        elif prefix and name and written[label] in (f"{name}-{prefix}", f"{name}_{prefix}"):
+            reading.choices["scheme"] = f"{scheme.value} written as suffixes, since {_SIGNS[scheme]}"
+            continue
+        elif text == OUTSIDE and written[label] not in LIKE_O:
+            what = f"label {label or 'left empty'}, read as O"
+        elif text != written[label]:
+            what = f"likely typo {label}, read as {text}"
+        elif scheme is not Scheme.IO and text not in (OUTSIDE, MISSING) and not prefix:
+            what = f"label {label} without a prefix, each run read as a span"
+        else:
+            continue
+        reading.count(what, _first_line(sentences, label), counts[label])
+
+
+def _in_iob2(labels: list[str], scheme: Scheme) -> list[str]:
+    """A span that runs into a token without a label has no known extent, so its tokens lose theirs too."""
+    if UNLABELLED not in labels:
+        return convert(labels, Scheme.IOB2)
+    prefixes = [split_label(label)[0] for label in labels]
+    unknown = [label == UNLABELLED for label in labels]
+    if scheme is not Scheme.IOB1:
+        for place in range(1, len(labels)):
+            unknown[place] |= unknown[place - 1] and prefixes[place] in ("I", "M", "E", "L")
+    if scheme in (Scheme.BIOES, Scheme.BMES, Scheme.BILOU) or not set(prefixes).isdisjoint("ESLU"):
+        for place in reversed(range(len(labels) - 1)):
+            unknown[place] |= unknown[place + 1] and prefixes[place] in ("B", "I", "M")
+    known = convert([OUTSIDE if gap else label for label, gap in zip(labels, unknown, strict=True)], Scheme.IOB2)
+    return [UNLABELLED if gap else label for label, gap in zip(known, unknown, strict=True)]
+
+
+def _mapped(label: str, label_map: Mapping[str, str]) -> str:
+    prefix, name = split_label(label)
+    if not prefix:
+        return label
+    name = label_map.get(name, name)
+    return OUTSIDE if name == OUTSIDE else join_label(prefix, name)

@@ -1,0 +1,72 @@
+"""Spans marked in the text itself, as MUC's `<ENAMEX TYPE="PERSON">` or a bare `<author>`."""
+
+import html
+import re
+
+from lexitag import limits
+from lexitag.data.formats.reading import Reading
+from lexitag.data.formats.spans import Record, sentences_of
+from lexitag.data.text.labels import Span
+from lexitag.data.text.sentence import Sentence
+
+TAG = re.compile(r"<(/?)([^\W\d][\w.:-]{0,99})(\s[^<>]{0,2000})?>")
+_TYPE = re.compile(r"""\btype\s*=\s*(?:"([^"]+)"|'([^']+)'|([^\s"']+))""", re.IGNORECASE)
+_MUC_TAGS = ("enamex", "timex", "numex")
+_STORY_TAGS = ("text", "txt", "headline", "hl")
+_LINE_NUMBER = re.compile(r"\t[0-9]+[ \t]*$", re.MULTILINE)
+_CHARACTER_REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-f]{1,6});", re.IGNORECASE)
+
+
+def read_inline(reading: Reading) -> list[Sentence]:
+    """A record a line; or, in SGML stories, a record a paragraph of each `<TEXT>` and `<HEADLINE>`.
+
+    `<DOC>` starts a document.
+    """
+    source = "\n".join(reading.lines())
+    if 2 * len(_LINE_NUMBER.findall(source)) > len(re.findall(r"(?m)^.*\S", source)):
+        source = _LINE_NUMBER.sub("", source)
+        reading.notes.append("the number that ends each line was left out")
+    names = {tag[2].lower() for tag in TAG.finditer(source)}
+    is_muc = not names.isdisjoint(_MUC_TAGS)
+    has_stories = is_muc and not names.isdisjoint(_STORY_TAGS)
+    record_end = re.compile(r"(\n(?=\s))" if has_stories else r"(\n)")
+    records = [Record("", 1, counts_lines=True)]
+    opened: list[tuple[str, str, int, int]] = []
+    line, position, in_story = 1, 0, not has_stories
+    document = 0
+    for tag in [*TAG.finditer(source), None]:
+        between = source[position : tag.start() if tag else None]
+        for piece in [between] if opened else record_end.split(between):
+            line += piece.count("\n")
+            if not opened and piece == "\n" and (not has_stories or piece != between):
+                records.append(Record("", line, counts_lines=True, document=document))
+            elif in_story:
+                records[-1].text += _CHARACTER_REFERENCE.sub(lambda found: html.unescape(found[0].lower()), piece)
+                if len(records[-1].text) > limits.LINE_CHARACTERS:
+                    raise reading.error(
+                        f"this record is over the limit of {limits.LINE_CHARACTERS:,} characters.", line
+                    )
+        if tag is None:
+            break
+        position, name, record = tag.end(), tag[2].lower(), records[-1]
+        if name == "doc" or (is_muc and name not in _MUC_TAGS):
+            in_story = not tag[1] if name in _STORY_TAGS else in_story
+            document += name == "doc" and not tag[1]
+            records += [Record("", line, counts_lines=True, document=document)] * (not opened)
+        elif tag[1]:
+            if not opened or opened[-1][0] != name:
+                expected = f"<{opened[-1][0]}> of line {opened[-1][3]} is still open" if opened else "nothing is open"
+                raise reading.error(f"here is {tag[0]}, but {expected}.", line)
+            _, label, start, _ = opened.pop()
+            record.spans += [Span(start, len(record.text), label)] * in_story
+        elif not tag[0].endswith("/>"):
+            if len(opened) == limits.NESTING:
+                raise reading.error(f"tags are nested deeper than the limit of {limits.NESTING}.", line)
+            typed = _TYPE.search(tag[3] or "")
+            opened.append(
+                (name, html.unescape(next(filter(None, typed.groups()))) if typed else tag[2], len(record.text), line)
+            )
+        line += tag[0].count("\n")
+    if opened:
+        raise reading.error(f"<{opened[-1][0]}> is never closed. Write a literal < as &lt;.", opened[-1][3])
+    return sentences_of(records, reading)

@@ -1,0 +1,119 @@
+"""The ways in which tools count a span's offsets, turned into code points with the end exclusive."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from lexitag.data.formats.reading import Reading
+from lexitag.data.formats.spans import Record
+from lexitag.data.text.labels import Span
+
+_TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
+
+
+class Offsets:
+    """Conversions for the spans of one text."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def from_utf16(self, span: Span) -> Span:
+        """JavaScript and Java count a character past U+FFFF, such as an emoji, twice."""
+        start, end = (offset - bisect_left(self._units, offset) for offset in span[:2])
+        return Span(start, end, span.label)
+
+    def to_utf16(self, span: Span) -> Span:
+        start, end = (offset + bisect_left(self._wide, offset) for offset in span[:2])
+        return Span(start, end, span.label)
+
+    def from_short_line_ends(self, span: Span) -> Span:
+        """A browser counts CRLF once."""
+        start, end = (offset + bisect_left(self._line_ends, offset) for offset in span[:2])
+        return Span(start, end, span.label)
+
+    def from_inclusive(self, span: Span) -> Span:
+        return span._replace(end=span.end + 1)
+
+    def quotes(self, span: Span, quote: str) -> bool:
+        """Whether this is the span's text. Label Studio writes a line end in it as a backslash and an n."""
+        words = self._text[span.start : span.end].split()
+        return words == quote.split() or words == re.sub(r"\\[nr]", " ", quote).split()
+
+    @cached_property
+    def _wide(self) -> list[int]:
+        return [found.start() for found in _TWO_UNITS.finditer(self._text)]
+
+    @cached_property
+    def _units(self) -> list[int]:
+        return [place + before for before, place in enumerate(self._wide)]
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [found.start() - before for before, found in enumerate(re.finditer("\r\n", self._text))]
+
+
+Conversion = Callable[[Offsets, Span], Span]
+CONVERSIONS: dict[Conversion, str] = {
+    Offsets.from_utf16: "spans whose offsets count UTF-16 units",
+    Offsets.from_inclusive: "spans whose ends are inclusive",
+    Offsets.from_short_line_ends: "spans whose offsets count CRLF as one character",
+}
+
+
+def convert_unquoted(records: Sequence[Record], is_from_browser: bool, reading: Reading) -> None:
+    """Rewrites spans that quote no text, by the way of counting under which the fewest cut words.
+
+    Of code points and UTF-16 units, a tie goes to the one that the tool is known for.
+    """
+    written = [(record.text, span) for record in records for span in record.spans]
+
+    def converted(conversion: Conversion) -> list[tuple[str, Span]]:
+        of_texts = ((record, Offsets(record.text)) for record in records)
+        return [(record.text, conversion(offsets, span)) for record, offsets in of_texts for span in record.spans]
+
+    def misfits(spans: list[tuple[str, Span]]) -> int:
+        return sum(_misfits(text, span) for text, span in spans)
+
+    conversion: Conversion
+    cut_ends = sum(_cuts_cased_word(text, span.end) for text, span in written)
+    if cut_ends >= max(2, 0.8 * len(written)) and misfits(converted(Offsets.from_inclusive)) <= 0.1 * len(written):
+        conversion = Offsets.from_inclusive
+    elif misfits(converted(Offsets.from_utf16)) < misfits(written) + is_from_browser:
+        conversion = Offsets.from_utf16
+    else:
+        return
+    for record in records:
+        offsets = Offsets(record.text)
+        spans = [conversion(offsets, span) for span in record.spans]
+        if moved := sum(new != old for new, old in zip(spans, record.spans, strict=True)):
+            reading.count(CONVERSIONS[conversion], record.line, moved)
+        record.spans = spans
+
+
+def check_offsets(records: Sequence[Record], reading: Reading) -> None:
+    """Refuse spans most of which start or end inside words, as they do if they count tokens or bytes."""
+    cuts = [
+        (_cuts_cased_word(record.text, span.start), _cuts_cased_word(record.text, span.end), record.line)
+        for record in records
+        for span in record.spans
+    ]
+    lines = [line for at_start, at_end, line in cuts if at_start or at_end]
+    if len(lines) >= max(4, 0.6 * len(cuts)) and sum(at_start for at_start, _, _ in cuts) >= 0.25 * len(cuts):
+        raise reading.error(
+            f"{len(lines):,} of {len(cuts):,} spans start or end inside a word. Their offsets must count the text's "
+            "characters, not tokens or bytes.",
+            lines[0],
+        )
+
+
+def _misfits(text: str, span: Span) -> bool:
+    if not 0 <= span.start < span.end <= len(text):
+        return True
+    edges = (text[place - 1 : place + 1] for place in span[:2] if 0 < place < len(text))
+    return any(map(str.isalnum, edges)) or text[span.start].isspace() or text[span.end - 1].isspace()
+
+
+def _cuts_cased_word(text: str, place: int) -> bool:
+    """Scripts without capitals often have no spaces, or write particles on to a name."""
+    return 0 < place < len(text) and text[place - 1].lower() != text[place - 1].upper() and text[place].islower()

@@ -1,0 +1,50 @@
+"""Column files whose last two columns are gold and predicted labels."""
+
+from itertools import groupby
+
+from lexitag.data.formats.columns import read_blocks
+from lexitag.data.formats.files import Source, text_lines
+from lexitag.data.formats.label_repair import labelled_parts, rewrite_labels
+from lexitag.data.formats.label_spelling import UNLABELLED
+from lexitag.data.formats.reading import INNER_SPANS, Reading, ReadOptions
+from lexitag.data.text.labels import OUTSIDE, Scheme, convert
+from lexitag.data.text.sentence import Sentence
+from lexitag.errors import LexitagError
+
+_BOUNDARY = "-X-"
+
+
+def read_predictions(path: Source, encoding: str) -> tuple[list[list[str]], list[list[str]], Scheme]:
+    """Labels are mended as any labelled file's are. As in conlleval, a row that starts with -X- ends a sentence."""
+    reading = Reading(str(path), ReadOptions(encoding=encoding))
+    layout, blocks = read_blocks(text_lines(path, encoding), reading.path, reading.options)
+    groups = []
+    for block in blocks:
+        if inner := [line for what, line in block.left_out if what == INNER_SPANS]:
+            raise LexitagError("this row has more columns than the others.", path, inner[0])
+        runs = groupby(zip(block.rows, block.lines, strict=True), lambda row: row[0][0] == _BOUNDARY)
+        groups += [list(rows) for is_boundary, rows in runs if not is_boundary]
+    if not groups or layout.width < 2:
+        raise LexitagError("each row needs a gold and a predicted label as its last two columns.", path)
+
+    def column(place: int) -> list[Sentence]:
+        return [Sentence((), [row[place] for row, _ in rows], (), [line for _, line in rows]) for rows in groups]
+
+    gold, found = column(-2), column(-1)
+    written = [list(sentence.labels) for sentence in gold + found]
+    scheme = rewrite_labels(column(-2), Reading(reading.path, reading.options), None)
+    if scheme is Scheme.PLAIN and any(label[:2] in ("B-", "I-") for each in found for label in each.labels):
+        raise LexitagError("the last column holds span labels, and the one before it does not. Is gold missing?", path)
+    rewrite_labels(gold + found, reading, scheme)
+    settled = Scheme.PLAIN if scheme is Scheme.PLAIN else Scheme.IOB2
+    if not reading.warnings and [convert(each, settled) for each in written] == [each.labels for each in gold + found]:
+        return written[: len(gold)], written[len(gold) :], scheme
+    reading.warn()
+    for sentence, predicted in zip(gold, found, strict=True):
+        sentence.columns = [[OUTSIDE if label == UNLABELLED else label for label in predicted.labels]]
+    parts = [part for sentence in gold for part in labelled_parts(sentence)]
+    return (
+        [convert(each.labels, scheme) for each in parts],
+        [convert(each.columns[0], scheme) for each in parts],
+        scheme,
+    )

@@ -1,0 +1,116 @@
+"""The [corpus] section, and the records of a raw text file."""
+
+import codecs
+import io
+import json
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import PurePath
+from typing import IO, Any, Literal
+
+from pydantic import Field, field_validator
+
+from lexitag import limits
+from lexitag.data.formats.files import COMPRESSIONS, decoded, extension, split_lines
+from lexitag.data.formats.spreadsheets import table
+from lexitag.errors import LexitagError
+from lexitag.settings import Settings
+
+RawFormat = Literal["text", "leipzig", "jsonl", "csv", "parquet"]
+
+FAULTS = ("undecodable", "not a JSON object with text", "no text column", "too long")
+"""The reasons for dropping a line that count towards `max_bad_share`."""
+HEAD_BYTES = 1 << 20
+"""Enough for the first block of any compressed file."""
+_BY_EXTENSION: dict[str, RawFormat] = {".jsonl": "jsonl", ".json": "jsonl", ".csv": "csv", ".parquet": "parquet"}
+_NUMBERED = re.compile(r"[0-9]+\t")
+_SHORT_ROW = "\0"
+
+
+class CorpusSettings(Settings):
+    paths: list[str] = Field(
+        [],
+        description="Raw text: files, folders, globs and Delta tables, by path or URI, and catalog tables as "
+        "`table:NAME`. With none, there is no lexicon.",
+    )
+    format: RawFormat | None = Field(
+        None,
+        description="By default by extension. In `text` and `leipzig`, a line's leading number and tab are left out.",
+    )
+    text_column: str = Field(
+        "text", description="The column or field that holds the text in tables, Parquet, CSV and JSON Lines."
+    )
+    encoding: str = Field("utf-8", description="The encoding of files that have no byte-order mark.")
+    sample: float = Field(1.0, gt=0, le=1, description="The share of lines to use, chosen by a hash of each.")
+    max_bad_share: float = Field(
+        0.05, ge=0, le=1, description="Stop if more than this share of the lines cannot be read; fewer are skipped."
+    )
+
+    @field_validator("paths", mode="before")
+    @classmethod
+    def _one_or_many(cls, paths: Any) -> Any:
+        return [paths] if isinstance(paths, str) else paths
+
+    def format_of(self, location: str) -> RawFormat:
+        return self.format or _BY_EXTENSION.get(extension(location), "text")
+
+
+def is_utf16(head: bytes, path: str) -> bool:
+    """Whether a file whose first bytes are `head`, perhaps compressed, starts with UTF-16's byte-order mark."""
+    unpack, file = COMPRESSIONS.get(PurePath(path).suffix.lower()), io.BytesIO(head)
+    with suppress(EOFError, OSError, zlib.error):  # damage is reported when the file is read
+        return (unpack(file) if unpack else file).read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    return False
+
+
+def file_records(file: IO[bytes], path: str, settings: CorpusSettings) -> Iterator[bytes]:
+    """Each line, or each CSV row's text, as UTF-8. Bytes that did not decode stay as they were."""
+    pieces = decoded(file, path, settings.encoding, "surrogateescape")
+    records: Iterable[str]
+    if settings.format_of(path) == "csv":
+        name = settings.text_column.casefold()
+        found = table("".join(pieces), path, lambda names: name in names)
+        if found is None:
+            raise LexitagError(f"no header row has a column {name}. Name the right one as corpus.text_column.", path)
+        place = found[0].index(name)
+        records = (row[place] if len(row) > place else _SHORT_ROW * any(row) for _, row in found[1])
+    else:
+        records = split_lines(pieces, path, refuse_long=False)
+    return (record.encode(errors="surrogateescape") for record in records)
+
+
+def texts_of(
+    records: Iterable[bytes], kind: RawFormat, settings: CorpusSettings, dropped: Counter[str]
+) -> Iterator[str]:
+    """The usable texts. The others are counted in `dropped`, by reason."""
+    bound = settings.sample * 2**32
+    for record in records:
+        try:
+            text = record.decode().lstrip("\ufeff")
+        except UnicodeDecodeError:
+            dropped["undecodable"] += 1
+            continue
+        if len(text) > limits.LINE_CHARACTERS:
+            dropped["too long"] += 1
+        elif "\0" in text:
+            dropped["no text column" if text == _SHORT_ROW else "undecodable"] += 1
+        elif not text.strip():
+            dropped["empty"] += 1
+        elif settings.sample < 1 and zlib.crc32(record) >= bound:
+            dropped["not sampled"] += 1
+        elif kind != "jsonl":
+            yield text[number.end() :] if (number := _NUMBERED.match(text)) else text
+        elif isinstance(field := _json_field(text, settings.text_column), str):
+            yield field
+        else:
+            dropped["not a JSON object with text"] += 1
+
+
+def _json_field(line: str, name: str) -> Any:
+    try:
+        return json.loads(line)[name]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return None

@@ -1,0 +1,78 @@
+"""What every reader of labelled data is given."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from lexitag.data.formats.files import split_lines, whole_text
+from lexitag.data.text.tokeniser import Tokeniser
+from lexitag.errors import LexitagError
+
+log = logging.getLogger(__name__)
+
+TOKEN_NAMES = ("token", "tokens", "word", "words", "form")
+TEXT_NAMES = ("text", "content", "sentence", "data")
+LABEL_NAMES = ("label", "labels", "ner_tags", "ner_tag", "ner", "tag", "tags", "pos_tags", "upos", "pos")
+TITLE_ROWS = 20
+"""A header is looked for in this many rows."""
+INNER_SPANS = "spans inside another, left out"
+UNLABELLED_RECORDS = "records that nobody has labelled, left out"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    format: str | None = None
+    encoding: str = "utf-8"
+    token_column: str | None = None
+    """A name, or a number from 0."""
+    label_column: str | None = None
+    label_map: Mapping[str, str] = field(default_factory=dict)
+    """From whole labels or from types, to others or to `O`."""
+    whole_records: bool = False
+    """For spans over text: a record is one sentence, whatever marks it holds."""
+    split: str | None = None
+    """For a folder of Parquet files that holds several splits: `train`, `dev`, `test` or `all`."""
+
+
+class Reading:
+    """One file being read, and what there is to say about it."""
+
+    def __init__(self, path: str, options: ReadOptions, tokeniser: Tokeniser | None = None) -> None:
+        self.path = path
+        self.options = options
+        self.tokeniser = tokeniser
+        """What splits running text, if not the default one."""
+        self.notes: list[str] = []
+        self.choices: dict[str, str] = {}
+        """What was taken for the `tokens`, `labels`, `scheme` and `outside`, and why."""
+        self._counts: Counter[str] = Counter()
+        self._first_lines: dict[str, int] = {}
+
+    @cached_property
+    def text(self) -> str:
+        return whole_text(self.path, self.options.encoding)
+
+    def lines(self) -> Iterator[str]:
+        step = 1 << 20
+        return split_lines((self.text[at : at + step] for at in range(0, len(self.text), step)), self.path)
+
+    def error(self, message: str, line: int | None = None) -> LexitagError:
+        return LexitagError(message, self.path, line)
+
+    def count(self, what: str, line: int, times: int = 1) -> None:
+        """Everything of one kind ends up in one warning."""
+        self._counts[what] += times
+        self._first_lines.setdefault(what, line)
+
+    @property
+    def warnings(self) -> list[str]:
+        counted = (
+            f"{what}: {count:,} (first at line {self._first_lines[what]})" for what, count in self._counts.items()
+        )
+        return [*self.notes, *counted]
+
+    def warn(self) -> None:
+        for warning in self.warnings:
+            log.warning("%s: %s", self.path, warning)

@@ -1,0 +1,45 @@
+"""Tokens as running text."""
+
+from unicodedata import category
+
+from lexitag.data.text.sentence import Sentence
+from lexitag.data.text.tokeniser import locate
+
+_CLOSING = frozenset(".,;:!?%।॥…،؟")
+_CLITICS = frozenset(["'s", "n't", "'re", "'ve", "'ll", "'d", "'m"])
+
+
+def printed(sentence: Sentence, spaced: bool = False) -> tuple[str, list[tuple[int, int]]]:
+    """The text and each token's offsets in it.
+
+    It is the file's own text if that holds the tokens. Otherwise they are joined by spaces; unless `spaced`, there
+    is none before closing or after opening punctuation.
+    """
+    text = sentence.text
+    if text is None or "".join(text.split()) != "".join("".join(sentence.tokens).split()) or not _holds(sentence, text):
+        text = " ".join(sentence.tokens) if spaced else _joined(sentence)
+    return text, locate([sentence.tokens], text)[0]
+
+
+def _holds(sentence: Sentence, text: str) -> bool:
+    try:
+        locate([sentence.tokens], text)
+    except ValueError:
+        return False
+    return True
+
+
+def _joined(sentence: Sentence) -> str:
+    pieces = []
+    opened, in_quotes, in_low_quotes = True, False, False
+    for token in sentence.tokens:
+        kind = category(token[0]) if len(token) == 1 else ""
+        if token == '"':
+            kind, in_quotes = "Pe" if in_quotes else "Ps", not in_quotes
+        elif token == "“" and in_low_quotes:
+            kind = "Pe"
+        in_low_quotes = token == "„" or (in_low_quotes and token != "“")
+        closes = kind in ("Pe", "Pf") or token in _CLOSING or token.lower().replace("’", "'") in _CLITICS
+        pieces.append(token if opened or closes else f" {token}")
+        opened = kind in ("Ps", "Pi")
+    return "".join(pieces)

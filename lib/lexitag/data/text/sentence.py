@@ -1,0 +1,91 @@
+"""The sentence and the data set, as every reader gives them and every tagger takes them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, SupportsIndex
+
+from lexitag.data.text.labels import OUTSIDE, Scheme, split_label
+
+Possible = Mapping[str, float]
+"""The labels that a token may have, each with a weight up to 1, such as a teacher's probability. Empty means any."""
+
+
+class LabelSource(NamedTuple):
+    """Where a sentence's labels came from, and how far they are trusted."""
+
+    name: str = ""
+    checked: bool = True
+    """False for labels that a model or a list made. Those teach, and are never used to score a model."""
+    weight: float = 1.0
+    """How much the sentence counts in training."""
+    types: frozenset[str] | None = None
+    """The entity types that the source labels. Its `O` does not deny any other type. None means all types."""
+
+
+@dataclass(slots=True)
+class Sentence:
+    """One sentence's tokens, exactly as they were written, and whatever is known about their labels."""
+
+    tokens: Sequence[str]
+    labels: Sequence[str] = ()
+    """IOB2 or plain tags, whatever the file's scheme was. Empty when unlabelled."""
+    columns: Sequence[Sequence[str]] = ()
+    """The file's further columns, such as a part of speech: `columns[c][token]`."""
+    lines: Sequence[int] = ()
+    """Each token's line in its file, from 1. Empty when there is no file."""
+    text: str | None = None
+    """The sentence as printed, where the file gives it."""
+    document: int = 0
+    """Consecutive sentences with the same number are one document."""
+    source: LabelSource = LabelSource()  # noqa: RUF009 (a tuple)
+    possible: Mapping[int, Possible] | None = None
+    """The tokens whose label is not certain, by position. `labels` holds the best guess there, or else `O`."""
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether some token may have another label than the one in `labels`."""
+        return bool(self.possible) or self.source.types is not None
+
+    @property
+    def open_tokens(self) -> list[int]:
+        """The positions of the tokens that nobody labelled."""
+        return [position for position, labels in (self.possible or {}).items() if not labels]
+
+    def allows(self, position: int, label: str) -> bool:
+        """Whether that label for the token at that position agrees with what is known."""
+        if self.possible and position in self.possible:
+            return not self.possible[position] or label in self.possible[position]
+        if self.source.types is not None and self.labels[position] == OUTSIDE:
+            return label == OUTSIDE or split_label(label)[1] not in self.source.types
+        return label == self.labels[position]
+
+
+@dataclass
+class Dataset:
+    """The sentences of one labelled file. None is empty, and all have the same number of columns."""
+
+    sentences: list[Sentence]
+    scheme: Scheme
+    """How the file wrote its labels, and so how predictions are written."""
+    source: str = ""
+    format: str = "columns"
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def token_count(self) -> int:
+        return sum(map(len, self.sentences))
+
+    @property
+    def column_count(self) -> int:
+        """The number of columns besides the token and the label."""
+        return len(self.sentences[0].columns) if self.sentences else 0
+
+    @property
+    def labels(self) -> list[Sequence[str]]:
+        return [sentence.labels for sentence in self.sentences]
+
+    def subset(self, indices: Iterable[SupportsIndex]) -> "Dataset":
+        return replace(self, sentences=[self.sentences[index] for index in indices])

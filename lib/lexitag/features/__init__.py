@@ -1,1 +1,0 @@
-"""The lexicon, word columns, templates and the feature table."""

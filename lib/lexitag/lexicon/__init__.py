@@ -1,0 +1,1 @@
+"""What raw text says about each word: how Spark learns it, and how a model holds it."""

@@ -1,0 +1,205 @@
+"""Induced word classes, and the Viterbi trigram tagger that picks one for each token."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexitag.compiled import kernel
+from lexitag.lexicon.class_affixes import CANDIDATES, AffixClassifier, guessed, hashed_affixes
+from lexitag.lexicon.hashing import Ids, Keys
+from lexitag.lexicon.words import Words
+from lexitag.state_dict import StateDict
+
+MOST_CLASSES = 1000
+CANDIDATE_KEYS = 2 * CANDIDATES
+NO_TRANSITIONS = tuple(
+    np.zeros((1,) * rank, dtype) for rank, dtype in zip((1, 1, 1, 1, 2, 1), ("i4", "i2", *["f4"] * 4), strict=True)
+)
+"""Stands in for `WordClasses.transitions` where there are no classes."""
+
+_SMOOTHING = 20.0
+"""How many observations the shorter history is worth, in each estimate of a transition."""
+
+
+@dataclass(frozen=True)
+class WordClasses:
+    """Classes are numbered from 0; in a trigram, `class_count` stands for a sentence's edge."""
+
+    class_count: int
+    candidates: NDArray[np.int16]
+    """[lexicon id, CANDIDATES]: each word's classes, likeliest first, padded with -1."""
+    shares: NDArray[np.uint8]
+    """P(class | word) of each candidate, out of 255."""
+    trigrams: NDArray[np.int16]
+    """[n, 3], sorted."""
+    trigram_counts: NDArray[np.float32]
+    affixes: AffixClassifier
+
+    @cached_property
+    def best(self) -> NDArray[np.int32]:
+        """Each lexicon word's likeliest class, or -1."""
+        return self.candidates[:, 0].astype(np.int32)
+
+    def tag(
+        self,
+        words: Sequence[str],
+        lexicon_ids: NDArray[np.integer],
+        token_types: NDArray[np.integer],
+        starts: NDArray[np.integer],
+    ) -> NDArray[np.int32]:
+        """Each token's class; -1 only if there are no classes at all.
+
+        `words` are the batch's distinct normalised words and `lexicon_ids` theirs, or -1. Token t is
+        `words[token_types[t]]`, and sentence s has the tokens from `starts[s]` up to `starts[s + 1]`.
+        """
+        keys = np.zeros((len(words), CANDIDATE_KEYS), np.uint64)
+        self.write_candidates(Words.of(words), np.asarray(lexicon_ids, np.int32).reshape(-1, 1), keys)
+        return best_classes(keys, np.asarray(token_types, np.int32), np.asarray(starts, np.int64), *self.transitions)
+
+    def write_candidates(self, words: Words, ids: Ids, keys: Keys) -> None:
+        """Starts each word's row with 1 + each class that it may have, and their shares. `ids[word, 0]` is its id."""
+        guesses = self.affixes.keys, self.affixes.candidates, self.affixes.shares
+        _write_candidates(words.codes, words.starts, words.initials, ids, self.candidates, self.shares, *guesses, keys)
+
+    def pruned(self, word_count: int) -> Self:
+        """For only so many of the commonest words, and with no more trigrams than that."""
+        kept = np.sort(np.argsort(-self.trigram_counts, kind="stable")[:word_count])
+        words = self.candidates[:word_count], self.shares[:word_count]
+        return type(self)(self.class_count, *words, self.trigrams[kept], self.trigram_counts[kept], self.affixes)
+
+    @cached_property
+    def transitions(self) -> tuple[NDArray[Any], ...]:
+        """P(c | a, b) = (n(a, b, c) + s P(c | b)) / (n(a, b) + s) with s = _SMOOTHING; P(c | b) likewise from P(c)."""
+        size = self.class_count + 1
+        first, second, third = self.trigrams.T.astype(np.int32)
+        history = first * size + second
+        offsets = np.zeros(size * size + 1, np.int32)
+        np.cumsum(np.bincount(history, minlength=size * size), out=offsets[1:])
+        scale = 1 / (np.bincount(history, self.trigram_counts, size * size) + _SMOOTHING)
+        pairs = np.bincount(second * size + third, self.trigram_counts, size * size).reshape(size, size)
+        prior = (pairs.sum(axis=0) + 1) / (pairs.sum() + size)
+        backoff = _SMOOTHING * (pairs + _SMOOTHING * prior) / (pairs.sum(axis=1, keepdims=True) + _SMOOTHING)
+        tables = (array.astype(np.float32) for array in (scale, backoff, prior))
+        return offsets, third.astype(np.int16), self.trigram_counts, *tables
+
+    def to_state_dict(self) -> StateDict:
+        names = ("candidates", "shares", "trigrams", "trigram_counts")
+        stored = StateDict({"class_count": self.class_count}, {name: getattr(self, name) for name in names})
+        stored.put_nested("affixes", self.affixes.to_state_dict())
+        return stored
+
+    @classmethod
+    def from_state_dict(cls, stored: StateDict, word_count: int) -> Self:
+        count = stored.values["class_count"]
+        if type(count) is not int or not 0 <= count <= MOST_CLASSES:
+            raise ValueError("the number of classes is out of range")
+        trigrams = stored.array("trigrams", np.int16, (None, 3), within=(0, count + 1))
+        return cls(
+            count,
+            stored.array("candidates", np.int16, (word_count, CANDIDATES), within=(-1, count)),
+            stored.array("shares", np.uint8, (word_count, CANDIDATES)),
+            trigrams,
+            stored.array("trigram_counts", np.float32, (len(trigrams),)),
+            AffixClassifier.from_state_dict(stored.nested("affixes"), count),
+        )
+
+
+@kernel
+def _write_candidates(
+    codes: NDArray[np.uint32],
+    starts: NDArray[np.int64],
+    initials: NDArray[np.int64],
+    ids: Ids,
+    candidates: NDArray[np.int16],
+    shares: NDArray[np.uint8],
+    affixes: NDArray[np.int64],
+    affix_candidates: NDArray[np.int16],
+    affix_shares: NDArray[np.uint8],
+    keys: Keys,
+) -> None:
+    unknown, count = np.empty(len(ids), np.int64), 0
+    for word in range(len(ids)):
+        if ids[word, 0] < 0 or candidates[ids[word, 0], 0] < 0:
+            unknown[count], count = word, count + 1
+            continue
+        for k in range(CANDIDATES):
+            keys[word, k], keys[word, CANDIDATES + k] = candidates[ids[word, 0], k] + 1, shares[ids[word, 0], k]
+    hashed = hashed_affixes(codes, starts, initials, unknown[:count])
+    candidates, shares = guessed(hashed, affixes, affix_candidates, affix_shares)
+    for row in range(count):
+        for k in range(CANDIDATES):
+            keys[unknown[row], k], keys[unknown[row], CANDIDATES + k] = candidates[row, k] + 1, shares[row, k]
+
+
+@kernel
+def best_classes(
+    keys: Keys,
+    token_types: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    offsets: NDArray[np.int32],
+    thirds: NDArray[np.int16],
+    counts: NDArray[np.float32],
+    scale: NDArray[np.float32],
+    backoff: NDArray[np.float32],
+    prior: NDArray[np.float32],
+) -> NDArray[np.int32]:
+    """Each token's class by Viterbi, from the keys that `write_candidates` wrote and `WordClasses.transitions`."""
+    size, longest, tags = len(prior), 0, np.full(len(token_types), -1, np.int32)
+    if size == 1:
+        return tags
+    for sentence in range(len(starts) - 1):
+        longest = max(longest, starts[sentence + 1] - starts[sentence])
+    # Places 0 and 1 are the edge before the sentence, and the edge follows it once more.
+    options = np.empty((longest + 3, CANDIDATES), np.int32)
+    emissions = np.empty((longest + 3, CANDIDATES))
+    widths = np.empty(longest + 3, np.int32)
+    back = np.zeros((longest + 3, CANDIDATES, CANDIDATES), np.int8)
+    best = np.empty((2, CANDIDATES, CANDIDATES))
+    for sentence in range(len(starts) - 1):
+        start, end = starts[sentence] - 2, starts[sentence + 1] - starts[sentence] + 2
+        for t in (0, 1, end):
+            options[t, 0], emissions[t, 0], widths[t] = size - 1, 1.0, 1
+        for t in range(2, end):
+            word, k = token_types[start + t], 0
+            while k < CANDIDATES and keys[word, k]:
+                options[t, k] = np.int64(keys[word, k]) - 1
+                emissions[t, k] = np.uint8(keys[word, CANDIDATES + k]) / prior[options[t, k]]
+                k += 1
+            widths[t] = k
+        # best[t, b, c] = P(c | word t) / P(c) * max over a of best[t - 1, a, b] * P(c | a, b), rescaled at each t
+        best[1, 0, 0] = top = 1.0
+        for t in range(2, end + 1):
+            if widths[t - 2] * widths[t - 1] * widths[t] == 1:
+                best[t & 1, 0, 0] = top = 1.0
+                back[t, 0, 0] = 0
+                continue
+            rescale, top = 1 / top, 0.0
+            for j in range(widths[t - 1]):
+                for k in range(widths[t]):
+                    b, c = options[t - 1, j], options[t, k]
+                    highest, came_from = -1.0, 0
+                    for i in range(widths[t - 2]):
+                        history = options[t - 2, i] * size + b
+                        low, left = offsets[history], offsets[history + 1] - offsets[history]
+                        while left > 1:
+                            half = left >> 1
+                            low += half if thirds[low + half] <= c else 0
+                            left -= half
+                        seen = counts[low] if left and thirds[low] == c else 0.0
+                        score = best[(t - 1) & 1, i, j] * (seen + backoff[b, c]) * scale[history]
+                        if score > highest:
+                            highest, came_from = score, i
+                    best[t & 1, j, k], back[t, j, k] = highest * emissions[t, k] * rescale, came_from
+                    top = max(top, best[t & 1, j, k])
+        j, k = 0, 0
+        for i in range(1, widths[end - 1]):
+            if best[end & 1, i, 0] > best[end & 1, j, 0]:
+                j = i
+        for t in range(end, 2, -1):
+            tags[start + t - 1] = options[t - 1, j]
+            j, k = back[t, j, k], j
+    return tags

@@ -1,0 +1,247 @@
+"""What the raw text says about each word, in memory."""
+
+import zlib
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from lexitag.compiled import kernel
+from lexitag.data.text.normalise import normalise
+from lexitag.lexicon.classes import WordClasses
+from lexitag.lexicon.hashing import Ids, Keys, indexed, key_between, keys_of, lines_of, slot_of, spelt
+from lexitag.lexicon.vectors import (
+    Bytes,
+    Floats,
+    as_half_bytes,
+    ngram_table,
+    put_vectors,
+    stored_vectors,
+    word_vectors,
+)
+from lexitag.lexicon.words import AS_IT_IS, LOWER, TITLE, Words
+from lexitag.state_dict import StateDict
+
+SHORTEST_PART = 3
+SIMILAR_WORDS = 3
+OWN, STEM, HEAD, COMMON, TITLE_CASE, LOWER_CASE = range(6)
+"""The places in a row of `Lexicon.look_up`."""
+_NGRAM_WORDS = 60_000
+_EDGE_MARKS = tuple(map(ord, "\"'“”‘’„«»()[]{}.,;:!?।-–—"))
+
+
+class _Spellings:
+    """A lexicon's words, and what follows from them alone. Its parts share one."""
+
+    def __init__(self, lines: str) -> None:
+        self.lines = lines
+
+    @cached_property
+    def words(self) -> list[str]:
+        return self.lines.split("\n")[:-1]
+
+    @cached_property
+    def compressed(self) -> bytes:
+        return zlib.compress(self.lines.encode(), 3)
+
+    @cached_property
+    def exact(self) -> tuple[Ids, Keys]:
+        keys = keys_of(self.lines)
+        return indexed(keys), keys
+
+    @cached_property
+    def caseless(self) -> tuple[Ids, Keys]:
+        keys = keys_of(self.lines.lower())
+        return indexed(keys), keys
+
+
+class Lexicon:
+    """Words are normalised and in order of falling count; a word's id is its position. Everywhere, -1 means none.
+
+    `similar[id]` holds the ids of the most similar words, and `clusters[name][id]` the word's cluster in one partition.
+    `vectors[id]` is the word's dense vector; only the commonest words have one.
+    """
+
+    def __init__(
+        self,
+        words: Sequence[str],
+        counts: NDArray[Any],
+        similar: NDArray[Any] | None = None,
+        classes: WordClasses | None = None,
+        clusters: Mapping[str, NDArray[Any]] | None = None,
+        vectors: Bytes | None = None,
+    ) -> None:
+        self.vectors = vectors
+        self._spellings = _Spellings(lines_of(words))
+        self.counts = np.asarray(counts, np.int64)
+        self.similar = None if similar is None else np.asarray(similar, np.int32)
+        self.classes = classes
+        self.clusters = {name: np.asarray(cluster, np.int16) for name, cluster in (clusters or {}).items()}
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @property
+    def words(self) -> list[str]:
+        return self._spellings.words
+
+    @cached_property
+    def ngrams(self) -> Bytes:
+        """The vectors of character n-grams. They follow from `vectors`, and so are not stored."""
+        assert self.vectors is not None
+        return ngram_table(spelt(self._spellings.lines.lower()), self.vectors[:_NGRAM_WORDS])
+
+    @cached_property
+    def tables(self) -> tuple[NDArray[np.int64], Ids, NDArray[np.int16]]:
+        """Counts, similar words and clusters, each with a row for every word."""
+        clusters = np.array(list(self.clusters.values()), np.int16).reshape(len(self.clusters), len(self))
+        return self.counts, np.zeros((0, 0), np.int32) if self.similar is None else self.similar, clusters.T.copy()
+
+    def only(self, similar: bool, classes: bool, clusters: Collection[str], vectors: bool) -> "Lexicon":
+        """With just those parts. It shares their arrays, and the tables that find a word."""
+        light = copy(self)
+        vars(light).pop("tables", None)
+        light.similar, light.classes = self.similar if similar else None, self.classes if classes else None
+        light.clusters = {name: cluster for name, cluster in self.clusters.items() if name in clusters}
+        light.vectors = self.vectors if vectors else None
+        return light
+
+    def pruned(self, word_count: int, vector_count: int) -> "Lexicon":
+        """With only so many of the commonest words, and coarse vectors for only so many of those."""
+        pruned = Lexicon(
+            self.words[:word_count],
+            self.counts[:word_count],
+            None if self.similar is None else np.where(self.similar < word_count, self.similar, -1)[:word_count],
+            self.classes and self.classes.pruned(word_count),
+            {name: cluster[:word_count] for name, cluster in self.clusters.items()},
+            None if self.vectors is None else as_half_bytes(self.vectors[: min(word_count, vector_count)]),
+        )
+        if word_count >= len(self):
+            pruned._spellings = self._spellings
+        return pruned
+
+    def ids(self, words: Sequence[str]) -> Ids:
+        """Of normalised words, exactly as spelt."""
+        return _find(*self._spellings.exact, keys_of(lines_of(words)))
+
+    def look_up(self, words: Words) -> Ids:
+        """[word, 6]: the ids that each word leads to.
+
+        `OWN` is the word as it is spelt; failing that, without marks at its edges and in any letter case. `STEM` and
+        `HEAD` are the longest shorter words that it starts and ends with. `COMMON` is its commonest spelling in any
+        letter case, and the last two are its spellings with and without a capital.
+        """
+        return _look_up(
+            *self._spellings.exact, *self._spellings.caseless, words.codes, words.starts, len(words.strings)
+        )
+
+    def word_vectors(self, words: Words, ids: Ids) -> Floats:
+        """A unit vector for each word: its own plus some of its n-grams', or else theirs alone."""
+        assert self.vectors is not None
+        return word_vectors(*words.form(LOWER), ids, self.vectors, self.ngrams)
+
+    def similar_to(self, word: str) -> list[str]:
+        found = self.ids([normalise(word)])[0]
+        return (
+            []
+            if found < 0 or self.similar is None
+            else [self.words[other] for other in self.similar[found] if other >= 0]
+        )
+
+    def entry(self, word: str) -> dict[str, Any]:
+        """All that is known of a word, as JSON values."""
+        found = self.ids([normalise(word)])[0]
+        classes = self.classes.best if self.classes else np.full(len(self), -1)
+        own = int(classes[found]) if found >= 0 else -1
+        return {
+            "word": word,
+            "count": int(self.counts[found]) if found >= 0 else 0,
+            "similar": self.similar_to(word),
+            "class": own if own >= 0 else None,
+            "class_words": [self.words[other] for other in np.flatnonzero(classes == own)[:10] if own >= 0],
+        }
+
+    def to_state_dict(self) -> StateDict:
+        stored = StateDict({"clusters": list(self.clusters)})
+        stored.arrays["compressed_words"] = np.frombuffer(self._spellings.compressed, np.uint8)
+        stored.arrays["counts"] = np.minimum(self.counts, 2**32 - 1).astype(np.uint32)
+        if self.similar is not None:
+            stored.arrays["similar"] = self.similar
+        if self.classes is not None:
+            stored.put_nested("classes", self.classes.to_state_dict())
+        if self.vectors is not None:
+            put_vectors(stored, self.vectors)
+        stored.arrays.update({f"clusters.{name}": cluster for name, cluster in self.clusters.items()})
+        return stored
+
+    @classmethod
+    def from_state_dict(cls, stored: StateDict) -> Self:
+        is_plain = "words" in stored.arrays  # as in format 1
+        content = stored.array("words" if is_plain else "compressed_words", np.uint8, (None,)).tobytes()
+        lines = (content if is_plain else zlib.decompress(content)).decode()
+        size = lines.count("\n")
+        lexicon = cls(
+            (),
+            stored.array("counts", np.uint32, (size,)),
+            stored.array("similar", np.int32, (size, SIMILAR_WORDS), (-1, size))
+            if "similar" in stored.arrays
+            else None,
+            WordClasses.from_state_dict(stored.nested("classes"), size) if "classes" in stored.values else None,
+            {name: stored.array(f"clusters.{name}", np.int16, (size,)) for name in stored.values["clusters"]},
+            stored_vectors(stored),
+        )
+        if lexicon.vectors is not None and len(lexicon.vectors) > size:
+            raise ValueError("there are more vectors than words")
+        lexicon._spellings.lines = lines
+        if not is_plain:
+            lexicon._spellings.compressed = content
+        return lexicon
+
+
+@kernel
+def _find(slots: Ids, known: Keys, keys: Keys) -> Ids:
+    found = np.empty(len(keys), np.int32)
+    for at in range(len(keys)):
+        found[at] = slots[slot_of(slots, known, keys[at])]
+    return found
+
+
+@register_jitable
+def _id(slots: Any, keys: Any, codes: Any, start: int, end: int) -> int:
+    return slots[slot_of(slots, keys, key_between(codes, start, end))]
+
+
+@kernel
+def _look_up(
+    exact_slots: Ids,
+    exact_keys: Keys,
+    slots: Ids,
+    keys: Keys,
+    codes: NDArray[np.uint32],
+    starts: NDArray[np.int64],
+    count: int,
+) -> Ids:
+    """`slots` and `keys` find a word in any letter case."""
+    ids = np.full((count, 6), -1, np.int32)
+    for word in range(count):
+        for place, form in ((OWN, AS_IT_IS), (TITLE_CASE, TITLE), (LOWER_CASE, LOWER)):
+            at = form * count + word
+            ids[word, place] = _id(exact_slots, exact_keys, codes, starts[at], starts[at + 1] - 1)
+        start, end = starts[LOWER * count + word], starts[LOWER * count + word + 1] - 1
+        ids[word, COMMON] = _id(slots, keys, codes, start, end)
+        for length in range(min(end - start - 1, 40), SHORTEST_PART - 1, -1):
+            if ids[word, STEM] < 0:
+                ids[word, STEM] = _id(slots, keys, codes, start, start + length)
+            if ids[word, HEAD] < 0:
+                ids[word, HEAD] = _id(slots, keys, codes, end - length, end)
+        if ids[word, OWN] < 0:
+            while start < end and codes[start] in _EDGE_MARKS:
+                start += 1
+            while start < end and codes[end - 1] in _EDGE_MARKS:
+                end -= 1
+            ids[word, OWN] = _id(slots, keys, codes, start, end)
+    return ids

@@ -1,1 +1,0 @@
-"""The kinds of tagger and the model folder."""

@@ -1,0 +1,1 @@
+"""A project on Spark: its file, its stages and its workspace."""

@@ -1,0 +1,147 @@
+"""The project file, put together from the parts' settings."""
+
+import tomllib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from os import PathLike, environ, fspath
+from pathlib import Path
+from typing import Any, Self
+
+import webencodings
+from pydantic import BaseModel, Field, field_validator
+
+from lexitag.data.formats.raw import CorpusSettings
+from lexitag.data.splits import LabelledSettings
+from lexitag.errors import LexitagError
+from lexitag.lexicon.induction.settings import ClassSettings, ClusterSettings, ThesaurusSettings, VocabularySettings
+from lexitag.pipeline.workspace.copies import local_copy
+from lexitag.pipeline.workspace.files import absolute, is_uri, joined
+from lexitag.pipeline.workspace.locations import files_at
+from lexitag.pipeline.workspace.settings import PublishSettings
+from lexitag.pipeline.workspace.table_names import CATALOG_PREFIX
+from lexitag.report.settings import ReportSettings
+from lexitag.search.settings import EnsembleSettings, SearchSettings
+from lexitag.settings import merged, overridden
+from lexitag.training.settings import Training
+
+
+class Project(Training):
+    workspace: str = Field(min_length=1, description="The folder or URI that holds the tables, models and report.")
+    corpus: CorpusSettings = CorpusSettings()
+    labelled: LabelledSettings = LabelledSettings()
+    vocabulary: VocabularySettings = VocabularySettings()
+    thesaurus: ThesaurusSettings = ThesaurusSettings()
+    classes: ClassSettings = ClassSettings()
+    clusters: ClusterSettings = ClusterSettings()
+    search: SearchSettings = SearchSettings()
+    ensemble: EnsembleSettings = EnsembleSettings()
+    report: ReportSettings = ReportSettings()
+    publish: PublishSettings = PublishSettings()
+    spark: dict[str, str] = Field(
+        {}, description="Spark's own settings, with or without `spark.` in front. Those given to spark-submit win."
+    )
+
+    @field_validator("spark", mode="before")
+    @classmethod
+    def _flatten(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        return {
+            f"spark.{key.removeprefix('spark.')}": str(value).lower() if isinstance(value, bool) else str(value)
+            for key, value in dotted(values)
+        }
+
+    @property
+    def has_corpus(self) -> bool:
+        return bool(self.corpus.paths)
+
+    @property
+    def has_lexicon(self) -> bool:
+        return self.has_corpus and self.kind.takes("lexicon")
+
+    def relative_to(self, folder: str, uris: Iterable[str] = ()) -> Self:
+        """The same project with every path made absolute from `folder`, which may be a URI.
+
+        Inputs at URIs, other than the corpus, are replaced by local copies. `uris` are those that the file spells out,
+        which a `Path` has lost a slash of.
+        """
+        spelt = {Path(uri): uri for uri in uris}
+
+        def local(path: Path) -> Path:
+            location = joined(folder, spelt.get(path, str(path)))
+            return local_copy(location, self.spark) if is_uri(location) else Path(location)
+
+        paths = [path if path.startswith(CATALOG_PREFIX) else joined(folder, path) for path in self.corpus.paths]
+        vectors, source = self.vectors, self.vectors.pretrained
+        if source and not is_uri(location := joined(folder, source)) and Path(location).exists():
+            vectors = vectors.model_copy(update={"pretrained": location})
+        corpus = self.corpus.model_copy(update={"paths": paths})
+        located = self.model_copy(
+            update={"workspace": joined(folder, self.workspace), "corpus": corpus, "vectors": vectors}
+        )
+        return _with_paths(located, local)
+
+
+def read_project(
+    path: str | PathLike[str], assignments: Iterable[str] = (), settings: Mapping[str, Any] | None = None
+) -> Project:
+    """Read a project file, with each `dotted.key=value` of `assignments`, and `settings`, laid over it."""
+    assignments, location = list(assignments), absolute(fspath(path), Path.cwd())
+
+    def laid_over(values: Mapping[str, Any]) -> dict[str, Any]:
+        return merged(overridden(values, assignments), settings or {})
+
+    if is_uri(location):  # the file's own [spark] section cannot help to fetch it
+        given = Project.parse({"workspace": location, "spark": laid_over({}).get("spark", {})}, path)
+        content = files_at(location, given.spark).read(location)
+    else:
+        content = Path(location).read_bytes() if Path(location).is_file() else None
+    if content is None:
+        raise LexitagError("there is no such project file. `lexitag init` writes one.", path)
+    try:
+        values = laid_over(tomllib.loads(webencodings.decode(content, "utf-8", errors="strict")[0]))
+    except UnicodeDecodeError as error:
+        raise LexitagError("this is not UTF-8 text. Name a project file, saved as UTF-8.", path) from error
+    except tomllib.TOMLDecodeError as error:
+        raise LexitagError(f"this is not valid TOML: {error}.", path) from error
+    folder = location.rpartition("/")[0] if is_uri(location) else str(Path(location).parent)
+    project = Project.parse(values, path).relative_to(folder, _uris(values))
+    _check_outlives_container(project, path)
+    return project
+
+
+def _check_outlives_container(project: Project, path: str | PathLike[str]) -> None:
+    """In cluster mode, `--files` puts a project file into a folder that no other node sees, and that YARN deletes."""
+    for location in [project.workspace, *project.corpus.paths] if "CONTAINER_ID" in environ else []:
+        if Path(location).is_relative_to(Path.cwd()):
+            name = Path(location).relative_to(Path.cwd())
+            raise LexitagError(f"{name} would be in YARN's container. Name it by a URI, such as hdfs:///{name}.", path)
+
+
+def dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The leaves of nested sections, each with its dotted key."""
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _uris(value: Any) -> Iterator[str]:
+    if isinstance(value, str) and is_uri(value):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _uris(item)
+
+
+def _with_paths(value: Any, changed: Callable[[Path], Path]) -> Any:
+    if isinstance(value, Path):
+        return changed(value)
+    if isinstance(value, BaseModel):
+        fields = {name: _with_paths(getattr(value, name), changed) for name in value.model_fields_set}
+        return value.model_copy(update=fields)
+    if isinstance(value, dict):
+        return {key: _with_paths(item, changed) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(_with_paths(item, changed) for item in value)
+    return value

@@ -1,0 +1,228 @@
+"""Which stages are out of date and why, and running them in order."""
+
+import json
+import logging
+import platform
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib import import_module, metadata
+from typing import Any
+
+import pyspark
+
+from lexitag.errors import LexitagError, NotPublished
+from lexitag.pipeline.stages.stage import STAGED_ADVICE, Job, Stage, digest
+from lexitag.pipeline.workspace import releases
+from lexitag.pipeline.workspace.failures import short_errors
+from lexitag.pipeline.workspace.jvm import require_java
+from lexitag.pipeline.workspace.lock import locked
+from lexitag.pipeline.workspace.selections import chosen_candidate, stored_selection
+
+log = logging.getLogger(__name__)
+
+ORDER = (
+    "ingest",
+    "vocabulary",
+    "thesaurus",
+    "classes",
+    "clusters",
+    "lexicon",
+    "select",
+    "train",
+    "estimate",
+    "output",
+    "report",
+    "publish",
+)
+_PACKAGES = ("lexitag", "lexitag-skinny", "delta-spark", "numpy", "numba", "pymoo", "scikit-learn")
+
+
+@dataclass(frozen=True)
+class PlannedStage:
+    name: str
+    stage: Stage
+    dependencies: dict[str, Any]
+    """All that the stage's outputs depend on."""
+    reason: str | None
+    """Why it must run. None when it is up to date."""
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self.dependencies)
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a run of a project did. `run --json` prints the same."""
+
+    published: bool
+    """Whether this run made a new model the current one."""
+    model_version: str | None
+    """That of the current model."""
+    refusal: str | None
+    """Why the new model was kept back, if it was."""
+    model: str
+    report: str
+    scores: dict[str, dict[str, float]]
+    """The newest model's `precision`, `recall` and `f1`, from 0 to 1, on `dev` and on `test`."""
+    stages: dict[str, dict[str, Any]]
+    """For each stage, whether it `ran`; and the `seconds` and `results` of the last time that it did."""
+    front: list[dict[str, Any]]
+    """The search's front and finalists, each with its `place`, `templates` and scores."""
+    seconds: float
+    advice: list[dict[str, Any]]
+    """What to do next, best first: each step's `name`, `title`, `reason`, `command` and range of `gain`."""
+
+
+def run_project(job: Job) -> Run:
+    """Run every stage that is out of date, and sum up."""
+    started, workspace, steps, refusal = time.monotonic(), job.workspace, plan(job), None
+    before = releases.current(workspace)
+    try:
+        run(job)
+    except NotPublished as error:
+        refusal = str(error)
+    stages = {step.name: {"ran": bool(step.reason), **_last_outcome(job, step)} for step in steps}
+    selection = stored_selection(workspace) if "select" in stages else None
+    members = selection.members(chosen_candidate(workspace, selection, job.project.search)) if selection else []
+    front = [each._asdict() for each in members]
+    now, places = releases.current(workspace), (workspace.location(releases.MODEL), workspace.location(releases.REPORT))
+    seconds = round(time.monotonic() - started, 1)
+    version, advice = now.version if now else None, workspace.read_json(STAGED_ADVICE) or []
+    return Run(now != before, version, refusal, *places, _scores(stages), stages, front, seconds, advice)
+
+
+def status(job: Job) -> dict[str, Any]:
+    """What `status --json` prints. It runs nothing."""
+    workspace, steps = job.workspace, plan(job)
+    stages = {
+        step.name: {"up_to_date": step.reason is None, "reason": step.reason, **_last_outcome(job, step)}
+        for step in steps
+    }
+    now, newest = releases.current(workspace), stages["publish"]["results"] or {}
+    return {
+        "up_to_date": not any(step.reason for step in steps),
+        "published": bool(now and newest.get("version") == now.version),
+        "model_version": now.version if now else None,
+        "model_number": now.number if now else None,
+        "published_at": now.published if now else None,
+        "scores": _scores(stages),
+        "stages": stages,
+    }
+
+
+def _last_outcome(job: Job, step: PlannedStage) -> dict[str, Any]:
+    state = job.workspace.read_json(f"state/{step.name}.json") or {}
+    return {key: state.get(key) for key in ("seconds", "results")}
+
+
+def _scores(stages: dict[str, dict[str, Any]]) -> dict[str, dict[str, float]]:
+    scores: dict[str, dict[str, float]] = {}
+    for key, points in (stages["report"]["results"] or {}).items():
+        split, measure = key.lower().split()
+        scores.setdefault(split, {})[measure] = round(points / 100, 4)
+    return scores
+
+
+def plan(job: Job, goal: str = "publish") -> list[PlannedStage]:
+    """The goal and the stages that it needs, in order. It writes nothing, and only a catalog table starts Spark."""
+    job.workspace.check_format()
+    steps: dict[str, PlannedStage] = {}
+
+    def visit(name: str) -> None:
+        stage: Stage = import_module(f"lexitag.pipeline.stages.{name}").STAGE
+        if name in steps or not stage.applies(job.project):
+            return
+        for need in stage.needs:
+            visit(need)
+        stage.check(job)
+        dependencies = stage.dependencies(job) | {
+            f"the stage {need}": steps[need].fingerprint for need in stage.needs if need in steps
+        }
+        steps[name] = PlannedStage(name, stage, dependencies, _reason(job, name, stage, dependencies))
+
+    visit(goal)
+    if not steps:
+        kind = job.project.model.kind
+        cause = "names no corpus.paths" if job.project.kind.takes("lexicon") else f"trains a {kind} model"
+        raise LexitagError(f"this project has no stage {goal}: it {cause}.")
+    return sorted(steps.values(), key=lambda step: ORDER.index(step.name))
+
+
+def _reason(job: Job, name: str, stage: Stage, dependencies: dict[str, Any]) -> str | None:
+    workspace = job.workspace
+    state = workspace.read_json(f"state/{name}.json")
+    if state is None:
+        return "it has not been completed"
+    changed = [
+        key for key in {**state["grounds"], **dependencies} if state["grounds"].get(key) != dependencies.get(key)
+    ]
+    if changed:
+        return f"{', '.join(changed)} changed"
+    lost = [table for table in stage.tables if not workspace.has_table(table)]
+    lost += [file for file in stage.files if not workspace.exists(file)]
+    return f"{', '.join(lost)} is missing" if lost else None
+
+
+def run(job: Job, goal: str = "publish") -> None:
+    """Bring the goal up to date, and leave a record of the run."""
+    if any(step.reason for step in plan(job, goal)):
+        require_java()
+    job.workspace.brief = job.has_small_corpus
+    job.workspace.create()
+    with locked(job.workspace) as job.check_lock, _recorded(job, goal) as stages:
+        for step in plan(job, goal):
+            if step.reason is None:
+                log.info("%s: up to date", step.name)
+                stages[step.name] = {"fingerprint": step.fingerprint, "ran": False}
+            else:
+                stages[step.name] = _run_step(job, step)
+
+
+def _run_step(job: Job, step: PlannedStage) -> dict[str, Any]:
+    """The marker goes first and comes back last, so that half-written outputs never pass for current."""
+    workspace, marker = job.workspace, f"state/{step.name}.json"
+    log.info("%s: running, because %s", step.name, step.reason)
+    started = time.monotonic()
+    job.check_lock()
+    workspace.remove(marker)
+    workspace.fingerprint = step.fingerprint
+    with short_errors(step.name), workspace.checkpointing() if step.stage.checkpoints else nullcontext():
+        results = dict(step.stage.run(job))
+    outcome = {"fingerprint": step.fingerprint, "seconds": round(time.monotonic() - started, 1), "results": results}
+    job.check_lock()
+    workspace.write_json(marker, outcome | {"grounds": step.dependencies})
+    log.info("%s: done in %.0f s %s", step.name, outcome["seconds"], json.dumps(results) if results else "")
+    return outcome | {"ran": True, "reason": step.reason}
+
+
+def _versions() -> dict[str, str]:
+    """A cluster's own pyspark is on the path without being installed."""
+    installed = {name: each.version for name in _PACKAGES for each in metadata.distributions(name=name)}
+    return {"python": platform.python_version(), "pyspark": pyspark.__version__, **installed}
+
+
+@contextmanager
+def _recorded(job: Job, goal: str) -> Iterator[dict[str, Any]]:
+    started, stages = datetime.now(UTC), dict[str, Any]()
+    record = {
+        "goal": goal,
+        "started": started.isoformat(timespec="seconds"),
+        "versions": _versions(),
+        "settings": job.project.model_dump(mode="json", exclude={"spark"}),  # Spark's may hold passwords
+        "raw files": [file._asdict() for file in job.raw_files],
+        "stages": stages,
+        "exit code": 0,
+    }
+    try:
+        yield stages
+    except BaseException as error:
+        record |= {"exit code": getattr(error, "exit_code", 1), "error": str(error) or type(error).__name__}
+        raise
+    finally:
+        record["seconds"] = round((datetime.now(UTC) - started).total_seconds(), 1)
+        with suppress(*([OSError] if record["exit code"] else [])):
+            job.workspace.write_json(f"runs/{started:%Y%m%dT%H%M%S.%f}.json", record)

@@ -1,0 +1,51 @@
+"""Trains a kind that has no templates to search, such as an HMM. Each pass over the corpus table is a Spark job."""
+
+from typing import Any
+
+from lexitag.classic.hmm.dictionary import read_dictionary
+from lexitag.pipeline.spark_corpus import SparkCorpus
+from lexitag.pipeline.stages.stage import STAGED_GATE, STAGED_MODEL, Job, Stage
+from lexitag.tagger.kinds import check_inputs
+from lexitag.training.inputs import Inputs, train_model
+
+_KEYS = {
+    "train": "labelled.train",
+    "raw": "corpus.paths",
+    "dictionary": "hmm.dictionary",
+    "states": "hmm.states",
+    "pretrained": "vectors.pretrained",
+}
+
+
+def run(job: Job) -> dict[str, Any]:
+    project, train = job.project, job.splits.train
+    corpus = SparkCorpus(job.workspace.read_table("corpus")) if project.has_corpus else None
+    job.stage_model(train_model(Inputs(project, train, raw=corpus)))
+    return {}
+
+
+def _check(job: Job) -> None:
+    project, hmm = job.project, job.project.hmm
+    inputs = {
+        "train": project.labelled.train,
+        "raw": project.has_corpus,
+        "dictionary": hmm.dictionary,
+        "states": hmm.states,
+        "pretrained": project.vectors.pretrained,
+    }
+    check_inputs(project.model.kind, inputs, _KEYS.__getitem__)
+    if hmm.dictionary:
+        read_dictionary(hmm.dictionary)
+
+
+STAGE = Stage(
+    run,
+    version=3,
+    needs=("ingest",),
+    settings=("model", "hmm", "seed"),
+    splits=("train",),
+    inputs=lambda job: {"the tokeniser": job.tokeniser.to_values()},
+    files=(STAGED_MODEL, STAGED_GATE),
+    applies=lambda project: not project.kind.fit,
+    check=_check,
+)

@@ -1,0 +1,130 @@
+"""The search for templates: the tables `candidates` and `front`, and the file `selection.json`."""
+
+import json
+from typing import Any
+
+import pyarrow as pa
+
+from lexitag.errors import LexitagError
+from lexitag.lexicon.pretrained import CLUSTER_SIZES, piece_columns
+from lexitag.lexicon.pretrained_sources import source_identity
+from lexitag.pipeline.stages.stage import Job, Stage, digest
+from lexitag.pipeline.workspace.selections import SELECTION, stored_selection
+from lexitag.search.selection import Candidate
+from lexitag.search.settings import SearchSettings
+from lexitag.search.spark_search import SparkSearch
+from lexitag.tagger.features.columns import Columns
+from lexitag.tagger.features.lexical import lexical_columns
+from lexitag.tagger.features.pool import default_lines, offered, paragraphs
+
+_CHECKPOINT = "state/search.json"
+_BATCH = 5000
+_SCHEMA = pa.schema(
+    {
+        **dict.fromkeys(("number", "generation", "template_count"), pa.int32()),
+        **dict.fromkeys(("precision", "recall", "f1", "speed", "megabytes"), pa.float64()),
+        "templates": pa.list_(pa.string()),
+        "settings": pa.string(),
+    }
+)
+
+
+def run(job: Job) -> dict[str, Any]:
+    project, workspace, names = job.project, job.workspace, list(map(str, job.pool.widened().templates))
+    earlier = stored_selection(workspace) if project.search.reuse else None
+    if earlier and set(earlier.pool) <= set(names):
+        return {"reused": True}
+    checkpoint = workspace.read_json(_CHECKPOINT) or {}
+    counts = checkpoint["counts"] if checkpoint.get("fingerprint") == workspace.fingerprint else {}
+    resumed, written = len(counts), 0
+
+    def write(candidates: list[Candidate]) -> None:
+        nonlocal written
+        workspace.write_table("candidates", _table(candidates[written:], names), append=written > 0)
+        written = len(candidates)
+
+    def save(candidates: list[Candidate]) -> None:
+        job.check_lock()
+        workspace.write_json(_CHECKPOINT, {"fingerprint": workspace.fingerprint, "counts": counts})
+        if len(candidates) >= written + _BATCH:
+            write(candidates)
+
+    search = SparkSearch(
+        job.spark,
+        project.model.kind,
+        job.pool,
+        project.crf,
+        project.search,
+        project.seed,
+        counts,
+        save,
+        network=project.has_network,
+    )
+    selection, candidates = search.run(job.splits.train, job.splits.dev)
+    write(candidates)
+    members = pa.array(range(1, len(selection.front) + 1), pa.int32())
+    workspace.write_table("front", _table(selection.front, names).add_column(0, "member", members))
+    workspace.write_bytes(SELECTION, selection.model_dump_json().encode())
+    best = round(100 * max(candidate.dev.f1 for candidate in candidates), 2)
+    times = {f"seconds in {name}": round(seconds, 1) for name, seconds in search.seconds.items()}
+    return {
+        "templates": len(selection.pool),
+        "candidates": len(candidates),
+        "resumed": resumed,
+        "best dev F1": best,
+        **times,
+    }
+
+
+def _table(candidates: list[Candidate], names: list[str]) -> pa.Table:
+    rows = [
+        {
+            **each.model_dump(),
+            **each.dev.model_dump(),
+            "template_count": len(each.templates),
+            "templates": [names[position] for position in each.templates],
+            "settings": json.dumps(each.settings),
+        }
+        for each in candidates
+    ]
+    return pa.Table.from_pylist(rows, _SCHEMA)
+
+
+def _inputs(job: Job) -> dict[str, Any]:
+    project, vectors = job.project, job.project.vectors
+    found: dict[str, Any] = {"the tuned settings": project.search.tuned(project.model.kind, project.crf)}
+    if not project.features.template:
+        found["the default templates"] = digest([default_lines(), paragraphs("wider.template")])
+    if vectors.pretrained:
+        found["the pretrained vectors"] = digest([source_identity(vectors.pretrained), vectors.max_words])
+    return found
+
+
+def _check(job: Job) -> None:
+    project = job.project
+    if not project.labelled.train:
+        raise LexitagError("the setting labelled.train is missing.")
+    lexical = lexical_columns(project.clusters.names) if project.has_lexicon else {}
+    pieces = piece_columns(CLUSTER_SIZES if project.vectors.pretrained else ())
+    names = [*Columns().names, *lexical, *pieces, *project.features.lists, *project.features.patterns]
+    offered(names, job.splits.train.column_count, project.features)
+
+
+STAGE = Stage(
+    run,
+    version=4,
+    needs=("lexicon",),
+    settings=(
+        "model",
+        "features",
+        "crf",
+        "seed",
+        *(f"search.{name}" for name in SearchSettings.model_fields if name not in SearchSettings.CHOICE),
+    ),
+    inputs=_inputs,
+    splits=("train", "dev"),
+    tables=("candidates", "front"),
+    files=(SELECTION,),
+    applies=lambda project: bool(project.kind.fit),
+    check=_check,
+)

@@ -1,0 +1,182 @@
+"""`Files` for URIs, through the Hadoop file system of Spark's JVM."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+from py4j.protocol import Py4JError, Py4JJavaError
+from pyspark import SparkContext
+from pyspark.errors import PySparkException
+
+from lexitag.errors import LexitagError
+from lexitag.pipeline.workspace.failures import root_cause
+from lexitag.pipeline.workspace.files import FileStatus, StorageError, draft_name, glob_escaped, is_hidden, split_uri
+from lexitag.pipeline.workspace.jvm import hadoop_configuration
+from lexitag.pipeline.workspace.pointers import next_pointer, target_of
+
+
+@contextmanager
+def _storage_errors() -> Iterator[None]:
+    """Whatever Java throws becomes an OSError, as a local disk's failure is."""
+    try:
+        yield
+    except (Py4JError, PySparkException) as error:
+        raise StorageError(root_cause(error)) from error
+
+
+class HadoopFiles:
+    """For HDFS and its like, where a file is seen while it is written. So it is written aside, and renamed."""
+
+    def __init__(self, location: str, spark_settings: Mapping[str, str]) -> None:
+        self._configuration = hadoop_configuration(spark_settings)
+        self._gateway = gateway = cast(Any, SparkContext._gateway)
+        self._hadoop = gateway.jvm.org.apache.hadoop.fs
+        self._new_path = self._hadoop.Path
+        try:
+            self._system = self._new_path(location).getFileSystem(self._configuration)
+        except (Py4JError, PySparkException) as error:
+            raise LexitagError(f"Hadoop cannot open this: {root_cause(error)}", location) from error
+
+    @_storage_errors()
+    def uri(self, location: str) -> str:
+        return str(self._path(location).toString())
+
+    @_storage_errors()
+    def exists(self, location: str) -> bool:
+        return bool(self._system.exists(self._path(location)))
+
+    @_storage_errors()
+    def names(self, folder: str) -> list[str]:
+        if not self.exists(folder):
+            return []
+        return sorted(status.getPath().getName() for status in self._system.listStatus(self._path(folder)))
+
+    @_storage_errors()
+    def matching(self, pattern: str) -> list[FileStatus]:
+        if self.exists(pattern):
+            return list(self._under(self._system.getFileStatus(self._path(pattern))))
+        # The folders that exist are taken as they are named, brackets and all.
+        root, path = split_uri(pattern)
+        while path and not self.exists(root + path):
+            path = path.rpartition("/")[0]
+        escaped = root + glob_escaped(path) + pattern[len(root + path) :]
+        return list(self._visible(self._system.globStatus(self._path(escaped)) or []))
+
+    def _visible(self, statuses: Any) -> Iterator[FileStatus]:
+        for status in statuses:
+            if not is_hidden(status.getPath().getName()):
+                yield from self._under(status)
+
+    def _under(self, status: Any) -> Iterator[FileStatus]:
+        if status.isDirectory():
+            yield from self._visible(self._system.listStatus(status.getPath()))
+        else:
+            yield FileStatus(status.getPath().toString(), status.getLen(), status.getModificationTime() * 10**6)
+
+    @_storage_errors()
+    def read(self, location: str) -> bytes | None:
+        try:
+            return self.head(location, 2**31 - 9)
+        except StorageError:
+            if self._system.isFile(self._path(location)):
+                raise
+            return None
+
+    @_storage_errors()
+    def head(self, location: str, size: int) -> bytes:
+        stream = self._system.open(self._path(location))
+        try:
+            return bytes(stream.readNBytes(size))
+        finally:
+            stream.close()
+
+    @_storage_errors()
+    def write(self, location: str, content: bytes) -> None:
+        self._rename(self._drafted(location, content), location, "OVERWRITE")
+
+    @_storage_errors()
+    def create(self, location: str, content: bytes) -> bool:
+        try:
+            self._create(location, content)
+        except Py4JJavaError:
+            if self.exists(location):
+                return False
+            raise
+        return True
+
+    @_storage_errors()
+    def remove(self, location: str) -> None:
+        self._system.delete(self._path(location), True)
+
+    @_storage_errors()
+    def link(self, location: str, target: str) -> None:
+        self._put(next_pointer(self, location, target), target.encode())
+        self._put(location, target.encode())
+
+    def link_target(self, location: str) -> str | None:
+        return target_of(self, location)
+
+    @_storage_errors()
+    def put_folder(self, source: Path, location: str) -> None:
+        disk = self._hadoop.FileSystem.getLocal(self._configuration)
+        for file in sorted(filter(Path.is_file, source.rglob("*"))):
+            copy = self._path(f"{location}/{file.relative_to(source).as_posix()}")
+            self._hadoop.FileUtil.copy(
+                disk, self._new_path(f"file:{file}"), self._system, copy, False, self._configuration
+            )
+
+    @_storage_errors()
+    def download(self, location: str, copy: Path) -> bool:
+        """A file, or a folder with all that it holds."""
+        if found := self.exists(location):
+            self._system.copyToLocalFile(False, self._path(location), self._new_path(f"file:{copy}"), True)
+        return found
+
+    def _path(self, location: str) -> Any:
+        """`hdfs:///work` gains the default host here."""
+        return self._system.makeQualified(self._new_path(location))
+
+    def _put(self, location: str, content: bytes) -> None:
+        _fill(self._system.create(self._path(location), True), content)
+
+    def _create(self, location: str, content: bytes) -> None:
+        draft = self._drafted(location, content)
+        try:
+            self._rename(draft, location, "NONE")
+        except Py4JJavaError:
+            self.remove(draft)
+            raise
+
+    def _drafted(self, location: str, content: bytes) -> str:
+        folder, _, name = location.rpartition("/")
+        self._put(draft := f"{folder}/{draft_name(name)}", content)
+        return draft
+
+    def _rename(self, draft: str, location: str, mode: str) -> None:
+        """FileContext's rename, unlike FileSystem's, can replace a file."""
+        rename = getattr(self._hadoop, "Options$Rename")
+        options = self._gateway.new_array(rename, 1)
+        options[0] = rename.valueOf(mode)
+        context = self._hadoop.FileContext.getFileContext(self._system.getUri(), self._configuration)
+        context.rename(self._path(draft), self._path(location), options)
+
+
+class ObjectStoreFiles(HadoopFiles):
+    """For S3 and its like, where an object appears whole when it is closed, and a rename is a copy."""
+
+    @_storage_errors()
+    def write(self, location: str, content: bytes) -> None:
+        self._put(location, content)
+
+    def _create(self, location: str, content: bytes) -> None:
+        """With If-None-Match, from Hadoop 3.4.2 on. Earlier ones look first, and then write."""
+        builder = self._system.createFile(self._path(location)).recursive().overwrite(False)
+        _fill(builder.opt("fs.option.create.conditional.overwrite", "true").build(), content)
+
+
+def _fill(stream: Any, content: bytes) -> None:
+    try:
+        stream.write(content)
+    finally:
+        stream.close()

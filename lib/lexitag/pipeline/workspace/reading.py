@@ -1,0 +1,23 @@
+"""Users' tables and columns as DataFrames, with a message for a wrong name."""
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from lexitag.errors import LexitagError, suggest
+from lexitag.pipeline.workspace.table_names import catalog_name, quoted
+
+
+def catalog_frame(spark: SparkSession, name: str, version: int | None = None) -> DataFrame:
+    try:
+        frame = (spark.read if version is None else spark.read.option("versionAsOf", version)).table(catalog_name(name))
+        frame.schema  # noqa: B018 (Spark Connect looks for the table only now)
+    except AnalysisException as error:
+        raise LexitagError(f"this table cannot be read: {str(error).splitlines()[0]}", name) from error
+    return frame
+
+
+def named_column(frame: DataFrame, name: str, source: str | None = None) -> Column:
+    if name.lower() not in map(str.lower, frame.columns):
+        raise LexitagError(f"there is no column {name}. {suggest(name, frame.columns)}", source)
+    return F.col(quoted(name))

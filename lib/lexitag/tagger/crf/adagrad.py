@@ -1,0 +1,196 @@
+"""The compiled trainer: AdaGrad on the softmax-margin loss, a sentence at a time, with feature dropout."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexitag.compiled import kernel
+from lexitag.tagger.crf.decoding import Crf, Examples, masked
+from lexitag.tagger.crf.lanes import LANES, aligned_zeros, load, padded, splat, store, total
+from lexitag.tagger.crf.lattice import Floats, add_rows, forward_backward, longest, potentials, times_matrix
+from lexitag.tagger.crf.settings import CrfSettings
+from lexitag.tagger.crf.states import States
+from lexitag.tagger.features.table import Slots
+from lexitag.tagger.features.templates import FARTHEST_ROW
+
+_NEGLIGIBLE = 0.01
+"""A token whose right label lacks less probability than this changes no weight."""
+_FIRST_SQUARE = 5.0
+"""Where AdaGrad's sums start. It keeps the steps of rare attributes small, as a penalty would."""
+_TRANSITION_BATCH = 16
+_DROPOUT_MASKS = 256
+
+
+def train_adagrad(examples: Examples, slots: Slots, states: States, settings: CrfSettings, seed: int) -> Crf:
+    random = np.random.default_rng(seed)
+    weights = aligned_zeros(slots.attribute_count, padded(len(states) - 1))
+    squares = np.full(slots.attribute_count, _FIRST_SQUARE, np.float32)
+    transitions = masked(np.zeros(states.allowed.shape), states)
+    order = np.concatenate([random.permutation(len(examples.table.starts)) for _ in range(settings.epochs)])
+    rate, dropout = _pace(settings, len(slots.steps))
+    kept = max(1, round((1 - dropout) * len(slots.steps)))
+    shown = _shown_slots(slots.steps // examples.table.values.shape[1], kept, random)
+    coupling = _coupling(states, settings)
+    costs = _costs(states, settings)
+    _descend(
+        *examples.table,
+        examples.gold,
+        *slots[:2],
+        order,
+        shown,
+        costs,
+        coupling,
+        rate,
+        weights,
+        squares,
+        transitions,
+    )
+    scale = kept / len(slots.steps)
+    weights[0] /= scale  # the bias was never hidden
+    return Crf(states, weights, transitions, scale)
+
+
+def _pace(settings: CrfSettings, slot_count: int) -> tuple[float, float]:
+    """The rate and the dropout. Those that suit a long training of many templates would leave a lesser one unfit."""
+    templates, epochs = min(1, slot_count / 90), min(1, settings.epochs / 12)
+    rate = settings.rate or 0.2 / (templates * epochs) ** 0.5
+    return rate, 0.35 * templates if settings.dropout is None else settings.dropout
+
+
+def _shown_slots(rows: NDArray[np.int64], kept: int, random: np.random.Generator) -> NDArray[np.uint16]:
+    """[mask, kept]. Slots that read the same token tend to be hidden together, as they are for an unknown word."""
+    by_row = random.random((_DROPOUT_MASKS, 2 * FARTHEST_ROW + 1))[:, rows]
+    lots = random.random((_DROPOUT_MASKS, len(rows))) + 2 * by_row
+    return np.sort(lots.argsort()[:, :kept]).astype(np.uint16, order="C")
+
+
+def _costs(states: States, settings: CrfSettings) -> Floats:
+    """[gold, state]: what is added to each wrong state's score in training."""
+    count = len(states)
+    costs = np.zeros((count, padded(count)), np.float32)
+    costs[:, :count] = settings.margin * (1 - np.eye(count))
+    costs[:-1, count - 1] += settings.recall_margin * states.spans
+    return costs
+
+
+def _coupling(states: States, settings: CrfSettings) -> Floats:
+    """From a gradient to a step, as if each attribute had a further weight for each type.
+
+    The step of the last state is taken off all the others, which keeps its own score at 0.
+    """
+    count = len(states)
+    alike = np.eye(count)
+    if states.spans:
+        alike[:-1, :-1] += settings.sharing * (states.types[:, None] == states.types)[:-1, :-1]
+    coupling = np.zeros((count, padded(count - 1)), np.float32)
+    coupling[:, : count - 1] = (alike - alike[:, -1:])[:, :-1]
+    return coupling
+
+
+@kernel
+def _descend(
+    values: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    ends: NDArray[np.int64],
+    gold: NDArray[np.int32],
+    steps: NDArray[np.int64],
+    bases: NDArray[np.int64],
+    order: NDArray[np.int64],
+    shown: NDArray[np.uint16],
+    costs: Floats,
+    coupling: Floats,
+    first_rate: float,
+    weights: Floats,
+    squares: Floats,
+    transitions: Floats,
+) -> None:
+    labels, width = costs.shape
+    flat, narrow, most = values.reshape(-1), weights.shape[1], longest(starts, ends)
+    scores, alpha, beta = aligned_zeros(most, width), aligned_zeros(most, width), aligned_zeros(most, width)
+    norms = np.empty(most, np.float32)
+    count = shown.shape[1] + 1  # the last is the bias
+    active, sizes = np.zeros(most * count, np.int64), np.empty(count, np.float32)
+    links, back_links = aligned_zeros(labels + 2, width), aligned_zeros(labels + 2, width)
+    expected, observed = aligned_zeros(labels + 2, width), aligned_zeros(labels + 2, width)
+    transition_squares = np.full_like(transitions, 1e-3)
+    lot = np.uint64(1)
+    for done, sentence in enumerate(order):
+        rate = np.float32(first_rate * (1 - done / len(order)))
+        if done % _TRANSITION_BATCH == 0:
+            _step_transitions(transitions, transition_squares, expected, observed, rate, links, back_links)
+        start, length = starts[sentence], ends[sentence] - starts[sentence]
+        for t in range(length):
+            lot = lot * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            at, mask = (start + t) * values.shape[1], (lot >> np.uint64(40)) % np.uint64(_DROPOUT_MASKS)
+            for place in range(count - 1):
+                slot = shown[mask, place]
+                active[np.uint64(t * count + place)] = bases[slot] + flat[np.uint64(at + steps[slot])]
+        for t in range(length):
+            for block in range(0, width, LANES):
+                score = load(costs, gold[start + t] * width + block)
+                if block < narrow:
+                    score = score + add_rows(weights, active, t * count, (t + 1) * count, block)
+                store(scores, t * width + block, score)
+        forward_backward(scores, length, labels, links, back_links, np.int64(0), links[labels:], alpha, beta, norms)
+        unsettled = False
+        for t in range(length):
+            right, was_unsettled = gold[start + t], unsettled
+            unsettled = alpha[t, right] * beta[t, right] < 1 - _NEGLIGIBLE
+            if t and (unsettled or was_unsettled):
+                # expected[i, j] += alpha[t - 1, i] scores[t, j], which lacks only the factor links[i, j]
+                observed[gold[start + t - 1], right] += 1
+                for block in range(0, width, LANES):
+                    ahead = load(scores, t * width + block)
+                    for i in range(labels):
+                        at = i * width + block
+                        store(expected, at, load(expected, at) + splat(alpha[np.uint64(t - 1), np.uint64(i)]) * ahead)
+            if not unsettled:
+                continue
+            # gradient = marginals - gold, kept in beta[t]
+            for at in range(t * width, (t + 1) * width, LANES):
+                store(beta, at, load(alpha, at) * load(beta, at))
+            beta[t, right] -= 1
+            square = splat(0.0)
+            for block in range(0, width, LANES):
+                gradient = load(beta, t * width + block)
+                square = square + gradient * gradient
+                for edge in range(2):
+                    if t == edge * (length - 1):
+                        at = (labels + edge) * width + block
+                        store(observed, at, load(observed, at) - gradient)
+            # squares[a] += |gradient|^2;  weights[a] -= rate / sqrt(squares[a]) * (gradient @ coupling)
+            first, added = t * count, total(square)
+            for place in range(count):
+                attribute = np.uint64(active[np.uint64(first + place)])
+                sizes[place] = squares[attribute] = squares[attribute] + added
+            for place in range(count):
+                sizes[place] = rate / np.sqrt(sizes[place])
+            for block in range(0, narrow, LANES):
+                step = times_matrix(beta, t, labels, coupling, 0, block)
+                for place in range(count):
+                    at = active[np.uint64(first + place)] * narrow + block
+                    store(weights, at, load(weights, at) - splat(sizes[place]) * step)
+    _step_transitions(transitions, transition_squares, expected, observed, rate, links, back_links)
+
+
+@kernel
+def _step_transitions(
+    transitions: Floats,
+    squares: Floats,
+    expected: Floats,
+    observed: Floats,
+    rate: np.float32,
+    links: Floats,
+    back_links: Floats,
+) -> None:
+    """One AdaGrad step on the counts gathered since the last, and then the new potentials."""
+    labels = len(transitions) - 2
+    for i in range(labels + 2):
+        for j in range(transitions.shape[1]):
+            gradient = expected[i, j] * links[i, j] - observed[i, j]
+            squares[i, j] += gradient * gradient
+            transitions[i, j] -= np.float32(rate) * gradient / np.sqrt(squares[i, j])
+            expected[i, j] = observed[i, j] = 0
+    potentials(transitions[:labels], labels, links, back_links)
+    for i in range(labels, labels + 2):
+        for j in range(labels):
+            links[i, j] = np.exp(transitions[i, j])

@@ -1,0 +1,200 @@
+"""A linear-chain CRF's weights, and decoding a feature table with them."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexitag.compiled import kernel
+from lexitag.tagger.crf.lanes import padded
+from lexitag.tagger.crf.lattice import FORBIDDEN, Floats, emit, forward_backward, longest, potentials, viterbi
+from lexitag.tagger.crf.states import States
+from lexitag.tagger.features.table import Slots, Table
+
+
+class Examples(NamedTuple):
+    table: Table
+    gold: NDArray[np.int32]
+    """The state in each row of the table."""
+
+    @classmethod
+    def of(cls, table: Table, states: NDArray[np.int32]) -> "Examples":
+        gold = np.full(len(table.values), -1, np.int32)
+        gold[table.token_rows()] = states
+        return cls(table, gold)
+
+    def subset(self, sentences: NDArray[Any] | list[int]) -> "Examples":
+        values, starts, ends = self.table
+        return Examples(Table(values, starts[sentences], ends[sentences]), self.gold)
+
+
+def masked(transitions: NDArray[Any], states: States) -> Floats:
+    """Scores in the shape of `States.allowed`, padded, and FORBIDDEN wherever it does not allow them."""
+    scores = np.full((len(states) + 2, padded(len(states))), FORBIDDEN, np.float32)
+    scores[:, : len(states)] = np.where(states.allowed, transitions, FORBIDDEN)
+    return scores
+
+
+def best_valid_path(scores: Floats, bounds: NDArray[np.int64], states: States) -> NDArray[np.int32]:
+    """Each token's state on the best path that the label scheme allows, given scores as [token, state]."""
+    wide = np.zeros((len(scores), padded(len(states))), np.float32)
+    wide[:, : len(states)] = scores
+    return _best_path(wide, bounds[:-1], bounds[1:], masked(np.zeros(states.allowed.shape), states))
+
+
+@dataclass(frozen=True)
+class Crf:
+    states: States
+    weights: NDArray[Any]
+    """[attribute, every state but the last, padded], as float32 or int8."""
+    transitions: Floats
+    """As `masked` gives them."""
+    scale: float = 1.0
+    rows: NDArray[np.int32] | None = None
+    """Each attribute's row of weights, where only some have one; the others share a row of zeros."""
+    local: bool = False
+    """Whether scores are normalised at each token, given the state before, rather than over the sentence."""
+
+    @property
+    def local_links(self) -> Floats | None:
+        return np.exp(self.transitions[:-2, : len(self.states)]) if self.local else None
+
+    def decode(self, table: Table, slots: Slots) -> NDArray[np.int32]:
+        """The best state in each row of the table."""
+        path = np.full(len(table.values), -1, np.int32)
+        _decode(*table, *slots[:2], self.rows, self.weights, self.scale, self.transitions, self.local_links, path)
+        return path
+
+    def best_path(self, scores: Floats, bounds: NDArray[np.int64]) -> NDArray[np.int32]:
+        """Each token's state. Sentence s holds the tokens from `bounds[s]` up to `bounds[s + 1]`."""
+        return _best_path(scores, bounds[:-1], bounds[1:], self.transitions)
+
+    def probabilities(
+        self, scores: Floats, bounds: NDArray[np.int64], path: NDArray[np.int32], temperature: float = 1.0
+    ) -> Floats:
+        """At each token, the probability of the path's whole span there, or of its state alone outside spans."""
+        factor = np.float32(1 / temperature)
+        cooled = scores * factor, self.transitions * factor
+        return _probabilities(*cooled, bounds[:-1], bounds[1:], self.states.continues, path)
+
+    def attribute_weights(self, attributes: NDArray[np.int32], states: NDArray[np.int32]) -> Floats:
+        """What each of a token's attributes adds to the score of that token's state."""
+        rows, is_pinned = attributes if self.rows is None else self.rows[attributes], states == len(self.states) - 1
+        weights = self.weights[rows, np.where(is_pinned, 0, states)[:, None]] * np.float32(self.scale)
+        return np.where(is_pinned[:, None], np.float32(0), weights)
+
+    def path_scores(self, scores: Floats, bounds: NDArray[np.int64], path: NDArray[np.int32]) -> Floats:
+        """At each token, the score of the path's state there and of the step into it."""
+        before, lasts = np.roll(path, 1), bounds[1:] - 1
+        before[bounds[:-1]] = len(self.states)
+        found = scores[np.arange(len(path)), path] + self.transitions[before, path]
+        found[lasts] += self.transitions[-1, path[lasts]]
+        return found
+
+    def counts(self, examples: Examples, slots: Slots) -> tuple[int, int]:
+        """How many spans or tags it gets right, and how many it predicts."""
+        path, table = self.decode(examples.table, slots), examples.table
+        return count_matches(path, examples.gold, table.starts, table.ends, self.states.continues, self.states.closes)
+
+
+@kernel
+def _decode(
+    values: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    ends: NDArray[np.int64],
+    steps: NDArray[np.int64],
+    bases: NDArray[np.int64],
+    rows: NDArray[np.int32] | None,
+    weights: NDArray[Any],
+    scale: float,
+    transitions: Floats,
+    local_links: Floats | None,
+    path: NDArray[np.int32],
+) -> None:
+    labels = len(transitions) - 2
+    scores = np.empty((longest(starts, ends), transitions.shape[1]), np.float32)
+    best = np.empty_like(scores)
+    for start, end in zip(starts, ends):  # noqa: B905 (numba)
+        emit(values, start, end, steps, bases, rows, weights, scale, scores)
+        if local_links is not None:
+            normalise_locally(scores, end - start, local_links)
+        viterbi(scores, end - start, labels, transitions, np.int64(0), transitions[labels:], best, path[start:end])
+
+
+@kernel
+def _best_path(scores: Floats, starts: NDArray[np.int64], ends: NDArray[np.int64], links: Floats) -> NDArray[np.int32]:
+    labels, path = len(links) - 2, np.empty(len(scores), np.int32)
+    best = np.empty((longest(starts, ends), links.shape[1]), np.float32)
+    for start, end in zip(starts, ends):  # noqa: B905 (numba)
+        viterbi(scores[start:], end - start, labels, links, np.int64(0), links[labels:], best, path[start:end])
+    return path
+
+
+@kernel
+def _probabilities(
+    all_scores: Floats,
+    transitions: Floats,
+    starts: NDArray[np.int64],
+    ends: NDArray[np.int64],
+    continues: NDArray[np.bool_],
+    path: NDArray[np.int32],
+) -> Floats:
+    """It overwrites `all_scores`."""
+    found = np.zeros(len(path), np.float32)
+    labels = len(transitions) - 2
+    links, back_links = np.zeros_like(transitions), np.zeros_like(transitions)
+    potentials(transitions[:labels], labels, links, back_links)
+    links[labels:] = np.exp(transitions[labels:])
+    alpha = np.empty((longest(starts, ends), transitions.shape[1]), np.float32)
+    beta, norms = np.empty_like(alpha), np.empty(len(alpha), np.float32)
+    for start, end in zip(starts, ends):  # noqa: B905 (numba)
+        scores = all_scores[start:]
+        forward_backward(
+            scores, end - start, labels, links, back_links, np.int64(0), links[labels:], alpha, beta, norms
+        )
+        first, probability = start, 1.0
+        for t in range(end - start):
+            # P(span) = P(its first state) * the product of P(y[t] | y[t - 1]) along it
+            state = path[start + t]
+            if t and continues[state]:
+                before = path[start + t - 1]
+                probability *= links[before, state] * scores[t, state] / max(beta[t - 1, before], 1e-37)
+            else:
+                first, probability = start + t, alpha[t, state] * beta[t, state]
+            if start + t + 1 == end or not continues[path[start + t + 1]]:
+                found[first : start + t + 1] = min(probability, 1.0)
+    return found
+
+
+@kernel
+def normalise_locally(scores: Floats, length: int, links: Floats) -> None:
+    """scores[t - 1, i] -= log of the sum over j of links[i, j] exp(scores[t, j]): each state pays for its
+    successors."""
+    for t in range(1, length):
+        row = scores[t, : len(links)].astype(np.float64)
+        ahead = np.exp(row - row.max())
+        for i in range(len(links)):
+            mass = 1e-12
+            for j in range(len(links)):
+                mass += links[i, j] * ahead[j]
+            scores[t - 1, i] -= np.log(mass)
+
+
+@kernel
+def count_matches(
+    path: NDArray[np.int32],
+    gold: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    ends: NDArray[np.int64],
+    continues: NDArray[np.bool_],
+    closes: NDArray[np.bool_],
+) -> tuple[int, int]:
+    correct = predicted = 0
+    for start, end in zip(starts, ends):  # noqa: B905 (numba)
+        agreed = True
+        for row in range(start, end):
+            agreed = (agreed or not continues[path[row]]) and path[row] == gold[row]
+            predicted += closes[path[row]]
+            correct += closes[path[row]] and agreed
+    return correct, predicted

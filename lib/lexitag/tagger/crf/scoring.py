@@ -1,0 +1,114 @@
+"""From tokens to the CRF's scores and best path in one compiled call, with each word's share kept in a cache."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexitag.compiled import kernel
+from lexitag.data.text.sentence import Sentence
+from lexitag.lexicon.hashing import Ids, Keys
+from lexitag.tagger.crf.decoding import Crf, normalise_locally
+from lexitag.tagger.crf.lanes import LANES, load, splat, store
+from lexitag.tagger.crf.lattice import Floats, emit, longest, viterbi
+from lexitag.tagger.crf.word_sums import SplitSlots, word_sums
+from lexitag.tagger.features.columns import token_keys
+from lexitag.tagger.features.joining import Numbers, table_rows, values_of
+from lexitag.tagger.features.table import Encoder, further_columns
+from lexitag.tagger.features.tokens import sentence_bounds
+from lexitag.tagger.features.word_cache import EDGE, Arrays, WordCache
+from lexitag.tagger.network.scorer import Network
+
+
+class Batch(NamedTuple):
+    """Sentences, as the CRF alone scores them. Token t has the row `words[t]` of `word_keys` and `network_inputs`."""
+
+    scores: Floats
+    """[token, padded states]"""
+    path: Ids
+    token_keys: Keys
+    bounds: Numbers
+    words: Ids
+    word_keys: Keys
+    network_inputs: Floats
+
+
+class Scorer:
+    """Its best path is the one that `Crf.decode` gives for the encoder's table."""
+
+    def __init__(self, encoder: Encoder, crf: Crf, network: Network | None) -> None:
+        self._columns, slots = encoder.columns, SplitSlots.of(encoder)
+        self._further = further_columns([*encoder.templates, *(network.encoder.templates if network else ())])
+        rows = np.arange(len(crf.weights), dtype=np.int32) if crf.rows is None else crf.rows
+        weights = rows, crf.weights
+        offsets, _, _, steps, bases = slots
+        self._model = (
+            *(encoder.columns.class_transitions, tuple(encoder.token_index), encoder.margin, offsets, steps, bases),
+            *(rows, crf.weights, crf.scale, crf.transitions, crf.local_links),
+        )
+        keys, inputs = np.zeros(len(encoder.joined_places), np.uint64), network.width if network else 0
+        edge = keys, word_sums(encoder, slots, None, *weights)[0], np.zeros(inputs, np.float32)
+        self._cache = WordCache(partial(_rows, encoder, slots, weights, network), edge[: 3 if network else 2])
+
+    def __call__(self, sentences: Sequence[Sentence]) -> Batch:
+        if len(sentences) == 1:
+            tokens, bounds = sentences[0].tokens, np.array((0, len(sentences[0].tokens)), np.int64)
+        else:
+            tokens, bounds = list(chain.from_iterable([each.tokens for each in sentences])), sentence_bounds(sentences)
+        words, cached = self._cache(tokens)
+        given = self._columns.given_keys(sentences, self._further)
+        scores, path, keys = _scored(words, bounds, cached[0], cached[1], given, *self._model)
+        return Batch(scores, path, keys, bounds, words, cached[0], cached[-1])
+
+
+def _rows(encoder: Encoder, slots: SplitSlots, weights: Any, network: Network | None, words: list[str]) -> Arrays:
+    """What the cache keeps of each word: the keys that templates join, its sums, and its input to the network."""
+    keys, vectors = encoder.columns.of_words(words, dense=bool(network))
+    rows = keys.take(encoder.joined_places, axis=1), word_sums(encoder, slots, keys, *weights)
+    return (*rows, network.word_inputs(words, keys, vectors)) if network else rows
+
+
+@kernel
+def _scored(
+    words: Ids,
+    bounds: Numbers,
+    word_keys: Keys,
+    sums: Floats,
+    given: Keys,
+    class_transitions: Any,
+    index: Any,
+    margin: int,
+    offsets: Numbers,
+    steps: Numbers,
+    bases: Numbers,
+    rows: Ids,
+    weights: NDArray[Any],
+    scale: float,
+    links: Floats,
+    local_links: Floats | None,
+) -> tuple[Floats, Ids, Keys]:
+    """scores[t] = scale * (the weights of token t's other attributes + the sum over o of sums[words[t + o], o])"""
+    keys, edge = token_keys(word_keys, words, bounds, given, class_transitions), np.int64(EDGE)
+    in_rows, places = table_rows(words, bounds, edge, margin)
+    values = values_of(index, word_keys, keys, in_rows, places, edge)
+    labels, width, narrow = len(links) - 2, links.shape[1], weights.shape[1]
+    scores, path = np.empty((len(words), width), np.float32), np.empty(len(words), np.int32)
+    best = np.empty((longest(bounds[:-1], bounds[1:]), width), np.float32)
+    for sentence in range(len(bounds) - 1):
+        start, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
+        row, own = start + margin * (sentence + 1), scores[start:]
+        emit(values, row, row + length, steps, bases, rows, weights, 1.0, own)
+        for t in range(length):
+            for block in range(0, narrow, LANES):
+                summed = load(own, t * width + block)
+                for place in range(len(offsets)):
+                    at = (in_rows[row + t + offsets[place]] * len(offsets) + place) * narrow + block
+                    summed = summed + load(sums, at)
+                store(own, t * width + block, summed * splat(scale))
+        if local_links is not None:
+            normalise_locally(own, length, local_links)
+        viterbi(own, length, labels, links, np.int64(0), links[labels:], best, path[start:])
+    return scores, path, keys

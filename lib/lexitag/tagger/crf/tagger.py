@@ -1,0 +1,176 @@
+"""The CRF as a tagger. Its own scores, a network's and the document's are summed, and one Viterbi decodes the sum."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexitag.data.text.sentence import Sentence
+from lexitag.lexicon.lexicon import Lexicon
+from lexitag.state_dict import StateDict
+from lexitag.tagger.context import nearby_shares
+from lexitag.tagger.crf.decoding import Crf, masked
+from lexitag.tagger.crf.lanes import padded
+from lexitag.tagger.crf.lattice import Floats
+from lexitag.tagger.crf.scoring import Batch, Scorer
+from lexitag.tagger.crf.states import States
+from lexitag.tagger.features.table import Encoder, Slots
+from lexitag.tagger.network.scorer import Network
+from lexitag.tagger.protocol import Scored
+
+
+def log_odds(probabilities: NDArray[Any]) -> NDArray[np.float64]:
+    clipped = np.clip(probabilities.astype(np.float64), 1e-6, 1 - 1e-6)
+    return np.log(clipped / (1 - clipped))
+
+
+class Disagreement(NamedTuple):
+    """One sentence's predicted labels, set against its gold ones."""
+
+    labels: list[str]
+    differs: list[bool]
+    gains: list[float]
+    """By how much the prediction outscores the gold labels at each token and in the step into it."""
+
+
+class ScorerWeights(NamedTuple):
+    """What the other scorers count for, beside the CRF's 1."""
+
+    network: float = 0.0
+    context: float = 0.0
+
+
+class Lattice(NamedTuple):
+    """A batch's scores, as [token, padded states]."""
+
+    bounds: NDArray[np.int64]
+    """Where each sentence starts, and where the last one ends."""
+    scores: Floats
+    """The sum of the CRF's own and of the parts."""
+    parts: dict[str, Floats]
+    """What each other scorer adds."""
+    path: NDArray[np.int32]
+    """Each token's state on the best path."""
+
+    def by_sentence(self, values: NDArray[Any]) -> list[list[Any]]:
+        listed = values.tolist()
+        return [listed] if len(self.bounds) == 2 else [listed[a:b] for a, b in pairwise(self.bounds.tolist())]
+
+
+@dataclass(frozen=True)
+class CrfTagger:
+    kind: ClassVar[str] = "crf"
+
+    encoder: Encoder
+    crf: Crf
+    """Compact: int8 weights, and `rows`."""
+    calibration: tuple[float, float] = (1.0, 0.0)
+    """The slope and intercept that turn the log-odds for an entity into those of its being right."""
+    network: Network | None = None
+    """It reads the same columns as `encoder`."""
+    weights: ScorerWeights = ScorerWeights()  # noqa: RUF009 (a tuple)
+
+    @cached_property
+    def slots(self) -> Slots:
+        return self.encoder.layout.slots()
+
+    @property
+    def tags(self) -> list[str]:
+        return self.crf.states.names
+
+    @property
+    def lexicon(self) -> Lexicon | None:
+        return self.encoder.columns.lexicon
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.encoder, self.crf, self.network)
+
+    def lattice(self, sentences: Sequence[Sentence]) -> Lattice:
+        batch, parts = self.scorer(sentences), {}
+        scores, path, bounds = batch.scores, batch.path, batch.bounds
+        if self.network:
+            parts["network"] = added = self.network_scores(batch)
+            added *= np.float32(self.weights.network)
+            scores += added
+            path = self.crf.best_path(scores, bounds)
+        if self.weights.context and (shares := nearby_shares(sentences, batch, path, self.crf.states)) is not None:
+            parts["document context"] = shares
+            shares *= np.float32(self.weights.context)
+            scores += shares
+            path = self.crf.best_path(scores, bounds)
+        return Lattice(bounds, scores, parts, path)
+
+    def network_scores(self, batch: Batch) -> Floats:
+        assert self.network
+        return self.network.log_probabilities(batch.network_inputs, batch.words, batch.token_keys, batch.bounds)
+
+    def predict(self, sentences: Sequence[Sentence]) -> list[list[str]]:
+        lattice = self.lattice(sentences)
+        return lattice.by_sentence(self.crf.states.written.take(lattice.path))
+
+    def predict_scored(self, sentences: Sequence[Sentence]) -> list[Scored]:
+        lattice, states = self.lattice(sentences), self.crf.states
+        path = lattice.path
+        found = self.crf.probabilities(lattice.scores, lattice.bounds, path, self.temperature)
+        scored = np.flatnonzero((states.written != "O")[path])
+        slope, intercept = self.calibration
+        found[scored] = 1 / (1 + np.exp(-slope * log_odds(found[scored]) - intercept))
+        return list(map(Scored, lattice.by_sentence(states.written[path]), lattice.by_sentence(found)))
+
+    def disagreements(self, sentences: Sequence[Sentence]) -> list[Disagreement]:
+        """For labelled sentences. A gold label that training never saw counts as agreeing."""
+        lattice, crf = self.lattice(sentences), self.crf
+        scores = lattice.scores, lattice.bounds
+        path, gold = lattice.path, crf.states.numbers([sentence.labels for sentence in sentences])
+        gold = np.where(gold < 0, path, gold)
+        gains = (crf.path_scores(*scores, path) - crf.path_scores(*scores, gold)) / self.temperature
+        return list(map(Disagreement, *map(lattice.by_sentence, (crf.states.written[path], path != gold, gains))))
+
+    @property
+    def temperature(self) -> float:
+        """It brings the sum back to about the scale of the CRF's own scores."""
+        return 1 + self.weights.network / 2
+
+    def to_state_dict(self) -> StateDict:
+        crf, stored = self.crf, self.encoder.to_state_dict()
+        assert crf.rows is not None
+        stored.put_nested("states", crf.states.to_state_dict())
+        stored.values |= {"scale": crf.scale, "calibration": list(self.calibration)}
+        stored.arrays["weighted"] = np.packbits(crf.rows > 0)
+        stored.arrays["weights"] = crf.weights[1:, : len(crf.states) - 1]
+        stored.arrays["transitions"] = crf.transitions[:, : len(crf.states)]
+        stored.values["scorer_weights"] = self.weights._asdict()
+        if self.network:
+            stored.put_nested("network", self.network.to_state_dict())
+        return stored
+
+    @classmethod
+    def from_state_dict(cls, stored: StateDict) -> Self:
+        encoder, states = Encoder.from_state_dict(stored), States.from_state_dict(stored.nested("states"))
+        count = encoder.layout.slots().attribute_count
+        weighted = np.unpackbits(stored.array("weighted", np.uint8, (-(-count // 8),)), count=count).view(bool)
+        weights = stored.array("weights", np.int8, (int(np.count_nonzero(weighted)), len(states) - 1))
+        transitions = masked(stored.array("transitions", np.float32, states.allowed.shape), states)
+        slope, intercept = map(float, stored.values["calibration"])
+        crf = quantised_crf(states, weighted, weights, transitions, float(stored.values["scale"]))
+        network = None
+        if "network" in stored.values:
+            network = Network.from_state_dict(stored.nested("network"), encoder.columns, len(states))
+        others = ScorerWeights(
+            **{name: float(value) for name, value in stored.values.get("scorer_weights", {}).items()}
+        )
+        return cls(encoder, replace(crf, local=cls.kind != "crf"), (slope, intercept), network, others)
+
+
+def quantised_crf(
+    states: States, weighted: NDArray[np.bool_], weights: NDArray[np.int8], transitions: NDArray[Any], scale: float
+) -> Crf:
+    """From the weights of those attributes that have any."""
+    wide = np.zeros((len(weights) + 1, padded(len(states) - 1)), np.int8)
+    wide[1:, : weights.shape[1]] = weights
+    return Crf(states, wide, transitions, scale, np.cumsum(weighted, dtype=np.int32) * weighted)

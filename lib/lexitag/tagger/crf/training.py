@@ -1,0 +1,99 @@
+"""From labelled sentences to a small, calibrated CRF."""
+
+from dataclasses import replace
+from typing import NamedTuple, Self, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from lexitag.data.text.labels import units_of
+from lexitag.data.text.sentence import Dataset
+from lexitag.tagger.crf.decoding import Crf, Examples
+from lexitag.tagger.crf.settings import CrfSettings
+from lexitag.tagger.crf.states import States
+from lexitag.tagger.crf.tagger import CrfTagger, log_odds, quantised_crf
+from lexitag.tagger.features.pool import Pool
+from lexitag.tagger.features.table import Encoder, Slots, group_of
+from lexitag.tagger.kinds import KINDS, imported, tagger_class
+from lexitag.tagger.model import Model
+
+LEAST_WEIGHT = 0.02
+"""An attribute with no weight as large as this is left out of the model."""
+USUAL_CALIBRATION = (0.3, -0.35)
+"""What the compiled engine's margins call for on most data. It stands in for a dev set, and steadies a small one."""
+_CALIBRATION_PRIOR = 10.0
+
+
+class EncodedDataset(NamedTuple):
+    """A training set, encoded once for any number of trainings."""
+
+    encoder: Encoder
+    states: States
+    examples: Examples
+
+    @classmethod
+    def of(cls, data: Dataset, pool: Pool) -> Self:
+        used = pool.columns.only({cell.column for template in pool.templates for cell in template.cells})
+        encoder, table = Encoder.fit(used, pool.templates, data.sentences, pool.min_count)
+        states = States.of(data)
+        return cls(encoder, states, Examples.of(table, states.numbers(data.labels)))
+
+    def encode(self, data: Dataset) -> Examples:
+        return Examples.of(self.encoder.encode(data.sentences), self.states.numbers(data.labels))
+
+
+def fit(kind: str, examples: Examples, slots: Slots, states: States, settings: CrfSettings, seed: int) -> Crf:
+    """Train a kind that has a `fit` in its row, on a feature table."""
+    return cast(Crf, imported(KINDS[kind].fit)(examples, slots, states, settings, seed))
+
+
+def train_tagger(
+    kind: str, data: Dataset, pool: Pool, settings: CrfSettings, seed: int = 0, dev: Dataset | None = None
+) -> CrfTagger:
+    """The linear model alone. `dev` only calibrates the confidences: it changes no weight and no label."""
+    encoder, states, examples = EncodedDataset.of(data, pool)
+    maker = cast(type[CrfTagger], tagger_class(kind))
+    tagger = maker(*compacted(encoder, fit(kind, examples, encoder.layout.slots(), states, settings, seed)))
+    usual = USUAL_CALIBRATION if kind == "crf" and settings.engine == "compiled" else (1.0, 0.0)
+    tagger = replace(tagger, calibration=usual)
+    return calibrated(tagger, dev) if dev and dev.sentences else tagger
+
+
+def compacted(encoder: Encoder, crf: Crf, least: float = LEAST_WEIGHT) -> tuple[Encoder, Crf]:
+    """Weights as bytes, without the attributes that weigh next to nothing or the values that only those use."""
+    sizes = np.maximum(crf.weights.max(axis=1), -crf.weights.min(axis=1)) * crf.scale
+    unit = max(float(sizes.max()), LEAST_WEIGHT) / 127
+    heavy = sizes >= max(least, unit / 2)
+    heavy[0] |= least > LEAST_WEIGHT  # the bias
+    groups = list(map(group_of, encoder.templates))
+    used = {group: np.zeros(len(keys) + 1, bool) for group, keys in encoder.vocabularies.items()}
+    for group, rows in zip(groups, np.split(heavy[1:], np.cumsum(encoder.layout.sizes)[:-1]), strict=True):
+        used[group] |= rows | rows[0]  # a value that is left out would get the weights of the unknown value, 0
+        used[group][0] = True
+    kept = np.concatenate([[True], *(used[group] for group in groups)])
+    weights = np.rint(crf.weights[heavy, : len(crf.states) - 1] * (crf.scale / unit)).astype(np.int8)
+    vocabularies = {group: keys[used[group][1:]] for group, keys in encoder.vocabularies.items()}
+    compact = quantised_crf(crf.states, heavy[kept], weights, crf.transitions, unit)
+    return replace(encoder, vocabularies=vocabularies), replace(compact, local=crf.local)
+
+
+def calibrated(tagger: CrfTagger, dev: Dataset) -> CrfTagger:
+    """Platt's scaling: logistic regression of an entity's being right on its log-odds, drawn towards the old line."""
+    usual, raw = tagger.calibration, Model(replace(tagger, calibration=(1.0, 0.0)), dev.scheme)
+    found, right = [], []
+    for sentence, (labels, confidences) in zip(dev.sentences, raw.predict_scored(dev.sentences), strict=True):
+        gold = set(units_of(sentence.labels, dev.scheme))
+        for span in units_of(labels, dev.scheme):
+            found.append(confidences[span.start])
+            right.append(span in gold)
+    inputs = np.column_stack([log_odds(np.array(found)), np.ones(len(found))])
+
+    def loss(line: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        odds, pull = inputs @ line, _CALIBRATION_PRIOR * (line - usual)
+        value = np.logaddexp(0, odds).sum() - odds @ right + pull @ (line - usual) / 2
+        return value, inputs.T @ (expit(odds) - right) + pull
+
+    slope, intercept = minimize(loss, usual, jac=True, method="BFGS").x
+    return replace(tagger, calibration=(max(round(float(slope), 4), 0.01), round(float(intercept), 4)))

@@ -1,0 +1,1 @@
+"""Word columns, templates and the feature table."""

@@ -1,0 +1,243 @@
+"""Every column that a template can name, and what a model must keep in order to compute it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexitag.compiled import kernel
+from lexitag.data.text.sentence import Sentence
+from lexitag.lexicon.classes import CANDIDATE_KEYS, NO_TRANSITIONS, best_classes
+from lexitag.lexicon.hashing import ZERO, Ids, Keys, indexed, keys_of, lines_of, slot_of
+from lexitag.lexicon.lexicon import Lexicon
+from lexitag.lexicon.pretrained import Pretrained, piece_columns
+from lexitag.lexicon.vectors import Floats
+from lexitag.lexicon.words import Words
+from lexitag.state_dict import StateDict
+from lexitag.tagger.features.lexical import CLASSES, ROUTES, SIMILAR, family_of, lexical_columns, write_lexical
+from lexitag.tagger.features.patterns import Pattern
+from lexitag.tagger.features.phrases import Entry, Phrases
+from lexitag.tagger.features.spelling import NGRAMS, SPELLING_COLUMNS, write_spelling
+from lexitag.tagger.features.tokens import distinct
+
+BAGS = ("neighbours", *NGRAMS)
+LOWER_PLACE = CANDIDATE_KEYS
+"""A word's keys start with its possible classes and then its lower-case spelling."""
+NAME_PLACE = LOWER_PLACE + list(SPELLING_COLUMNS).index("from_capital")
+"""The key by which a word's mentions in a document are found."""
+_FIRST_TOKEN_COLUMNS = ("first", "last", "class")
+_NO_KEYS = np.zeros((0, 0), np.uint64)
+
+
+class Place(NamedTuple):
+    """Where a column stands among the keys of a word, or of a token."""
+
+    per_token: bool
+    first: int
+    width: int = 1
+    """More than 1 for a bag, whose values share weights."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    lexicon: Lexicon | None = None
+    frequent: Keys = field(default_factory=lambda: np.zeros(0, np.uint64))
+    """The words that are not `infrequent` in the training file."""
+    lists: Mapping[str, Sequence[Entry]] = field(default_factory=dict)
+    patterns: Mapping[str, str] = field(default_factory=dict)
+    matching: int = 2
+    """1 in older models, whose lists match by `str.casefold` alone and whose patterns match one token each."""
+    pretrained: Pretrained | None = None
+
+    @cached_property
+    def lexical(self) -> dict[str, int]:
+        if not self.lexicon:
+            return {}
+        return lexical_columns(
+            self.lexicon.clusters, self.lexicon.classes is not None, self.lexicon.similar is not None
+        )
+
+    @cached_property
+    def pieces(self) -> dict[str, tuple[int, str]]:
+        return piece_columns(self.pretrained.clusters if self.pretrained else ())
+
+    @cached_property
+    def _frequent_slots(self) -> Ids:
+        return indexed(self.frequent)
+
+    @cached_property
+    def _finders(self) -> dict[str, Phrases | Pattern]:
+        lists = {name: Phrases(entries, casefold_only=self.matching == 1) for name, entries in self.lists.items()}
+        return lists | {name: Pattern(name, pattern) for name, pattern in self.patterns.items()}
+
+    @cached_property
+    def _word_patterns(self) -> dict[str, Pattern]:
+        """Those that match one token at a time."""
+        patterns = {name: each for name, each in self._finders.items() if isinstance(each, Pattern)}
+        return {name: each for name, each in patterns.items() if not each.takes_runs or self.matching == 1}
+
+    @cached_property
+    def phrase_columns(self) -> list[str]:
+        """The lists, and the patterns that match runs of tokens."""
+        return [name for name in self._finders if name not in self._word_patterns]
+
+    @property
+    def names(self) -> list[str]:
+        """All but the further columns of the user's file, which go by their numbers."""
+        own = *self.lists, *self.patterns
+        return [*SPELLING_COLUMNS, "first", "last", "infrequent", *self.lexical, *self.pieces, *own]
+
+    @cached_property
+    def _word_places(self) -> dict[str, Place]:
+        widths = SPELLING_COLUMNS | {"infrequent": 1} | {n: w for n, w in self.lexical.items() if n != "class"}
+        widths |= dict.fromkeys([*self.pieces, *self._word_patterns], 1)
+        firsts = accumulate(widths.values(), initial=LOWER_PLACE)
+        return {name: Place(False, first, width) for (name, width), first in zip(widths.items(), firsts, strict=False)}
+
+    @cached_property
+    def _word_width(self) -> int:
+        return LOWER_PLACE + sum(place.width for place in self._word_places.values())
+
+    def place(self, name: str) -> Place:
+        if name in self.phrase_columns:
+            return Place(True, len(_FIRST_TOKEN_COLUMNS) + self.phrase_columns.index(name))
+        if name in self._word_places:
+            return self._word_places[name]
+        if name.isdecimal():
+            return Place(True, len(_FIRST_TOKEN_COLUMNS) + len(self.phrase_columns) + int(name) - 1)
+        return Place(True, _FIRST_TOKEN_COLUMNS.index(name))
+
+    def of_words(self, strings: Sequence[str], dense: bool = False) -> tuple[Keys, list[Floats]]:
+        """A row of keys for each normalised word and, with `dense`, its vectors: from the raw text, and pretrained."""
+        words, places, lexicon, vectors = Words.of(strings), self._word_places, self.lexicon, []
+        keys = np.zeros((len(strings), self._word_width), np.uint64)
+        _write_spelling(words.codes, words.starts, words.shapes, self._frequent_slots, self.frequent, keys)
+        if lexicon is not None:
+            ids = lexicon.look_up(words)
+            write_lexical(ids, *lexicon.tables, keys, places["frequency"].first)
+            if lexicon.classes:
+                lexicon.classes.write_candidates(words, ids, keys)
+            if dense and lexicon.vectors is not None:
+                vectors.append(lexicon.word_vectors(words, ids))
+        if self.pretrained:
+            pooled, rows = self.pretrained.look_up(words)
+            first, count = places[next(iter(self.pieces))].first, len(self.pieces)
+            keys[:, first : first + count] = self.pretrained.cluster_keys[rows].reshape(-1, count)
+            vectors += [pooled] * dense
+        for name, pattern in self._word_patterns.items():
+            keys[:, places[name].first] = [ZERO + pattern.matches(word) for word in strings]
+        return keys, vectors
+
+    def given_keys(self, sentences: Sequence[Sentence], further: int) -> Keys:
+        """[token, place] for `phrase_columns`, and then for so many further columns of the user's file."""
+        if not further and not self.phrase_columns:
+            return _NO_KEYS
+        names = [*self.phrase_columns, *map(str, range(1, further + 1))]
+        columns = (self.given_values(name, sentences) for name in names)
+        return np.column_stack([keys_of(lines_of(strings))[places] for strings, places in columns])
+
+    def given_values(self, name: str, sentences: Sequence[Sentence]) -> tuple[list[str], Ids]:
+        """Such a column's distinct values, and each token's position among them."""
+        if name.isdecimal():
+            return distinct(value for sentence in sentences for value in sentence.columns[int(name) - 1])
+        marks: list[str] = []
+        for sentence in sentences:
+            own = ["O"] * len(sentence)
+            for start, end, label in self._finders[name].find(sentence.tokens):
+                own[start:end] = [f"B{label}"] + [f"I{label}"] * (end - start - 1)
+            marks += own
+        numbers = {mark: number for number, mark in enumerate(dict.fromkeys(marks))}
+        return list(numbers), np.array(list(map(numbers.__getitem__, marks)), np.int32)
+
+    @cached_property
+    def class_transitions(self) -> tuple[NDArray[Any], ...]:
+        return self.lexicon.classes.transitions if self.lexicon and self.lexicon.classes else NO_TRANSITIONS
+
+    def match_counts(self, sentences: Sequence[Sentence]) -> dict[str, int]:
+        """How often each list and each pattern matches."""
+        finders = self._finders.items()
+        return {name: sum(1 for s in sentences for _ in finder.find(s.tokens)) for name, finder in finders}
+
+    @property
+    def dense_width(self) -> int:
+        own = self.lexicon.vectors if self.lexicon else None
+        return (0 if own is None else own.shape[1]) + (self.pretrained.width if self.pretrained else 0)
+
+    def only(self, names: Collection[str], dense: bool = False) -> Self:
+        """Without what these columns do not need, nor `dense` if that is asked for."""
+        families = {family_of(name) for name in self.lexical if name in names}
+        lexicon = None
+        if self.lexicon and (families or (dense and self.lexicon.vectors is not None)):
+            clusters = [name for name in self.lexicon.clusters if any(route + name in names for route in ROUTES)]
+            lexicon = self.lexicon.only(SIMILAR in families, CLASSES in families, clusters, dense)
+        pretrained = self.pretrained if dense or not self.pieces.keys().isdisjoint(names) else None
+        return replace(
+            self,
+            lexicon=lexicon,
+            pretrained=pretrained.without_vectors() if pretrained and not dense else pretrained,
+            frequent=self.frequent if "infrequent" in names else self.frequent[:0],
+            lists={name: entries for name, entries in self.lists.items() if name in names},
+            patterns={name: pattern for name, pattern in self.patterns.items() if name in names},
+        )
+
+    def to_state_dict(self) -> StateDict:
+        stored = StateDict({"lists": list(self.lists), "patterns": dict(self.patterns)}, {"frequent": self.frequent})
+        if self.matching > 1 and (self.lists or self.patterns):
+            stored.values["matching"] = self.matching
+        for number, entries in enumerate(self.lists.values()):
+            stored.put_strings(f"list{number}", map("\t".join, entries))
+        if self.lexicon:
+            stored.put_nested("lexicon", self.lexicon.to_state_dict())
+        if self.pretrained:
+            stored.put_nested("pretrained", self.pretrained.to_state_dict())
+        return stored
+
+    @classmethod
+    def from_state_dict(cls, stored: StateDict) -> Self:
+        return cls(
+            Lexicon.from_state_dict(stored.nested("lexicon")) if "lexicon" in stored.values else None,
+            stored.array("frequent", np.uint64, (None,)),
+            {
+                name: [line.partition("\t")[::2] for line in stored.strings(f"list{number}")]
+                for number, name in enumerate(stored.values["lists"])
+            },
+            dict(stored.values["patterns"]),
+            int(stored.values.get("matching", 1)),
+            Pretrained.from_state_dict(stored.nested("pretrained")) if "pretrained" in stored.values else None,
+        )
+
+
+_INFREQUENT_PLACE = LOWER_PLACE + sum(SPELLING_COLUMNS.values())
+
+
+@kernel
+def _write_spelling(
+    codes: NDArray[np.uint32],
+    starts: NDArray[np.int64],
+    shapes: NDArray[np.uint32],
+    slots: Ids,
+    frequent: Keys,
+    keys: Keys,
+) -> None:
+    """`write_spelling`, and then `infrequent`."""
+    write_spelling(codes, starts, shapes, keys, np.int64(LOWER_PLACE))
+    for word in range(len(keys)):
+        keys[word, _INFREQUENT_PLACE] = ZERO + (slots[slot_of(slots, frequent, keys[word, LOWER_PLACE + 1])] < 0)
+
+
+@kernel
+def token_keys(word_keys: Keys, words: Ids, bounds: NDArray[np.int64], given: Keys, transitions: Any) -> Keys:
+    """[token, place]: `first`, `last` and `class`, and then `Columns.given_keys`. Token t is the word `words[t]`."""
+    keys = np.full((len(words), 3 + given.shape[1]), np.uint64(ZERO))
+    for sentence in range(len(bounds) - 1):
+        keys[bounds[sentence], 0] = keys[bounds[sentence + 1] - 1, 1] = ZERO + 1
+    classes = best_classes(word_keys, words, bounds, *transitions)
+    for token in range(len(words)):
+        keys[token, 2] = ZERO + classes[token]
+        for place in range(given.shape[1]):
+            keys[token, 3 + place] = given[token, place]
+    return keys

@@ -1,0 +1,93 @@
+"""The compiled step from the keys of words and tokens to the table's values: join each group's, and look them up."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexitag.compiled import kernel
+from lexitag.lexicon.hashing import ABSENT, SEED, Ids, Keys, indexed, mixed, slot_of
+from lexitag.tagger.features.columns import Place
+from lexitag.tagger.features.templates import Cell
+
+Group = tuple[Cell, ...]
+Numbers = NDArray[np.int64]
+_EDGE = np.uint64(2**64 - 1)
+
+
+class Index(NamedTuple):
+    """Where some groups read, and their known keys and hash tables, end to end."""
+
+    cells: Numbers
+    """As `cells_of` gives them."""
+    groups: Numbers
+    """[group, 4]: where its cells, its places in the table, its keys and its slots start. A last row has the ends."""
+    keys: Keys
+    slots: Ids
+
+    @classmethod
+    def of(cls, vocabularies: Mapping[Group, Keys], place: Callable[[str], Place]) -> "Index":
+        tables = list(map(indexed, vocabularies.values()))
+        pairs = zip(vocabularies.items(), tables, strict=True)
+        sizes = [(len(group), place(group[0].column).width, len(keys), len(table)) for (group, keys), table in pairs]
+        return cls(
+            cells_of(tuple(cell for group in vocabularies for cell in group), place),
+            np.cumsum([(0, 0, 0, 0), *sizes], axis=0, dtype=np.int64),
+            np.concatenate([np.zeros(0, np.uint64), *vocabularies.values()]),
+            np.concatenate([np.zeros(0, np.int32), *tables]),
+        )
+
+
+def cells_of(group: Group, place: Callable[[str], Place]) -> Numbers:
+    """[cell, 3]: its row, whether it reads a token's keys or a word's, and its first place among those."""
+    return np.array([(row, *place(name)[:2]) for row, name in group], np.int64).reshape(-1, 3)
+
+
+@kernel
+def table_rows(types: Ids, bounds: Numbers, edge: Any, margin: int) -> tuple[Ids, Ids]:
+    """Each row's word and token. `margin` rows of the word `edge` lie before each sentence, and after the last."""
+    size = len(types) + margin * len(bounds)
+    words, places = np.full(size, edge, np.int32), np.zeros(size, np.int32)
+    for sentence in range(len(bounds) - 1):
+        gap = margin * (sentence + 1)
+        for token in range(bounds[sentence], bounds[sentence + 1]):
+            words[token + gap], places[token + gap] = types[token], token
+    return words, places
+
+
+@kernel
+def join(by_word: Keys, by_token: Keys, cells: Numbers, words: Ids, places: Ids, edge: Any, joined: Keys) -> None:
+    """Fills `joined[place in a bag, row]` with the hash of a group's cells."""
+    for cell in range(len(cells)):
+        shift, per_token, first = cells[cell, 0], cells[cell, 1], cells[cell, 2]
+        for place in range(len(joined)):
+            for row in range(len(words)):
+                at = row + shift
+                if not 0 <= at < len(words) or words[at] == edge:
+                    key = np.uint64(ABSENT) if place else _EDGE
+                else:
+                    key = by_token[places[at], first + place] if per_token else by_word[words[at], first + place]
+                if cell:
+                    joined[place, row] = mixed(joined[place, row], key)
+                else:
+                    joined[place, row] = mixed(SEED, key) if key else key
+
+
+@kernel
+def values_of(index: Any, by_word: Keys, by_token: Keys, words: Ids, places: Ids, edge: Any) -> Ids:
+    """[row, place]: the number of each group's value, from 1, or 0 for one that its `Index` lacks."""
+    cells, groups, keys, slots = index
+    widest = 0
+    for group in range(len(groups) - 1):
+        widest = max(widest, groups[group + 1, 1] - groups[group, 1])
+    values, joined = np.zeros((len(words), groups[-1, 1]), np.int32), np.empty((widest, len(words)), np.uint64)
+    for group in range(len(groups) - 1):
+        first, width = groups[group, 1], groups[group + 1, 1] - groups[group, 1]
+        join(by_word, by_token, cells[groups[group, 0] : groups[group + 1, 0]], words, places, edge, joined[:width])
+        known, table = keys[groups[group, 2] : groups[group + 1, 2]], slots[groups[group, 3] : groups[group + 1, 3]]
+        for place in range(width):
+            for row in range(len(words)):
+                if joined[place, row]:
+                    values[row, first + place] = table[slot_of(table, known, joined[place, row])] + 1
+    return values

@@ -1,0 +1,82 @@
+"""The table of the kinds of model. A kind's code is imported only when it is asked for."""
+
+from collections.abc import Callable, Mapping
+from pkgutil import resolve_name
+from typing import Any, NamedTuple, cast
+
+from lexitag.errors import LexitagError, suggest
+from lexitag.tagger.protocol import Tagger
+
+
+class Kind(NamedTuple):
+    """Code is named as `module:name`, inside `lexitag`."""
+
+    tagger: str
+    """The `Tagger` class, which loads it."""
+    trainer: str = ""
+    """A function from `Inputs` to a `Model`. A kind without one is made by a command or stage of its own."""
+    inputs: tuple[str, ...] = ()
+    """Each set of inputs that it can learn from."""
+    optional: str = ""
+    """The inputs that may be added to any of those."""
+    fit: str = ""
+    """A function that trains it on a feature table, as the search, ensembles and learning curves do."""
+
+    def takes(self, name: str) -> bool:
+        return name in " ".join([*self.inputs, self.optional]).split()
+
+
+def _from_templates(tagger: str, fit: str) -> Kind:
+    return Kind(tagger, "training.fitting:train_from_templates", ("train",), "dev template lexicon pretrained", fit)
+
+
+KINDS = {
+    "crf": _from_templates("tagger.crf.tagger:CrfTagger", "tagger.crf.engines:train_crf"),
+    "maxent": _from_templates("tagger.linear:MaxentTagger", "tagger.linear:train_maxent"),
+    "svm": _from_templates("tagger.linear:SvmTagger", "tagger.linear:train_svm"),
+    "identifinder": Kind("classic.hmm.identifinder:IdentiFinder", "training.hmm:train_identifinder", ("train",)),
+    "fields": Kind(
+        "classic.hmm.fields:FieldTagger",
+        "training.hmm:train_fields",
+        ("raw states", "train raw", "train", "train raw states"),
+    ),
+    "hmm": Kind("classic.hmm.trigram:TrigramTagger", "training.hmm:train_trigrams", ("train", "dictionary raw")),
+    "contextual-hmm": Kind(
+        "classic.hmm.trigram:ContextualTagger", "training.hmm:train_trigrams", ("train", "dictionary raw")
+    ),
+    "kupiec": Kind("classic.hmm.trigram:KupiecTagger", "training.hmm:train_trigrams", ("dictionary raw",)),
+    "utbl": Kind("classic.hmm.rules:RuleTagger", "training.hmm:train_rules", ("dictionary raw",)),
+    "adapted-hmm": Kind("classic.hmm.adapted:AdaptedTagger", "training.hmm:train_adapted", ("train raw",)),
+    "crfpp": Kind("classic.crfpp.tagger:CrfppTagger"),
+    "ensemble": Kind("tagger.ensemble:EnsembleTagger"),
+}
+
+
+def trainable_kinds() -> list[str]:
+    return [name for name, kind in KINDS.items() if kind.trainer]
+
+
+def imported(name: str) -> Any:
+    """The class or function that a cell of the table names."""
+    return resolve_name(f"lexitag.{name}")
+
+
+def tagger_class(kind: str) -> type[Tagger]:
+    if kind not in KINDS:
+        raise LexitagError(f"unknown kind of model {kind}. {suggest(kind, KINDS)}")
+    return cast(type[Tagger], imported(KINDS[kind].tagger))
+
+
+def check_inputs(kind: str, inputs: Mapping[str, object], spelt: Callable[[str], str] = "--{}".format) -> None:
+    """Name an input that the kind needs and lacks, or is given and cannot use."""
+    given = {name for name, value in inputs.items() if value}.difference(KINDS[kind].optional.split())
+    ways = [way.split() for way in KINDS[kind].inputs]
+    nearest = min(ways, key=lambda way: (len(given.difference(way)), len(way)))
+    if given == set(nearest):
+        return
+    extra, missing = sorted(given.difference(nearest)), [name for name in nearest if name not in given]
+    fault = f"cannot use {spelt(extra[0])} here" if extra else f"needs {' and '.join(map(spelt, missing))}"
+    advice = "; or from ".join(" with ".join(map(spelt, way)) for way in ways[:3])
+    if KINDS[kind].takes("lexicon") and "raw" in extra:
+        advice += ", and from raw text through `lexitag run` or --lexicon"
+    raise LexitagError(f"the kind {kind} {fault}. It learns from {advice}.")

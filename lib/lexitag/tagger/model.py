@@ -1,0 +1,235 @@
+"""A trained model: a tagger, with the label scheme and the tokeniser that it was trained for."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import pairwise
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, TypeVar, cast
+
+from lexitag.data.text.checking import checked_list, checked_string, checked_strings, is_list
+from lexitag.data.text.documents import batches, in_context
+from lexitag.data.text.labels import OUTSIDE, Scheme, Span, labels_of, runs_of, split_label, units_of
+from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.data.text.tokeniser import Tokeniser
+from lexitag.errors import LexitagError
+from lexitag.folder import read_folder, refusing_damage, version_of, write_folder
+from lexitag.state_dict import StateDict
+from lexitag.tagger.corrections import Corrections, ScoredSpan
+from lexitag.tagger.kinds import tagger_class
+from lexitag.tagger.profile import Profile
+from lexitag.tagger.protocol import Scored, Tagger
+from lexitag.tagger.running_text import Entity, TaggedBlock, tagged_documents
+
+BATCH_TOKENS = 50_000
+_BATCH_SCORES = 5_000_000
+_LEAST_REPEATS = 0.3
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Get one from `lexitag.train` or `lexitag.load`. Members that docs/python.md does not name may change."""
+
+    tagger: Tagger
+    scheme: Scheme
+    column_count: int = 0
+    tokeniser: Tokeniser = field(default_factory=Tokeniser)
+    runs: bool = False
+    """Whether a run of one plain tag is one entity, as a field is and a part of speech is not."""
+    corrections: Corrections = field(default_factory=Corrections)
+    loaded_version: str = ""
+    profile: Profile | None = None
+
+    @classmethod
+    def trained(cls, tagger: Tagger, data: Dataset, tokeniser: Tokeniser) -> Self:
+        repeats = sum(before == now for labels in data.labels for before, now in pairwise(labels))
+        runs = data.scheme is Scheme.PLAIN and repeats >= _LEAST_REPEATS * data.token_count
+        return cls(tagger, data.scheme, data.column_count, tokeniser, runs)
+
+    def __repr__(self) -> str:
+        return f"<lexitag.Model {self.tagger.kind}: {', '.join(self.labels)}>"
+
+    @cached_property
+    def version(self) -> str:
+        """A hash of the model's content."""
+        return self.loaded_version or version_of(self.to_state_dict())
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The entity types, or the plain tags, sorted."""
+        tags = set(self.tagger.tags)
+        return tuple(sorted(tags if self.scheme is Scheme.PLAIN else {split_label(tag)[1] for tag in tags - {OUTSIDE}}))
+
+    def tag(self, tokens: Sequence[str], columns: Sequence[Sequence[str]] = ()) -> list[str]:
+        """One sentence's labels, in the training file's scheme. `columns` are that file's further ones, if any."""
+        if isinstance(tokens, str):
+            raise LexitagError("tag takes a list of tokens. For running text, call entities.")
+        sentence = self._sentence(tokens, columns, "tokens", "columns")
+        return self.written_labels([sentence])[0] if sentence else []
+
+    def tag_document(
+        self, sentences: Iterable[Sequence[str] | Sentence], columns: Sequence[Sequence[Sequence[str]]] = ()
+    ) -> list[list[str]]:
+        """Labels for each sentence of one document, which may be one that `lexitag.read` gave.
+
+        `columns`, for a model that needs further columns, holds what `tag` takes for each sentence.
+        """
+        given, further = checked_list(sentences, "sentences"), checked_list(columns, "columns")
+        if further and len(further) != len(given):
+            raise LexitagError(f"there are {len(given)} sentences, but columns for {len(further)}.")
+        checked = []
+        for place, each in enumerate(given):
+            tokens, own = (each.tokens, each.columns[: self.column_count]) if isinstance(each, Sentence) else (each, ())
+            own = further[place] if further else own
+            checked.append(self._sentence(tokens, own, f"sentences[{place}]", f"columns[{place}]"))
+        labels = iter(self.written_labels(list(filter(None, checked))))
+        return [next(labels) if sentence else [] for sentence in checked]
+
+    def entities(self, text: str) -> list[Entity]:
+        """The entities of one document, in order."""
+        return next(self.iter_entities([checked_string(text, "the text")]))
+
+    def iter_entities(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
+        """The entities of each document. It reads ahead, and is much faster than a call for each."""
+        if not isinstance(texts, Iterable) or isinstance(texts, str | bytes):
+            raise LexitagError("iter_entities takes many texts. For one, call entities.")
+        documents = self.tag_texts([checked_string(text, f"texts[{place}]")] for place, text in enumerate(texts))
+        return ([entity for block in blocks for entity in block.entities] for blocks in documents)
+
+    def lookup(self, word: str) -> dict[str, Any]:
+        """What the raw text says of a word: its `count`, `similar` words, `class` and some `class_words`."""
+        lexicon = getattr(self.tagger, "lexicon", None)
+        if lexicon is None:
+            raise LexitagError("this model has no lexicon: it was trained without raw text.")
+        return dict(lexicon.entry(checked_string(word, "the word")))
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write a folder that `lexitag.load` opens. One that holds anything but a model is refused."""
+        write_folder(Path(folder), self.to_state_dict())
+
+    def predict(self, sentences: Sequence[Sentence]) -> list[list[str]]:
+        """The tagger's own IOB2 labels or plain tags, without corrections."""
+        return self._in_batches(self.tagger.predict, sentences)
+
+    def predict_scored(self, sentences: Sequence[Sentence]) -> list[Scored]:
+        return self._in_batches(self.tagger.predict_scored, sentences)
+
+    def spans(self, sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
+        """Each sentence's entities over tokens, with their confidences, after corrections."""
+        found = [
+            [(span, round(min(confidences[span.start : span.end]), 4)) for span in self.entities_of(labels)]
+            for labels, confidences in self.predict_scored(sentences)
+        ]
+        if types := self.corrections.alternatives:
+            from lexitag.tagger.alternatives import alternative_spans
+
+            others = self._in_batches(partial(alternative_spans, cast(Any, self.tagger)), sentences)
+            found = [
+                sorted(own + [each for each in more if each[0].label in types])
+                for own, more in zip(found, others, strict=True)
+            ]
+        return [self.corrections.applied(own, each.tokens) for own, each in zip(found, sentences, strict=True)]
+
+    def entities_of(self, labels: Sequence[str]) -> list[Span]:
+        """The spans of a sentence's IOB2 labels or plain tags, as this model counts entities."""
+        return runs_of(labels) if self.runs else units_of(labels, self.scheme)
+
+    @property
+    def has_alternatives(self) -> bool:
+        """Whether it can give spans that its best path leaves out."""
+        return self.scheme is not Scheme.PLAIN and hasattr(self.tagger, "calibration")
+
+    def corrected(self, lists: Corrections, min_confidence: float | None = None, alternatives: bool = False) -> Self:
+        """With further corrections laid over its own."""
+        if alternatives and not self.has_alternatives:
+            raise LexitagError("only a model of spans, of the kind crf, maxent or svm, gives alternatives.")
+        corrections = self.corrections.overruled(lists, min_confidence)
+        return replace(
+            self, corrections=replace(corrections, alternatives=self.labels) if alternatives else corrections
+        )
+
+    def uncorrected(self) -> Self:
+        return replace(self, corrections=Corrections())
+
+    def written_labels(self, sentences: Sequence[Sentence]) -> list[list[str]]:
+        """Labels in the scheme of the training file, after corrections."""
+        if self.corrections:
+            spans = [[span for span, _ in scored] for scored in self.spans(sentences)]
+        elif self.scheme in (Scheme.PLAIN, Scheme.IOB2):
+            return self.predict(sentences)
+        else:
+            spans = [units_of(labels, self.scheme) for labels in self.predict(sentences)]
+        return [labels_of(each, len(sentence), self.scheme) for each, sentence in zip(spans, sentences, strict=True)]
+
+    def tag_texts(self, documents: Iterable[Iterable[str]]) -> Iterator[Iterator[TaggedBlock]]:
+        """Stream documents of any length, each given as pieces of its text."""
+        self.check_takes_text()
+        id_of = self.corrections.id_of if self.corrections.ids else None
+        return tagged_documents(documents, self.tokeniser, self.spans, id_of)
+
+    def check_takes_text(self) -> None:
+        if self.column_count:
+            raise LexitagError(
+                f"this model was trained with {self.column_count} further column(s), which plain text lacks. "
+                "Give it a column file, or train one on tokens and labels alone."
+            )
+
+    def _in_batches(
+        self, predict: Callable[[Sequence[Sentence]], list[Result]], sentences: Sequence[Sentence]
+    ) -> list[Result]:
+        if len(sentences) == 1:
+            return predict(sentences)
+        size = min(BATCH_TOKENS, _BATCH_SCORES // len(self.tagger.tags))
+        stream = ((None, batch) for batch in batches(sentences, size))
+        return [result for _, results in in_context(stream, predict) for result in results]
+
+    def _sentence(self, tokens: Any, columns: Any, name: str, columns_name: str) -> Sentence:
+        tokens, columns = checked_strings(tokens, name), checked_list(columns, columns_name)
+        if tokens and len(columns) == self.column_count and all(map(is_list, columns)):
+            columns = [checked_strings(column, f"{columns_name}[{place}]") for place, column in enumerate(columns)]
+            if all(len(column) == len(tokens) for column in columns):
+                return Sentence(tokens, columns=columns)
+        if tokens:
+            raise LexitagError(
+                f"{columns_name}: this model takes {self.column_count} further column(s), "
+                "each with a value for every token."
+            )
+        return Sentence(())
+
+    def to_state_dict(self) -> StateDict:
+        stored = StateDict({"kind": self.tagger.kind, "scheme": self.scheme.value, "column_count": self.column_count})
+        stored.values |= {"runs": self.runs, "tokeniser": self.tokeniser.to_values()}
+        stored.put_nested("tagger", self.tagger.to_state_dict())
+        if corrections := self.corrections.to_values():
+            stored.values["corrections"] = corrections
+        if self.profile:
+            stored.put_nested("profile", self.profile.to_state_dict())
+        return stored
+
+    @classmethod
+    def from_state_dict(cls, stored: StateDict) -> Self:
+        values = stored.values
+        return cls(
+            tagger_class(values["kind"]).from_state_dict(stored.nested("tagger")),
+            Scheme(values["scheme"]),
+            int(values["column_count"]),
+            Tokeniser.from_values(values["tokeniser"]),
+            bool(values["runs"]),
+            Corrections.from_values(values.get("corrections", {})),
+            values.get("version", ""),
+            Profile.from_state_dict(stored.nested("profile")) if "profile" in values else None,
+        )
+
+    def __reduce__(self) -> tuple[Callable[..., Self], tuple[StateDict]]:
+        """It is pickled as it is stored, without the look-up tables that it has built."""
+        stored = self.to_state_dict()
+        stored.values["version"] = self.loaded_version
+        return type(self).from_state_dict, (stored,)
+
+    @classmethod
+    def load(cls, folder: str | PathLike[str]) -> Self:
+        with refusing_damage(Path(folder)):
+            return cls.from_state_dict(read_folder(Path(folder)))

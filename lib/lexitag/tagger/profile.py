@@ -1,0 +1,40 @@
+"""A few measures of the training data, kept in a model so that later text can be set against them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexitag.data.text.normalise import normalise
+from lexitag.state_dict import StateDict
+
+
+class Measures(NamedTuple):
+    unknown_words: float | None
+    """The share of tokens whose word the training data lacks."""
+    entities_per_thousand_tokens: float | None
+    mean_confidence: float | None
+
+
+class Profile(NamedTuple):
+    words: NDArray[np.uint32]
+    """The distinct `word_hashes` of the training data."""
+    measures: Measures
+
+    def to_state_dict(self) -> StateDict:
+        return StateDict(self.measures._asdict(), {"words": self.words})
+
+    @classmethod
+    def from_state_dict(cls, stored: StateDict) -> Self:
+        values = (stored.values[name] for name in Measures._fields)
+        measures = Measures(*(None if value is None else float(value) for value in values))
+        return cls(stored.array("words", np.uint32, (None,)), measures)
+
+
+def word_hashes(tokens: Iterable[str]) -> NDArray[np.uint32]:
+    """A number for each token, the same in any letter case."""
+    listed = list(tokens)
+    hashes = {token: crc32(normalise(token).casefold().encode(errors="replace")) for token in set(listed)}
+    return np.array([hashes[token] for token in listed], np.uint32)

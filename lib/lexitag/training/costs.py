@@ -1,0 +1,64 @@
+"""What a model costs in time and in space, worked out and not measured, so that one seed always gives one model.
+
+`make bench PARTS=costs` sets both against measurements.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lexitag.tagger.crf.lanes import LANES, padded
+from lexitag.tagger.features.columns import Columns
+from lexitag.tagger.features.table import Encoder, group_of, reads_one_word
+from lexitag.tagger.features.templates import Template
+
+# Nanoseconds of one core for each token, in bulk, on text in which a sixth of the tokens are new words.
+_TOKEN = 1350
+_VITERBI_STEP = 1.0
+"""For each state and each block of sixteen."""
+_WORD_LOOK_UP, _WORD_SUM = 3.0, 1.0
+_TOKEN_LOOK_UP, _TOKEN_SUM = 25, 4.0
+_LEXICON, _CLASSES, _PRETRAINED, _NETWORK = 850, 150, 900, 4800
+
+_KEPT_VALUES, _KEPT_WEIGHTS = 0.8, 0.65
+"""The shares of values and of attributes that are left once next to weightless ones are dropped."""
+_GROWTH = 0.85
+"""The number of values grows as the number of tokens to this power."""
+_MANIFEST_BYTES = 8000
+
+
+def tagging_time(columns: Columns, templates: Sequence[Template], state_count: int, network: bool = False) -> float:
+    """About how many nanoseconds a token takes. A network reads all of `columns`."""
+    blocks, groups = padded(state_count - 1) // LANES, list(map(group_of, templates))
+    time = _TOKEN + _VITERBI_STEP * state_count * padded(state_count) / LANES + _NETWORK * network
+    for group in dict.fromkeys(groups):
+        width, alone = columns.place(group[0].column).width, reads_one_word(group, columns)
+        look_up, summing = (_WORD_LOOK_UP, _WORD_SUM) if alone else (_TOKEN_LOOK_UP, _TOKEN_SUM)
+        time += width * (look_up + summing * blocks * groups.count(group))
+    names = {name for template in templates for _, name in template.cells}
+    time += _LEXICON * bool(names & columns.lexical.keys() or (network and columns.lexicon))
+    time += _PRETRAINED * bool(names & columns.pieces.keys() or (network and columns.pretrained))
+    return time + _CLASSES * ("class" in names)
+
+
+@dataclass(frozen=True)
+class CostModel:
+    """For linear models with some of an encoder's templates, given by their positions."""
+
+    encoder: Encoder
+    state_count: int
+    fullest_time: float
+    """That of the model whose speed is 1."""
+    growth: float = 1.0
+    """How many times as many tokens the model trains on as the encoder saw."""
+
+    def speed(self, positions: Sequence[int]) -> float:
+        templates = [self.encoder.templates[position] for position in positions]
+        return round(self.fullest_time / tagging_time(self.encoder.columns, templates, self.state_count), 4)
+
+    def megabytes(self, positions: Sequence[int]) -> float:
+        groups = [group_of(self.encoder.templates[position]) for position in positions]
+        values, attributes = (sum(len(self.encoder.vocabularies[g]) for g in each) for each in (set(groups), groups))
+        own = 8 * _KEPT_VALUES * values + (self.state_count - 1) * _KEPT_WEIGHTS * attributes
+        stored = self.encoder.columns.only({name for group in groups for _, name in group}).to_state_dict()
+        fixed = _MANIFEST_BYTES + sum(array.nbytes for array in stored.arrays.values())
+        return round((fixed + own * self.growth**_GROWTH) / 1e6, 4)

@@ -1,0 +1,57 @@
+"""The trainers of the HMM kinds. None of them reads a file's further columns."""
+
+from dataclasses import replace
+
+from lexitag.classic.hmm.adapted_learning import adapt
+from lexitag.classic.hmm.dictionary import read_dictionary
+from lexitag.classic.hmm.field_learning import learn_fields
+from lexitag.classic.hmm.identifinder import IdentiFinder
+from lexitag.classic.hmm.rules import learn_rules
+from lexitag.classic.hmm.trigram_learning import from_dictionary, from_labels
+from lexitag.data.text.labels import Scheme
+from lexitag.data.text.settings import TokeniserSettings
+from lexitag.data.text.tokeniser import Tokeniser
+from lexitag.tagger.model import Model
+from lexitag.tagger.protocol import Tagger
+from lexitag.training.inputs import Inputs
+
+
+def raw_tokeniser(tokeniser: Tokeniser, settings: TokeniserSettings, tokenise: bool = False) -> Tokeniser:
+    """Raw text is a sentence a line with its own tokens, unless the user says otherwise."""
+    tokenised = not tokenise if settings.tokenised is None else settings.tokenised
+    return tokeniser.declared(tokenised, settings.sentence_per_line is not False)
+
+
+def train_identifinder(inputs: Inputs) -> Model:
+    return _model(IdentiFinder.learn(inputs.train), inputs)
+
+
+def train_fields(inputs: Inputs) -> Model:
+    data, scheme = inputs.train if inputs.train.sentences else None, inputs.train.scheme
+    tagger = learn_fields(data, inputs.raw, inputs.settings.hmm, inputs.settings.seed)
+    return Model(tagger, scheme, 0, inputs.tokeniser.declared(sentence_per_line=True), runs=scheme is Scheme.PLAIN)
+
+
+def train_trigrams(inputs: Inputs) -> Model:
+    kind, settings = inputs.settings.model.kind, inputs.settings.hmm
+    if inputs.train.sentences:
+        return _model(from_labels(kind, inputs.train, settings), inputs)
+    assert inputs.raw and settings.dictionary
+    return _model(from_dictionary(kind, read_dictionary(settings.dictionary), inputs.raw, settings), inputs)
+
+
+def train_rules(inputs: Inputs) -> Model:
+    settings = inputs.settings.hmm
+    assert inputs.raw and settings.dictionary
+    return _model(learn_rules(read_dictionary(settings.dictionary), inputs.raw, settings), inputs)
+
+
+def train_adapted(inputs: Inputs) -> Model:
+    assert inputs.raw
+    return _model(adapt(inputs.train, inputs.raw, inputs.settings.hmm), inputs)
+
+
+def _model(tagger: Tagger, inputs: Inputs) -> Model:
+    if not inputs.train.sentences:
+        return Model(tagger, Scheme.PLAIN, 0, inputs.tokeniser)
+    return replace(Model.trained(tagger, inputs.train, inputs.tokeniser), column_count=0)

@@ -1,0 +1,51 @@
+"""The one way to train: every kind is given the same `Inputs`, and uses those that its row in `kinds` names."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+from lexitag.classic.hmm.corpus import Corpus
+from lexitag.data.text.normalise import normalise
+from lexitag.data.text.sentence import Dataset
+from lexitag.data.text.tokeniser import Tokeniser
+from lexitag.lexicon.lexicon import Lexicon
+from lexitag.tagger.features.pool import Pool
+from lexitag.tagger.kinds import imported
+from lexitag.tagger.model import Model
+from lexitag.training.settings import Training
+
+
+@dataclass(frozen=True)
+class Inputs:
+    settings: Training
+    train: Dataset
+    """Empty for a kind that learns without labels."""
+    dev: Dataset | None = None
+    lexicon: Lexicon | None = None
+    raw: Corpus | None = None
+    pool: Pool | None = None
+    """The templates to use, if not all those that the settings offer."""
+    fitted: Model | None = None
+    """A model whose weights and calibration, fitted on held-out sentences, the new one takes over."""
+
+    @cached_property
+    def tokeniser(self) -> Tokeniser:
+        return Tokeniser.learn(self.train.sentences, self.settings.tokeniser)
+
+    def chosen_pool(self) -> Pool:
+        """`pool`, or else all that is on offer. That reads the pretrained vectors, if the settings name any."""
+        if self.pool:
+            return self.pool
+        vectors, pretrained = self.settings.vectors, None
+        if vectors.pretrained:
+            from lexitag.lexicon.pretrained_sources import read_pretrained
+
+            words = Counter(normalise(token) for sentence in self.train.sentences for token in sentence.tokens)
+            pretrained = read_pretrained(vectors.pretrained, words, vectors.max_words)
+        return Pool.of(self.train, self.lexicon, self.settings.features, pretrained)
+
+
+def train_model(inputs: Inputs) -> Model:
+    """A model of the kind that the settings name. The caller has passed the inputs through `check_inputs`."""
+    return cast(Model, imported(inputs.settings.kind.trainer)(inputs))

@@ -1,0 +1,84 @@
+"""A model with the [output] section stored in it: its lists, and thresholds that are given or fitted."""
+
+import logging
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import cache
+
+from lexitag.data.text.labels import units_of
+from lexitag.data.text.sentence import Dataset
+from lexitag.errors import LexitagError, suggest
+from lexitag.evaluation.predicting import Compared, compared
+from lexitag.evaluation.thresholds import Ranking, without_thresholds
+from lexitag.tagger.corrections import Corrections
+from lexitag.tagger.model import Model
+from lexitag.training.settings import OutputSettings
+
+log = logging.getLogger(__name__)
+
+_FEW_ENTITIES = 50
+
+
+def check_output(settings: OutputSettings, train: Dataset) -> None:
+    """Raise at a list that cannot be read or at a type that the training data lacks, before anything is trained."""
+    Corrections.read(settings.always, settings.never, settings.ids)
+    if train.sentences and settings.types:
+        _check_types(settings, {span.label for labels in train.labels for span in units_of(labels, train.scheme)})
+
+
+def _check_types(settings: OutputSettings, known: Collection[str]) -> None:
+    if unknown := sorted(settings.types.difference(known)):
+        raise LexitagError(f"[output] names the type {unknown[0]}, which is not labelled. {suggest(unknown[0], known)}")
+
+
+def with_output(
+    model: Model, settings: OutputSettings, dev: Dataset | None, before_refit: Model | None = None
+) -> Model:
+    """A precision or recall is reached on `dev`, by `before_refit` if the model itself was trained on that."""
+    _check_types(settings, model.labels)
+    least = settings.min_confidence
+    corrections = replace(
+        Corrections.read(settings.always, settings.never, settings.ids),
+        min_confidence=0.0 if isinstance(least, Mapping) else least,
+        thresholds=least if isinstance(least, Mapping) else {},
+    )
+    model = model.corrected(corrections, corrections.min_confidence, settings.alternatives)
+    corrections = replace(model.corrections, thresholds=corrections.thresholds)
+    if settings.targets:
+        if not dev or not dev.sentences:
+            raise LexitagError("output.precision and output.recall are fitted on held-out sentences. Name a dev file.")
+        corrections = _fitted(replace(before_refit or model, corrections=corrections), settings, dev)
+    return replace(model, corrections=corrections, loaded_version="")
+
+
+def _fitted(model: Model, settings: OutputSettings, dev: Dataset) -> Corrections:
+    @cache
+    def rows(alternatives: bool) -> list[Compared]:
+        return compared(without_thresholds(model, alternatives), dev)
+
+    corrections = model.corrections
+    for measure, label, wanted in settings.targets:
+        what = f"output.{measure}" + (f" for {label}" if label else "")
+        ranking = Ranking.of(rows(settings.alternatives), label)
+        if not ranking.gold:
+            raise LexitagError(f"{what} cannot be fitted: the held-out sentences have no such entity. Label more.")
+        if measure == "recall" and ranking.at(0).recall < wanted and model.has_alternatives:
+            ranking = Ranking.of(rows(True), label)
+            types = {*corrections.alternatives, *(model.labels if label is None else [label])}
+            corrections = replace(corrections, alternatives=sorted(types))
+        least = ranking.threshold(measure, wanted)
+        if label is None:
+            corrections = replace(corrections, min_confidence=least)
+        else:
+            corrections = replace(corrections, thresholds={**corrections.thresholds, label: least})
+        counts = ranking.at(least)
+        outcome = (
+            f"a least confidence of {least:g} gives precision {counts.precision:.3f} and recall {counts.recall:.3f}"
+        )
+        if getattr(counts, measure) < wanted:
+            log.warning("%s: %g is out of this model's reach; %s on held-out sentences", what, wanted, outcome)
+        else:
+            log.info("%s: %s on held-out sentences", what, outcome)
+        if ranking.gold < _FEW_ENTITIES:
+            log.warning("%s rests on only %d held-out entities, so new text may score far from it", what, ranking.gold)
+    return corrections

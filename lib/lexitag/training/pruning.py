@@ -1,0 +1,78 @@
+"""Smaller forms of a trained tagger, with coarser vectors and without rare words and small weights."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lexitag.lexicon.lexicon import Lexicon
+from lexitag.tagger.crf.tagger import CrfTagger
+from lexitag.tagger.crf.training import compacted
+from lexitag.tagger.features.columns import Columns
+from lexitag.tagger.network.scorer import Network
+from lexitag.training.fitting import with_columns
+
+
+class Level(NamedTuple):
+    words: float
+    """The share of the lexicon's words that stay, the commonest."""
+    embeddings: float
+    """The same for the values that the network knows."""
+    least_weight: float
+    """Attributes with no weight as large as this go."""
+
+
+LEVELS = (
+    Level(1.0, 1.0, 0.02),
+    Level(1.0, 0.7, 0.06),
+    Level(0.65, 0.5, 0.1),
+    Level(0.45, 0.35, 0.15),
+    Level(0.33, 0.25, 0.2),
+    Level(0.22, 0.15, 0.25),
+    Level(0.14, 0.1, 0.3),
+    Level(0.07, 0.05, 0.4),
+    Level(0.03, 0.02, 0.5),
+)
+"""At every level, word vectors keep four bits of their eight."""
+_FEWEST = 500
+"""Words, vectors or values of one column. So few are never cut."""
+
+
+class Pruner:
+    """For taggers whose lexicons are parts of one, which it prunes once at each level."""
+
+    def __init__(self, lexicon: Lexicon | None) -> None:
+        self._lexicon, self._pruned = lexicon, dict[Level, Lexicon]()
+
+    def ladder(self, tagger: CrfTagger) -> Iterator[CrfTagger]:
+        """The tagger itself, and then at each of `LEVELS`."""
+        yield tagger
+        pretrained = tagger.encoder.columns.pretrained and tagger.encoder.columns.pretrained.coarse()
+        whole = replace(tagger.crf, weights=tagger.crf.weights[tagger.crf.rows], rows=None)
+        for level in LEVELS:
+            columns = replace(tagger.encoder.columns, lexicon=self._lexicon_at(level), pretrained=pretrained)
+            encoder, crf = compacted(replace(tagger.encoder, columns=columns), whole, level.least_weight)
+            network = tagger.network and _pruned_network(tagger.network, columns, level.embeddings)
+            yield with_columns(replace(tagger, encoder=encoder, crf=crf), network)
+
+    def _lexicon_at(self, level: Level) -> Lexicon | None:
+        if self._lexicon and level not in self._pruned:
+            vectors = 0 if self._lexicon.vectors is None else len(self._lexicon.vectors)
+            counts = _kept(len(self._lexicon), level.words), _kept(vectors, level.words)
+            self._pruned[level] = self._lexicon.pruned(*counts)
+        return self._pruned.get(level)
+
+
+def _kept(count: int, share: float) -> int:
+    return min(count, max(_FEWEST, round(share * count)))
+
+
+def _pruned_network(network: Network, columns: Columns, share: float) -> Network:
+    """A value that is left out gets the embedding of the unknown value, as it often did in training."""
+    encoder = network.encoder
+    vocabularies = {group: keys[: _kept(len(keys), share)] for group, keys in encoder.vocabularies.items()}
+    firsts = np.cumsum([1, *encoder.layout.sizes])
+    rows = [np.arange(first, first + 1 + len(keys)) for first, keys in zip(firsts, vocabularies.values(), strict=False)]
+    smaller = replace(encoder, columns=columns, vocabularies=vocabularies)
+    return replace(network, encoder=smaller, embeddings=network.embeddings[np.concatenate([[0], *rows])])

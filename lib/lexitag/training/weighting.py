@@ -1,0 +1,55 @@
+"""How much the network and the document count, by F1 on held-out sentences."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from lexitag.data.text.documents import batches
+from lexitag.data.text.sentence import Dataset
+from lexitag.tagger.context import nearby_shares
+from lexitag.tagger.crf.decoding import count_matches
+from lexitag.tagger.crf.lattice import Floats
+from lexitag.tagger.crf.tagger import CrfTagger, ScorerWeights
+
+_NETWORK_WEIGHTS = (0.0, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 9.0)
+_CONTEXT_WEIGHTS = (0.0, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0)
+"""Each times the temperature, since a network makes the other scores larger."""
+_MOST_TOKENS = 100_000
+_LEAST_GAIN = 2.0
+"""A scorer must be worth this many more right entities on the held-out sentences, or it gets the weight 0."""
+
+
+def fitted_weights(tagger: CrfTagger, held_out: Dataset, network: float | None, context: float | None) -> ScorerWeights:
+    """The network's weight first, and then the document's. One that is given is kept."""
+    sentences, crf = next(batches(held_out.sentences, _MOST_TOKENS)), tagger.crf
+    batch = tagger.scorer(sentences)
+    bounds, gold = batch.bounds, crf.states.numbers([sentence.labels for sentence in sentences])
+    gold_count = int(crf.states.closes[gold].sum())
+
+    def right_entities(summed: Floats) -> float:
+        """F1, times the number of gold entities."""
+        path = crf.best_path(summed, bounds)
+        correct, predicted = count_matches(path, gold, bounds[:-1], bounds[1:], crf.states.continues, crf.states.closes)
+        return 2 * correct * gold_count / max(predicted + gold_count, 1)
+
+    own, added = batch.scores, tagger.network_scores(batch) if tagger.network else np.float32(0)
+    if not tagger.network:
+        network = 0.0
+    elif network is None:
+        network = best_weight(_NETWORK_WEIGHTS, lambda weight: right_entities(own + np.float32(weight) * added))
+    if context is None:
+        first = own + np.float32(network) * added
+        shares = nearby_shares(sentences, batch, crf.best_path(first, bounds), crf.states)
+        if shares is None:
+            return ScorerWeights(network, 0.0)
+        grid = [weight * (1 + network / 2) for weight in _CONTEXT_WEIGHTS]
+        context = best_weight(grid, lambda weight: right_entities(first + np.float32(weight) * shares))
+    return ScorerWeights(network, context)
+
+
+def best_weight(grid: Sequence[float], score: Callable[[float], float]) -> float:
+    """The best after each score is averaged with its neighbours', so that a lucky point does not win."""
+    scores = np.array(list(map(score, grid)))
+    smoothed = np.convolve(np.pad(scores, 1, "edge"), [1 / 3] * 3, "valid")
+    best = 1 + int(smoothed[1:].argmax())
+    return grid[best] if smoothed[best] >= scores[0] + _LEAST_GAIN else grid[0]

@@ -1,0 +1,27 @@
+import pytest
+
+from lexitag.data.formats.files import whole_text
+from lexitag.errors import LexitagError
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("latin-1", "Köln"),
+        ("utf-8-sig", "Köln"),
+        ("cp932", "東京"),
+        ("utf_16_be", "Köln"),
+        ("cp437", "Köln"),
+        ("sjis", "東京"),
+    ],
+)
+def test_encodings_go_by_pythons_names_too(tmp_path, encoding, text):
+    (tmp_path / "a").write_bytes(text.encode(encoding))
+    assert whole_text(tmp_path / "a", encoding) == text
+
+
+@pytest.mark.parametrize("encoding", ["hex", "rot13", "undefined", "klingon", "a\0"])
+def test_a_name_that_is_no_text_encoding_is_refused(tmp_path, encoding):
+    (tmp_path / "a").write_text("a")
+    with pytest.raises(LexitagError, match="unknown encoding"):
+        whole_text(tmp_path / "a", encoding)

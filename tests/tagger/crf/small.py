@@ -1,0 +1,43 @@
+"""Small inputs for a CRF, and its paths by enumeration."""
+
+from itertools import product
+
+import numpy as np
+
+from lexitag.data.text.labels import Scheme
+from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.tagger.crf.settings import CrfSettings
+from lexitag.tagger.crf.training import EncodedDataset, train_tagger
+from lexitag.tagger.features.pool import Pool
+from lexitag.tagger.features.templates import Template
+
+
+def labelled(*rows):
+    """From rows such as "Ann/B-PER left/O", or "the/D dog/N"."""
+    columns = (zip(*(pair.split("/") for pair in row.split()), strict=True) for row in rows)
+    scheme = Scheme.IOB2 if any("/B-" in row for row in rows) else Scheme.PLAIN
+    return Dataset([Sentence(*map(list, both)) for both in columns], scheme)
+
+
+def words_at(data, *offsets):
+    return Pool.of(data).only(Template.parse(f"%x[{offset},0]") for offset in offsets)
+
+
+def encoded(data, *offsets):
+    """The examples, slots and states of the templates of the words at these offsets."""
+    encoder, states, examples = EncodedDataset.of(data, words_at(data, *offsets))
+    return examples, encoder.layout.slots(), states
+
+
+def word_tagger(data, kind="crf", dev=None, **settings):
+    """One that sees each token's own word alone."""
+    return train_tagger(kind, data, words_at(data, 0), CrfSettings(**settings), 0, dev)
+
+
+def path_scores(nodes, links):
+    """Every path, and its score. `links` has two more rows: for the first state and for the last."""
+    length, size = nodes.shape
+    paths = np.array(list(product(range(size), repeat=length)))
+    links = np.asarray(links, float)
+    scores = nodes[range(length), paths].sum(axis=1) + links[paths[:, :-1], paths[:, 1:]].sum(axis=1)
+    return paths, scores + links[size, paths[:, 0]] + links[size + 1, paths[:, -1]]

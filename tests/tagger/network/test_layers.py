@@ -1,0 +1,87 @@
+"""The compiled network against a plain one in float64, and its gradient against finite differences of that."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy.special import expit, logsumexp
+
+from lexitag.tagger.crf.states import States
+from lexitag.tagger.network.layers import Layers, TrainingBatch, backpropagate, embed, logits
+from lexitag.tagger.network.lstm import product
+
+DENSE, WIDTH, SIZE, STATES = 5, 32, 32, 5
+ALLOWED = States(["B", "I", "E", "S", "O"], True).allowed
+
+
+def drawn(lengths, seed=0):
+    random, count = np.random.default_rng(seed), sum(lengths)
+    flat, layers = Layers.zeros(Layers.shapes(DENSE, WIDTH, SIZE, STATES))
+    flat[:] = random.normal(0, 0.3, len(flat))
+    floats = [random.normal(size=(count, DENSE)), *(2.0 * (random.random((count, n)) < 0.7) for n in (32, 64))]
+    dense, *dropout = (each.astype(np.float32) for each in floats)
+    flat[STATES - 16 :] = -100
+    keys = random.integers(-1, 9, (count, 3), np.int32)
+    batch = TrainingBatch(keys, dense, np.cumsum([0, *lengths]), np.full(count, STATES - 1, np.int32), *dropout)
+    return layers, random.normal(size=(9, WIDTH)).astype(np.float32), batch
+
+
+def plain_logits(layers, embeddings, batch, shift=0.0):
+    summed = (embeddings[batch.keys] * (batch.keys >= 0)[..., None]).sum(axis=1, dtype=float) + shift
+    summed = summed + batch.dense.astype(float) @ layers.projection
+    inputs = (summed - summed.mean(1, keepdims=True)) / np.sqrt(summed.var(1, keepdims=True) + 1e-5)
+    gates = (inputs * batch.input_dropout @ layers.inputs + layers.bias).reshape(len(inputs), 2, -1)
+    outputs = np.zeros((len(inputs), 2, SIZE))
+    for start, end in zip(batch.bounds, batch.bounds[1:], strict=False):
+        for direction, tokens in enumerate([range(start, end), range(end - 1, start - 1, -1)]):
+            hidden = cell = np.zeros(SIZE)
+            for token in tokens:
+                i, f, o, g = np.split(gates[token, direction] + hidden @ layers.recurrent[direction], 4)
+                cell = expit(f) * cell + expit(i) * np.tanh(g)
+                hidden = outputs[token, direction] = expit(o) * np.tanh(cell)
+    return outputs.reshape(len(inputs), -1) * batch.output_dropout @ layers.output + layers.output_bias
+
+
+def plain_loss(layers, embeddings, batch, shift=0.0):
+    """By listing every valid sequence of states. The gold one is all O."""
+    loss = 0.0
+    for scores in np.split(plain_logits(layers, embeddings, batch, shift), batch.bounds[1:-1]):
+        paths = np.array(list(itertools.product(range(STATES), repeat=len(scores))))
+        valid = ALLOWED[paths[:, :-1], paths[:, 1:]].all(axis=1) & ALLOWED[-2, paths[:, 0]] & ALLOWED[-1, paths[:, -1]]
+        loss += logsumexp(scores[np.arange(len(scores)), paths[valid]].sum(axis=1)) - scores[:, STATES - 1].sum()
+    return loss
+
+
+def compiled_logits(layers, embeddings, batch):
+    summed = product(batch.dense, layers.projection)
+    embed(batch.keys, embeddings, 1.0, summed)
+    return logits(layers, summed, np.arange(len(summed)), batch.bounds)
+
+
+def test_tagging_scores_equal_a_plain_lstms_and_do_not_depend_on_the_batch():
+    layers, embeddings, batch = drawn(np.random.default_rng(1).integers(1, 9, 45).tolist())
+    batch = batch._replace(input_dropout=1, output_dropout=1)
+    together = compiled_logits(layers, embeddings, batch)
+    assert together == pytest.approx(plain_logits(layers, embeddings, batch), abs=1e-4)
+    for start, end in zip(batch.bounds, batch.bounds[1:], strict=False):
+        alone = batch._replace(
+            keys=batch.keys[start:end], dense=batch.dense[start:end], bounds=np.array([0, end - start])
+        )
+        assert np.array_equal(compiled_logits(layers, embeddings, alone), together[start:end])
+
+
+@pytest.mark.parametrize("lengths", [[1], [3, 1, 5, 2, 2, 4, 1, 3]])
+def test_the_gradient_matches_finite_differences(lengths):
+    layers, embeddings, batch = drawn(lengths)
+    _, gradient = Layers.zeros([each.shape for each in layers])
+    loss, by_sums = backpropagate(layers, embeddings, batch, np.pad(ALLOWED, [(0, 0), (0, 11)]).astype("f"), gradient)
+    assert loss == pytest.approx(plain_loss(layers, embeddings, batch), rel=1e-4)
+    random, step = np.random.default_rng(2), 1e-6
+    for name, weights in layers._asdict().items():
+        direction = random.normal(size=weights.shape)
+        up, down = (layers._replace(**{name: weights + sign * step * direction}) for sign in (1, -1))
+        slope = (plain_loss(up, embeddings, batch) - plain_loss(down, embeddings, batch)) / (2 * step)
+        assert (getattr(gradient, name) * direction).sum() == pytest.approx(slope, rel=1e-3, abs=1e-4), name
+    direction = random.normal(size=by_sums.shape)
+    up, down = (plain_loss(layers, embeddings, batch, sign * step * direction) for sign in (1, -1))
+    assert (by_sums * direction).sum() == pytest.approx((up - down) / (2 * step), rel=1e-3)

@@ -1,0 +1,118 @@
+import json
+import pickle
+
+import pytest
+
+import lexitag
+from lexitag.training.output import with_output
+from lexitag.training.settings import OutputSettings
+from tests import samples
+
+LINEAR = {"network.enabled": False, "context.weight": 0, "crf.recall_margin": 0}
+TRAIN, DEV, NEW = (samples.doubtful(900, seed).sentences for seed in range(3))
+
+
+def trained(dev=DEV, **output):
+    return lexitag.train(TRAIN, dev=dev, settings=LINEAR | {"output": output})
+
+
+def test_each_row_of_thresholds_is_what_its_flags_score(cli, tmp_path):
+    trained().save(tmp_path / "model")
+    command = [
+        "evaluate",
+        tmp_path / "model",
+        samples.write(tmp_path / "dev.conll", samples.doubtful(200, 1)),
+        "--json",
+    ]
+    rows = json.loads(cli(*command, "--thresholds").out)["thresholds"]
+    assert len({row["predicted"] for row in rows if row["type"] == "PER"}) > 4
+    for row in rows[::3]:
+        flags = ["--min-confidence", row["min_confidence"], *["--alternatives"] * row["alternatives"]]
+        scores = json.loads(cli(*command, *flags).out)
+        scores = scores["types"][row["type"]] if row["type"] else scores
+        assert [scores[name] for name in ("correct", "predicted", "gold")] == [
+            row["correct"],
+            row["predicted"],
+            row["gold"],
+        ]
+    assert "--min-confidence 0.1 --alternatives" in cli(*command[:-1], "--thresholds").out
+
+
+@pytest.mark.parametrize("dev", [DEV, None], ids=["dev", "held out"])
+@pytest.mark.parametrize(("measure", "wanted"), [("precision", 0.82), ("recall", 0.93)])
+def test_a_wanted_measure_holds_on_new_sentences(dev, measure, wanted):
+    assert getattr(lexitag.evaluate(trained(), NEW), measure) < wanted - 0.05
+    model = trained(dev, **{measure: wanted})
+    assert getattr(lexitag.evaluate(model, NEW), measure) == pytest.approx(wanted, abs=0.05 if dev else 0.09)
+    assert not dev or wanted <= getattr(lexitag.evaluate(model, dev), measure) < wanted + 0.05  # confidences tie
+
+
+def test_each_type_has_its_own_target():
+    types = lexitag.evaluate(trained(precision={"PER": 0.85}, recall={"LOC": 0.95}), DEV).types
+    assert types["PER"].precision >= 0.85 > types["LOC"].precision
+    assert types["LOC"].recall >= 0.95 > types["PER"].recall
+
+
+def test_a_target_out_of_reach_is_warned_of(caplog):
+    lexitag.train(TRAIN, dev=[*DEV, (["at"], ["B-NEW"])], settings=LINEAR | {"output.recall": 1})
+    assert "out of this model's reach" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [
+        ({"precision": 90}, "from 0 to 1"),
+        ({"precision": 0.9, "recall": 0.9}, "only one of"),
+        ({"min_confidence": {"PER": 0.5}, "recall": {"PER": 0.9}}, "only one of"),
+        ({"recall": {"PERS": 0.9}}, "Did you mean PER?"),
+    ],
+)
+def test_a_bad_section_is_refused(output, message):
+    with pytest.raises(lexitag.LexitagError, match=message):
+        trained(**output)
+
+
+def test_lists_and_ids_are_stored_and_later_corrections_win(tmp_path):
+    lists = {"always": "New York\tLOC\tQ60\nzed\tPER\n", "never": "locj\n", "ids": "PERJ\tPER\tP9\n"}
+    for name, text in lists.items():
+        (tmp_path / name).write_text(text)
+    trained(**{name: tmp_path / name for name in lists}).save(tmp_path / "model")
+
+    def found(model):
+        texts = ["at new york ba", "at zed ba", "at locj ba", "at perj ba"]
+        return [(each.text, each.id) for entities in model.iter_entities(texts) for each in entities]
+
+    expected = [("new york", "Q60"), ("zed", None), ("perj", "P9")]
+    assert found(pickle.loads(pickle.dumps(lexitag.load(tmp_path / "model")))) == expected
+    changed = lexitag.load(tmp_path / "model", never=["Zed"], always={"locj": ("LOC", "L9")})
+    assert found(changed) == [("new york", "Q60"), ("locj", "L9"), ("perj", "P9")]
+    assert found(trained())[-2:] == [("locj", None), ("perj", None)]
+    (tmp_path / "always").write_text("a\tLOC\n\nb\n")
+    with pytest.raises(lexitag.LexitagError, match="always:3: the phrase b"):
+        trained(always=tmp_path / "always")
+
+
+def test_changing_a_projects_output_trains_nothing_and_is_published(cli, tmp_path):
+    project, model = samples.project(tmp_path, raw=False), tmp_path / "work/model"
+    (tmp_path / "never.txt").write_text("anna\n")
+
+    def run(*settings):
+        result = json.loads(cli("run", project, "--json", "--set=model.kind=identifinder", *settings).out)
+        assert result["published"]
+        return [name for name, stage in result["stages"].items() if stage["ran"]], result["scores"]["dev"]["f1"]
+
+    (_, f1), first = run(), lexitag.load(model).version
+    assert run("--set=output.never=never.txt")[0] == ["output", "report", "publish"]
+    (tmp_path / "never.txt").write_text("\n".join(word for words in samples.vocabulary().values() for word in words))
+    stages, worse = run("--set=output.never=never.txt")
+    assert (stages, worse < f1 - 0.1) == (["output", "report", "publish"], True)
+    assert round(lexitag.evaluate(model, tmp_path / "dev.conll").f1, 4) == worse
+    poorer = ["--set=model.kind=identifinder", "--set=labelled.train={path='train.conll', label_map={LOC='O'}}"]
+    assert cli("run", project, *poorer).code == 5  # though it beats the current model with its corrections
+    assert (run(), lexitag.load(model).version) == ((["estimate", "report", "publish"], f1), first)
+
+
+@pytest.mark.parametrize("dev", [None, samples.dataset(0)], ids=["none", "empty"])
+def test_a_target_without_held_out_sentences_is_refused(dev):
+    with pytest.raises(lexitag.LexitagError, match="fitted on held-out sentences"):
+        with_output(trained(), OutputSettings(precision=0.9), dev)
