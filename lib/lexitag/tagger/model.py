@@ -1,12 +1,12 @@
 """A trained model: a tagger, with the label scheme and the tokeniser that it was trained for."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from lexitag.data.text.checking import checked_list, checked_string, checked_strings, is_list
 from lexitag.data.text.documents import batches, in_context
@@ -17,10 +17,13 @@ from lexitag.errors import LexitagError
 from lexitag.folder import read_folder, refusing_damage, version_of, write_folder
 from lexitag.state_dict import StateDict
 from lexitag.tagger.corrections import Corrections, ScoredSpan
-from lexitag.tagger.kinds import tagger_class
+from lexitag.tagger.kinds import KINDS, tagger_class
 from lexitag.tagger.profile import Profile
 from lexitag.tagger.protocol import Scored, Tagger
 from lexitag.tagger.running_text import Entity, TaggedBlock, tagged_documents
+
+if TYPE_CHECKING:
+    from lexitag.tagger.crf.tagger import CrfTagger
 
 BATCH_TOKENS = 50_000
 _BATCH_SCORES = 5_000_000
@@ -42,6 +45,8 @@ class Model:
     corrections: Corrections = field(default_factory=Corrections)
     loaded_version: str = ""
     profile: Profile | None = None
+    teacher: Mapping[str, str | None] | None = None
+    """The `source`, `revision` and `licence` of the teacher whose labels it learned from, if there was one."""
 
     @classmethod
     def trained(cls, tagger: Tagger, data: Dataset, tokeniser: Tokeniser) -> Self:
@@ -62,6 +67,11 @@ class Model:
         """The entity types, or the plain tags, sorted."""
         tags = set(self.tagger.tags)
         return tuple(sorted(tags if self.scheme is Scheme.PLAIN else {split_label(tag)[1] for tag in tags - {OUTSIDE}}))
+
+    @property
+    def crf_tagger(self) -> "CrfTagger | None":
+        """The tagger, if its kind scores tokens by feature templates, as crf, maxent and svm do."""
+        return cast("CrfTagger", self.tagger) if KINDS[self.tagger.kind].fit else None
 
     def tag(self, tokens: Sequence[str], columns: Sequence[Sequence[str]] = ()) -> list[str]:
         """One sentence's labels, in the training file's scheme. `columns` are that file's further ones, if any."""
@@ -126,7 +136,7 @@ class Model:
         if types := self.corrections.alternatives:
             from lexitag.tagger.alternatives import alternative_spans
 
-            others = self._in_batches(partial(alternative_spans, cast(Any, self.tagger)), sentences)
+            others = self._in_batches(partial(alternative_spans, cast("CrfTagger", self.crf_tagger)), sentences)
             found = [
                 sorted(own + [each for each in more if each[0].label in types])
                 for own, more in zip(found, others, strict=True)
@@ -140,7 +150,7 @@ class Model:
     @property
     def has_alternatives(self) -> bool:
         """Whether it can give spans that its best path leaves out."""
-        return self.scheme is not Scheme.PLAIN and hasattr(self.tagger, "calibration")
+        return self.scheme is not Scheme.PLAIN and self.crf_tagger is not None
 
     def corrected(self, lists: Corrections, min_confidence: float | None = None, alternatives: bool = False) -> Self:
         """With further corrections laid over its own."""
@@ -205,6 +215,8 @@ class Model:
         stored.put_nested("tagger", self.tagger.to_state_dict())
         if corrections := self.corrections.to_values():
             stored.values["corrections"] = corrections
+        if self.teacher:
+            stored.values["teacher"] = dict(self.teacher)
         if self.profile:
             stored.put_nested("profile", self.profile.to_state_dict())
         return stored
@@ -221,6 +233,7 @@ class Model:
             Corrections.from_values(values.get("corrections", {})),
             values.get("version", ""),
             Profile.from_state_dict(stored.nested("profile")) if "profile" in values else None,
+            values.get("teacher"),
         )
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[StateDict]]:
