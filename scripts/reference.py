@@ -19,7 +19,7 @@ from lexitag.settings import Settings
 ROOT = Path(__file__).parents[1]
 MEMBERS = ("version", "labels", "tag", "tag_document", "entities", "iter_entities", "lookup", "save", "exit_code")
 RESULT_MEMBERS = {
-    "Entity": (*lexitag.Entity.__annotations__, "id"),
+    "Entity": lexitag.Entity.__annotations__,
     "read()[0][0]": ("tokens", "labels", "columns"),
     "evaluate()": ("precision", "recall", "f1", "types"),
     "run()": Run.__annotations__,

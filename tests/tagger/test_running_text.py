@@ -22,7 +22,7 @@ def test_offsets_point_into_the_text_as_it_came(cli, model, tmp_path):
     (tmp_path / "in.txt").write_bytes(text.encode())
     entities = json.loads(cli("tag", model, tmp_path / "in.txt", "--format", "text").out)["entities"]
     assert [text[each["start"] : each["end"]] for each in entities][-3:] == [name, "क्‍ष", "pa\u00adris"]
-    assert entities == [vars(each) for each in lexitag.load(model).entities(text)]
+    assert [lexitag.Entity(**each) for each in entities] == lexitag.load(model).entities(text)
 
 
 def test_every_line_gives_one_line(cli, model, monkeypatch):

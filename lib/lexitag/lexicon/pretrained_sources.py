@@ -40,12 +40,12 @@ def read_pretrained(source: str, words: Counter[str], max_words: int) -> Pretrai
     table: Pieces | Lexicon
     with threadpool_limits(1):
         if path.is_file():
-            origin, table = _origin(path.name, file_digest(path), None), _read_words(path, wanted, max_words)
+            origin, table = origin_of(path.name, file_digest(path), None), _read_words(path, wanted, max_words)
         else:
             folder = path if path.is_dir() else downloaded(source)
             table, weights = _read_pieces(folder, source, words, wanted)
             named = (folder.resolve().name, file_digest(weights)) if folder is path else (source, folder.name)
-            origin = _origin(*named, folder / "README.md")
+            origin = origin_of(*named, folder / "README.md")
         assert table.vectors is not None
         return Pretrained(origin, table, _clusters(table.vectors))
 
@@ -78,11 +78,13 @@ def downloaded(name: str) -> Path:
 
 
 def file_digest(path: Path) -> str:
+    """Return the SHA-256 of a file's content, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _origin(source: str, revision: str, card: Path | None) -> dict[str, str | None]:
+def origin_of(source: str, revision: str, card: Path | None) -> dict[str, str | None]:
+    """Return what a model records about a source: its name, its revision, and the licence in its model card."""
     named = _LICENCE.search(card.read_text("utf-8", "replace")) if card and card.is_file() else None
     return {"source": source, "revision": revision, "licence": named[1].strip() if named else None}
 

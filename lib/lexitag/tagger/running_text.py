@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from lexitag.data.text.documents import batches, in_context
 from lexitag.data.text.sentence import Sentence
@@ -17,20 +17,22 @@ IdOf = Callable[[Sequence[str]], str | None]
 
 @dataclass(frozen=True)
 class Entity:
-    """`text` is `document[start:end]`. `confidence` estimates the probability that span and label are both right."""
+    """An entity that a model found in a document.
+
+    Attributes:
+        start: The offset of its first character, in the document as it was given.
+        end: The offset just after its last character.
+        label: Its type, such as `PER`.
+        text: The same as `document[start:end]`.
+        confidence: An estimate of the probability that the span and the label are both right.
+        id: The id that one of the model's lists gives this phrase, or None.
+    """
 
     start: int
     end: int
     label: str
     text: str
     confidence: float
-    id = cast(str | None, None)
-
-
-@dataclass(frozen=True)
-class LinkedEntity(Entity):
-    """What a model that holds a list of ids gives. For any other, `id` is None and is no field."""
-
     id: str | None = None
 
 
@@ -98,8 +100,8 @@ def _with_entities(
         for tokens, places in zip(block.sentences, locate(block.sentences, text), strict=True):
             for span, confidence in next(spans):
                 start, end = places[span.start][0], places[span.end - 1][1]
-                values = offset + start, offset + end, span.label, text[start:end], confidence
+                listed_id = id_of(tokens[span.start : span.end]) if id_of else None
                 entities.append(
-                    LinkedEntity(*values, id_of(tokens[span.start : span.end])) if id_of else Entity(*values)
+                    Entity(offset + start, offset + end, span.label, text[start:end], confidence, listed_id)
                 )
         yield block.document, TaggedBlock(offset, text, entities)

@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, TextIO
 
@@ -11,7 +11,7 @@ from lexitag.data.formats.untagged import input_format, read_untagged, write_tag
 from lexitag.data.formats.writers import json_line, output
 from lexitag.data.text.documents import in_context
 from lexitag.errors import LexitagError
-from lexitag.tagger.running_text import TaggedBlock
+from lexitag.tagger.running_text import Entity, TaggedBlock
 
 
 def command(
@@ -52,14 +52,15 @@ def command(
             file.writelines(highlighted_page(documents))
         else:
             for document in documents:
-                _write_document(file, document)
+                _write_document(file, document, with_ids=bool(loaded.corrections.ids))
 
 
-def _write_document(file: TextIO, blocks: Iterable[TaggedBlock]) -> None:
-    """One line of JSON, written as it grows."""
+def _write_document(file: TextIO, blocks: Iterable[TaggedBlock], with_ids: bool) -> None:
+    """Write a document's entities as one line of JSON, a block at a time."""
+    names = [each.name for each in fields(Entity) if with_ids or each.name != "id"]
     opening = '{"entities": ['
     for _, _, entities in blocks:
         if entities:
-            file.write(opening + json_line(list(map(vars, entities)))[1:-1])
+            file.write(opening + json_line([{name: getattr(each, name) for name in names} for each in entities])[1:-1])
             opening = ", "
     file.write("]}\n" if opening == ", " else opening + "]}\n")
