@@ -21,7 +21,8 @@ def test_entities_sentences_and_tokens_without_a_label(load, spacy):
     content = spacy.tokens.DocBin(docs=[document(spacy, ents=LABELS, sent_starts=starts), document(spacy), partly])
     data = load("a.spacy", content.to_bytes())
     assert names(data) == [*NAMES, ("Ravi", "PER")]
-    assert [(each.document, len(each)) for each in data.sentences] == [(0, 4), (0, 2), (1, 2)]
+    assert [(each.document, len(each)) for each in data.sentences] == [(0, 4), (0, 2), (1, 3)]
+    assert data.sentences[-1].open_tokens == [2]
     assert warned(data, "nobody has labelled, left out: 1")
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lexitag.data.formats.label_repair import settle_labels
+from lexitag.data.formats.label_repair import labelled_parts, settle_labels
 from lexitag.data.formats.reading import Reading, ReadOptions
 from lexitag.data.text.labels import Scheme, convert
 from lexitag.data.text.sentence import Sentence
@@ -61,9 +61,12 @@ def test_a_type_may_be_called_o_or_other(load, labels):
 )
 def test_a_token_that_is_not_labelled_teaches_nothing(load, labels, parts):
     data = load("a.txt", rows(TEXT, "a b c d e f", labels))
-    assert [" ".join(each.tokens) for each in data.sentences] == parts
-    assert (data.sentences[-1].lines[-1], data.sentences[-1].columns[0][-1]) == (6, "f")
-    assert warned(data, f"not labelled, left out by cutting their sentences: {6 - data.token_count}")
+    (sentence,) = data.sentences
+    assert " ".join(sentence.tokens) == TEXT and {sentence.labels[place] for place in sentence.open_tokens} == {"O"}
+    cut = list(labelled_parts(sentence))
+    assert [" ".join(each.tokens) for each in cut] == parts
+    assert (cut[-1].lines[-1], cut[-1].columns[0][-1], cut[-1].possible) == (6, "f", None)
+    assert warned(data, f"not labelled, left open: {6 - sum(map(len, cut))}")
 
 
 @given(

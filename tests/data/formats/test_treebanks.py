@@ -32,7 +32,8 @@ def test_names_are_read_where_there_are_no_parts_of_speech(load):
 
 
 def test_a_word_without_a_part_of_speech_teaches_nothing(load):
-    assert load("a.conllu", TREE.replace("VERB", "_")).labels == [["PROPN"], ["ADP", "NOUN", "PUNCT"]]
+    (sentence,) = load("a.conllu", TREE.replace("VERB", "_")).sentences
+    assert (sentence.labels, sentence.open_tokens) == (["PROPN", "O", "ADP", "NOUN", "PUNCT"], [1])
 
 
 def test_tagging_labels_the_words_and_not_the_multiword_token(cli, model, load, tmp_path):

@@ -28,9 +28,9 @@ def test_stacked_escaped_adjacent_and_partial_spans(load):
     assert names(data) == [("Köln Port", "PORT_ORG"), ("Li", "PER"), ("Zoë", "PER"), ("Ravi", "PER")]
     assert [each.tokens for each in data.sentences] == [
         ["Köln", "Port", ";", "😀", "Li", "-built"],
-        ["Zoë", "Ravi", "met"],
+        ["Zoë", "Ravi", "met", "it"],
     ]
-    assert list(data.sentences[1].lines) == [14, 15, 16]
+    assert list(data.sentences[1].lines) == [14, 15, 16, 17] and data.sentences[1].open_tokens == [3]
     assert warned(data, "inside another") and warned(data, "not labelled")
 
 

@@ -24,17 +24,18 @@ _SIGNS = {
 
 
 def settle_labels(sentences: list[Sentence], reading: Reading, like: Scheme | None) -> Scheme:
-    """Rewrites the list: labels become IOB2 or plain tags, and a sentence is cut where a token has no label.
+    """Rewrite the sentences' labels as IOB2 or plain tags, in place, and return the file's scheme.
 
-    Returns the file's scheme. With `like`, labels are spans or plain tags as those of that scheme are.
+    A token without a label is left open, and a sentence with no labelled token is taken out of the list.
+    With `like`, labels are spans or plain tags as those of that scheme are.
     """
     scheme = rewrite_labels(sentences, reading, like)
-    sentences[:] = [part for sentence in sentences for part in labelled_parts(sentence)]
+    sentences[:] = [sentence for sentence in sentences if len(sentence.open_tokens) < len(sentence)]
     return scheme
 
 
 def rewrite_labels(sentences: Sequence[Sentence], reading: Reading, like: Scheme | None) -> Scheme:
-    """As `settle_labels`, but a token without a label stays, as `UNLABELLED`."""
+    """Do what `settle_labels` does, but keep every sentence."""
     counts = Counter(label for sentence in sentences for label in sentence.labels)
     del counts[UNLABELLED]
     if len(counts) > limits.LABELS:
@@ -45,7 +46,8 @@ def rewrite_labels(sentences: Sequence[Sentence], reading: Reading, like: Scheme
     label_map = reading.options.label_map
     written = {label: unicodedata.normalize("NFC", label_map.get(label, label)) for label in counts}
     tidied = _tidied(written, counts)
-    scheme = detect_scheme([[tidied.get(label, OUTSIDE) for label in sentence.labels] for sentence in sentences])
+    telling = {label: text for label, text in tidied.items() if text != MISSING or OUTSIDE not in tidied.values()}
+    scheme = detect_scheme([[telling.get(label, OUTSIDE) for label in sentence.labels] for sentence in sentences])
     reading.choices.setdefault("scheme", f"{scheme.value}, since {_SIGNS[scheme]}")
     if like is not None and (like is Scheme.PLAIN) != (scheme is Scheme.PLAIN):
         scheme = Scheme.PLAIN if like is Scheme.PLAIN else Scheme.IO
@@ -64,25 +66,37 @@ def rewrite_labels(sentences: Sequence[Sentence], reading: Reading, like: Scheme
         if scheme is not Scheme.PLAIN:
             labels = _in_iob2(labels, scheme)
             labels = [_mapped(label, label_map) for label in labels] if label_map else labels
-        if UNLABELLED in labels:
-            what = "tokens that are not labelled, left out by cutting their sentences"
-            reading.count(what, sentence.lines[labels.index(UNLABELLED)], labels.count(UNLABELLED))
+        if open_tokens := [place for place, label in enumerate(labels) if label == UNLABELLED]:
+            reading.count("tokens that are not labelled, left open", sentence.lines[open_tokens[0]], len(open_tokens))
+            sentence.possible = {**(sentence.possible or {}), **{place: {} for place in open_tokens}}
+            labels = [OUTSIDE if label == UNLABELLED else label for label in labels]
         sentence.labels = labels
     return scheme
 
 
 def labelled_parts(sentence: Sentence) -> Iterator[Sentence]:
-    """The runs of tokens that have labels."""
-    if UNLABELLED not in sentence.labels:
+    """Cut a sentence at its open tokens, and yield each run of labelled tokens as a sentence."""
+    open_tokens = set(sentence.open_tokens)
+    if not open_tokens:
         yield sentence
         return
-    for is_labelled, run in groupby(range(len(sentence.labels)), lambda place: sentence.labels[place] != UNLABELLED):
-        if is_labelled:
+    for is_open, run in groupby(range(len(sentence)), open_tokens.__contains__):
+        if not is_open:
             places = list(run)
-            part = slice(places[0], places[-1] + 1)
-            tokens, labels, lines = sentence.tokens[part], sentence.labels[part], sentence.lines[part]
-            columns = [column[part] for column in sentence.columns]
-            yield replace(sentence, tokens=tokens, labels=labels, columns=columns, lines=lines, text=None)
+            yield _part(sentence, places[0], places[-1] + 1)
+
+
+def _part(sentence: Sentence, start: int, end: int) -> Sentence:
+    possible = {place - start: labels for place, labels in (sentence.possible or {}).items() if start <= place < end}
+    return replace(
+        sentence,
+        tokens=sentence.tokens[start:end],
+        labels=sentence.labels[start:end],
+        columns=[column[start:end] for column in sentence.columns],
+        lines=sentence.lines[start:end],
+        text=None,
+        possible=possible or None,
+    )
 
 
 def _first_line(sentences: Sequence[Sentence], label: str) -> int:

@@ -7,7 +7,7 @@ from lexitag import limits
 from lexitag.data.text.labels import OUTSIDE
 
 UNLABELLED = "\0"
-"""A reader's label for a token that nobody labelled. `settle_labels` takes such tokens out."""
+"""A reader's label for a token that nobody labelled. `settle_labels` leaves such tokens open."""
 MISSING = "-"
 """spaCy's label for such a token."""
 LIKE_O = ("O", "o", "0", "О", "Ο")

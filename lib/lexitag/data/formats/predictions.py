@@ -5,8 +5,8 @@ from itertools import groupby
 from lexitag.data.formats.columns import read_blocks
 from lexitag.data.formats.files import Source, text_lines
 from lexitag.data.formats.label_repair import labelled_parts, rewrite_labels
-from lexitag.data.formats.label_spelling import UNLABELLED
 from lexitag.data.formats.reading import INNER_SPANS, Reading, ReadOptions
+from lexitag.data.text.judging import judged_labels
 from lexitag.data.text.labels import OUTSIDE, Scheme, convert
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
@@ -28,7 +28,10 @@ def read_predictions(path: Source, encoding: str) -> tuple[list[list[str]], list
         raise LexitagError("each row needs a gold and a predicted label as its last two columns.", path)
 
     def column(place: int) -> list[Sentence]:
-        return [Sentence((), [row[place] for row, _ in rows], (), [line for _, line in rows]) for rows in groups]
+        return [
+            Sentence([row[0] for row, _ in rows], [row[place] for row, _ in rows], (), [line for _, line in rows])
+            for rows in groups
+        ]
 
     gold, found = column(-2), column(-1)
     written = [list(sentence.labels) for sentence in gold + found]
@@ -41,7 +44,10 @@ def read_predictions(path: Source, encoding: str) -> tuple[list[list[str]], list
         return written[: len(gold)], written[len(gold) :], scheme
     reading.warn()
     for sentence, predicted in zip(gold, found, strict=True):
-        sentence.columns = [[OUTSIDE if label == UNLABELLED else label for label in predicted.labels]]
+        labels = judged_labels(sentence, predicted.labels)
+        sentence.columns = [labels]
+        # An open token is scored only as part of an entity that is wrong on its other tokens.
+        sentence.possible = {place: {} for place in sentence.open_tokens if labels[place] == OUTSIDE}
     parts = [part for sentence in gold for part in labelled_parts(sentence)]
     return (
         [convert(each.labels, scheme) for each in parts],

@@ -8,6 +8,8 @@ from itertools import groupby
 from typing import Any, TextIO
 
 from lexitag.data.formats.files import Source, extension
+from lexitag.data.formats.label_repair import labelled_parts
+from lexitag.data.formats.label_spelling import MISSING
 from lexitag.data.formats.layout import DOCUMENT_START
 from lexitag.data.formats.offsets import Offsets
 from lexitag.data.formats.outputs import output as output
@@ -27,18 +29,33 @@ def json_line(values: Any) -> str:
     return text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
 
 
-def _documents(sentences: Sequence[Sentence]) -> list[list[Sentence]]:
-    return [list(run) for _, run in groupby(sentences, lambda sentence: sentence.document)]
+def _documents(sentences: Sequence[Sentence], marks_open: bool = False) -> list[list[Sentence]]:
+    """Group the sentences by document. Unless the output `marks_open` tokens, sentences are cut at those."""
+    parts = sentences if marks_open else [part for sentence in sentences for part in labelled_parts(sentence)]
+    return [list(run) for _, run in groupby(parts, lambda sentence: sentence.document)]
+
+
+def _can_mark_open(sentences: Sequence[Sentence], scheme: Scheme) -> bool:
+    """Whether `-` would be read back as an open token. Among plain tags it is a tag, and without `O` it is outside."""
+    return scheme is not Scheme.PLAIN and any(OUTSIDE in _row_labels(sentence, scheme) for sentence in sentences)
+
+
+def _row_labels(sentence: Sentence, scheme: Scheme) -> list[str]:
+    """The sentence's labels in that scheme, with `-` for each open token."""
+    labels = convert(sentence.labels, scheme)
+    for place in sentence.open_tokens:
+        labels[place] = MISSING
+    return labels
 
 
 def write_columns(out: TextIO, sentences: Sequence[Sentence], scheme: Scheme) -> None:
-    """Of several documents, each starts with a -DOCSTART- row."""
-    documents = _documents(sentences)
+    """Write a token a row. If there are several documents, each starts with a -DOCSTART- row."""
+    documents = _documents(sentences, _can_mark_open(sentences, scheme))
     for document in documents:
         if len(documents) > 1:
             out.write("\t".join([DOCUMENT_START, *["-X-"] * len(document[0].columns), OUTSIDE]) + "\n\n")
         for sentence in document:
-            for row in zip(sentence.tokens, *sentence.columns, convert(sentence.labels, scheme), strict=True):
+            for row in zip(sentence.tokens, *sentence.columns, _row_labels(sentence, scheme), strict=True):
                 out.write("\t".join(map(_one_line, row)) + "\n")
             out.write("\n")
 
@@ -49,22 +66,23 @@ def _one_line(value: str) -> str:
 
 def _write_csv(out: TextIO, sentences: Sequence[Sentence], scheme: Scheme) -> None:
     further = [f"column{number}" for number in range(1, len(sentences[0].columns) + 1)] if sentences else []
-    documents = _documents(sentences)
+    documents = _documents(sentences, _can_mark_open(sentences, scheme))
     is_marked = len(documents) > 1
     write_csv(out, [["sentence", "token", *further, "label", *["document"] * is_marked]])
     numbered = ((document, sentence) for document, each in enumerate(documents, 1) for sentence in each)
     for number, (document, sentence) in enumerate(numbered, 1):
-        rows = zip(sentence.tokens, *sentence.columns, convert(sentence.labels, scheme), strict=True)
+        rows = zip(sentence.tokens, *sentence.columns, _row_labels(sentence, scheme), strict=True)
         write_csv(out, ([number, *row, *[document] * is_marked] for row in rows))
 
 
 def _records(sentences: Sequence[Sentence], scheme: Scheme) -> Iterator[tuple[dict[str, Any], list[Span]]]:
     """Each sentence's fields and spans. `document` is a field unless every sentence is a document of its own."""
     documents = _documents(sentences)
+    is_marked = any(len(document) > 1 for document in documents)
     for number, document in enumerate(documents, 1):
         for sentence in document:
             text, spans = _text_spans(sentence, scheme)
-            yield {"text": text} | ({"document": number} if len(documents) < len(sentences) else {}), spans
+            yield {"text": text} | ({"document": number} if is_marked else {}), spans
 
 
 def _text_spans(sentence: Sentence, scheme: Scheme) -> tuple[str, list[Span]]:
