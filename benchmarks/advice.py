@@ -3,19 +3,21 @@
 import tempfile
 from pathlib import Path
 
+from lexitag.review.distant import Names
+
 import lexitag
 from benchmarks.corpora import finished
 from benchmarks.tables import print_table, run_parts
 from lexitag.data.formats.labelled import read_labelled
+from lexitag.data.splits import Splits
 from lexitag.data.text.labels import labels_of, spans_of
 from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.folds import folds_of
 from lexitag.evaluation.forecast import forecast, quick_curve
 from lexitag.evaluation.predicting import evaluate
 from lexitag.evaluation.scores import score
-from lexitag.review.distant import Names
 from lexitag.tagger.features.pool import Pool
-from lexitag.training.inputs import Inputs, train_model
+from lexitag.training.inputs import Inputs, fit_model
 from lexitag.training.settings import Training
 
 SETS = ("bio", "bn/news", "hi/ijcnlp08", "de/germeval", "african/ewe", "african/nya", "african/twi", "african/xho")
@@ -33,7 +35,7 @@ def forecasts(data: Path) -> None:
     def row(name: str) -> list:
         train, dev, test = splits(data, name)
         half = train.subset((folds_of(train, 2) == 0).nonzero()[0])
-        models = [train_model(Inputs(Training.parse(LINEAR), each, dev)) for each in (half, train)]
+        models = [fit_model(Inputs(Training.parse(LINEAR), Splits(each, dev))) for each in (half, train)]
         before, after = (evaluate(model, dev).f1 for model in models)
         gain, low, high = forecast(quick_curve(half, dev, Pool.of(half)), before)
         on_test = evaluate(models[1], test).f1 - evaluate(models[0], test).f1

@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks.corpora import finished
 from benchmarks.tables import print_table
+from lexitag.data.splits import Splits
 from lexitag.data.text.labels import labels_of, spans_of
 from lexitag.evaluation.folds import sample_of
 from lexitag.evaluation.predicting import evaluate
@@ -79,7 +80,7 @@ def audit(data: Path) -> None:
                     )
             spans.append(span)
         sentences.append(replace(sentence, labels=labels_of(spans, len(sentence))))
-    found = doubts(Inputs(job.project, replace(train, sentences=sentences), lexicon=job.lexicon))
+    found = doubts(Inputs(job.project, Splits(replace(train, sentences=sentences)), lexicon=job.lexicon))
     hits = [any((each.sentence, place) in corrupted for place in range(each.start, each.end)) for each in found]
     print_table(
         "audit on de/germeval", ["Listed", "Corrupted among them"], [[size, sum(hits[:size])] for size in (100, 500)]

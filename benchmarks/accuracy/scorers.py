@@ -11,11 +11,12 @@ from statistics import mean
 from benchmarks.corpora import WORK, finished, megabytes, split_files
 from benchmarks.tables import print_table
 from lexitag.data.formats.labelled import read_labelled
+from lexitag.data.splits import Splits, no_labels
 from lexitag.evaluation.folds import sample_of
 from lexitag.evaluation.predicting import evaluate
 from lexitag.lexicon.pretrained import RECOMMENDED
 from lexitag.tagger.crf.tagger import ScorerWeights
-from lexitag.training.inputs import Inputs, train_model
+from lexitag.training.inputs import Inputs, fit_model
 from lexitag.training.settings import Training
 from lexitag.training.weighting import fitted_weights
 
@@ -36,7 +37,7 @@ def _prepared(data: Path, name: str, share: float, pretrained: bool) -> tuple[In
     same_language = [each for each in WITH_RAW_TEXT if each.split("/")[0] == name.split("/")[0]]
     lexicon = finished(data, same_language[0], "lexicon").lexicon if same_language else None
     settings = Training.parse({"vectors": {"pretrained": RECOMMENDED if pretrained else None}})
-    inputs, started = Inputs(settings, train, sets.get("dev"), lexicon), time.process_time()
+    inputs, started = Inputs(settings, Splits(train, sets.get("dev") or no_labels()), lexicon), time.process_time()
     return replace(inputs, pool=inputs.chosen_pool()), sets, time.process_time() - started
 
 
@@ -48,8 +49,8 @@ def measured(data: Path, name: str, share: float, pretrained: bool, seed: int) -
     if file.exists():
         return json.loads(file.read_text())
     inputs, sets, seconds = _prepared(data, name, share, pretrained)
-    started, dev = time.process_time() - seconds, inputs.dev
-    model = train_model(replace(inputs, settings=inputs.settings.model_copy(update={"seed": seed})))
+    started, dev = time.process_time() - seconds, sets.get("dev")
+    model = fit_model(replace(inputs, settings=inputs.settings.model_copy(update={"seed": seed})))
     found = {"seconds": time.process_time() - started, "weights": model.tagger.weights}
     found["megabytes"] = megabytes(model)
     linear = replace(model.tagger, network=None, weights=ScorerWeights())

@@ -16,7 +16,7 @@ from lexitag.pipeline.workspace.selections import STAGED_OPTIONS
 from lexitag.tagger.model import Model
 from lexitag.training.costs import tagging_time
 from lexitag.training.fitting import without_network
-from lexitag.training.inputs import Inputs, train_model
+from lexitag.training.inputs import Inputs, fit_model
 
 SETS = ("bn/news", "hi/ijcnlp08", "de/germeval", "bio", "african/twi", "african/xho")
 
@@ -50,7 +50,7 @@ def measured(data: Path, name: str) -> dict:
     if not file.exists():
         job = trained(data, name)
         train, dev = job.splits.train, job.splits.dev
-        pair = job.staged_model(), train_model(Inputs(job.project, train, dev, job.lexicon, pool=job.pool))
+        pair = job.staged_model(), fit_model(Inputs(job.project, job.splits, job.lexicon, pool=job.pool))
         linear = [replace(each, tagger=without_network(each.tagger, dev, job.project)) for each in pair]
         file.parent.mkdir(parents=True, exist_ok=True)
         found = {"Linear": _described(*linear, job), "With the network": _described(*pair, job)}

@@ -1,12 +1,13 @@
 import pytest
 
 import lexitag
+from lexitag.data.splits import Splits
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
 from lexitag.search.selection import Selection, cheaper_candidates
 from lexitag.search.settings import SearchSettings
 from lexitag.training.budgets import Option, Options, Trained, chosen_option, worth_showing
-from lexitag.training.inputs import Inputs, train_model
+from lexitag.training.inputs import Inputs, fit_model
 from lexitag.training.pruning import LEVELS, Pruner
 from lexitag.training.settings import Training
 from tests import samples
@@ -76,7 +77,7 @@ def test_pruned_models_shrink_load_and_have_the_size_and_score_that_they_claim(t
     lexicon, dev = samples.lexicon(), samples.dataset(100, 1, novel=0.2)
     dev.sentences += [Sentence(each.tokens[::-1], each.labels) for each in dev.sentences]  # hard to tag
     settings = Training.parse({"network": {"weight": 1, "epochs": 2}})
-    whole = train_model(Inputs(settings, samples.dataset(150, novel=0.2), dev, lexicon))
+    whole = fit_model(Inputs(settings, Splits(samples.dataset(150, novel=0.2), dev), lexicon))
     options = Options([Trained(1, whole)], Pruner(lexicon), dev, 1e4)
     sizes = []
     for each in options.all:

@@ -1,10 +1,10 @@
 """The [labelled] section of a project file, and the train, dev and test sets that it names."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -13,7 +13,8 @@ from lexitag.data.formats.label_checks import check_has_entities
 from lexitag.data.formats.labelled import read_dataset, read_labelled
 from lexitag.data.formats.reading import Reading, ReadOptions
 from lexitag.data.formats.rounds import corrected, extended, latest, round_files
-from lexitag.data.text.documents import FEWEST_DOCUMENTS, document_numbers, sentence_hash
+from lexitag.data.label_sources import types_in, with_inferred_types, with_source, with_types
+from lexitag.data.text.documents import FEWEST_DOCUMENTS, document_numbers, sentence_hash, text_key
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.data.text.settings import TokeniserSettings
@@ -23,6 +24,8 @@ from lexitag.settings import Settings
 
 log = logging.getLogger(__name__)
 
+DEV_SHARE = 0.15
+MODEL_LABELLED_WEIGHT = 1.0
 _RUN_SENTENCES = (32, 8, 2)
 """Mean lengths of a run. The longest that gives enough runs is taken."""
 _FEWEST_RUNS = 30
@@ -39,50 +42,113 @@ class ReadSettings(Settings):
 
 class LabelledFile(ReadSettings):
     path: Path = Field(description="The file.")
+    types: list[str] | None = Field(None, min_length=1, description="The entity types that the file labels.")
 
 
 class LabelledSettings(ReadSettings):
     train: list[LabelledFile] = Field(
-        [], description="The training file, or a list. An entry may be a table of `path` and its own reading settings."
+        [],
+        description="The training file, or a list. An entry may be a table of `path`, its own reading settings, and "
+        'the `types` that it labels, so that its O does not deny the others: { path = "a.conll", types = ["PER"] }.',
+    )
+    model_labelled: list[LabelledFile] = Field(
+        [], description="Files that a model labelled. They teach, and are never used to score or to choose."
     )
     dev: list[LabelledFile] = Field(
         [], description="What the search selects on. Without it, part of train is held out."
     )
     test: list[LabelledFile] = Field([], description="What the report's headline score comes from, and nothing else.")
-    dev_share: float = Field(0.15, gt=0, lt=1, description="The share of train to hold out when there is no dev file.")
+    dev_share: float = Field(
+        DEV_SHARE, gt=0, lt=1, description="The share of train to hold out when there is no dev file."
+    )
     rounds: Path | None = Field(
         None,
         description="A folder of exports from the annotation tool, read in the order of their names. A sentence that "
         "is in train or dev replaces its older self, one that is in test is left out, and any other joins train.",
     )
 
-    @field_validator("train", "dev", "test", mode="before")
+    @field_validator("train", "model_labelled", "dev", "test", mode="before")
     @classmethod
     def _files(cls, given: Any) -> Any:
         entries = given if isinstance(given, list) else [given]
         return [{"path": entry} if isinstance(entry, str | Path) else entry for entry in entries]
 
 
+def no_labels() -> Dataset:
+    return Dataset([], Scheme.PLAIN)
+
+
 @dataclass(frozen=True)
 class Splits:
+    """The labelled sentences of one training. A set that is neither named nor held out is empty."""
+
     train: Dataset
-    dev: Dataset
-    test: Dataset
+    dev: Dataset = field(default_factory=no_labels)
+    test: Dataset = field(default_factory=no_labels)
+    model_labelled: Dataset = field(default_factory=no_labels)
+    whole: Dataset | None = None
+    """If dev was held out of the training set: the two together, which the final model learns from."""
 
-    def with_rounds(self, newer: dict[str, Sentence]) -> "Splits":
-        """Corrections reach train and dev, and new sentences train alone. The test set never changes."""
-        return Splits(extended(self.train, newer, [self.dev, self.test]), corrected(self.dev, newer), self.test)
+    @property
+    def named(self) -> dict[str, Dataset]:
+        return {"train": self.train, "dev": self.dev, "test": self.test}
+
+    @property
+    def measure(self) -> str:
+        """What a score on dev is called. Against labels that nobody checked, it is only agreement."""
+        return "F1" if all(each.source.checked for each in self.dev.sentences) else "agreement"
+
+    def holding_out(self, share: float) -> Self:
+        """With that share of train as dev."""
+        train, dev = hold_out(self.train, share)
+        return replace(self, train=train, dev=dev, whole=self.train)
+
+    def with_rounds(self, newer: dict[str, Sentence]) -> Self:
+        """Corrections reach train and dev, and new sentences train alone. The test set never changes.
+
+        Rounds are never held out: suggested sentences are harder than most, and dev stays as it was.
+        """
+        train, whole = extended(self.train, newer, [self.dev, self.test]), self.whole
+        whole = whole and extended(whole, newer, [self.test])
+        return replace(self, train=train, dev=corrected(self.dev, newer), whole=whole)
+
+    def with_model_labelled(self, data: Dataset) -> Self:
+        """With further sentences that teach, but for those that a checked set holds. Each file's types are settled.
+
+        If there is no other training data, these sentences become the training set.
+        """
+        known = {text_key(each.tokens) for own in self.named.values() for each in own.sentences if data.sentences}
+        data = replace(data, sentences=[each for each in data.sentences if text_key(each.tokens) not in known])
+        for other in (self.train, self.dev):
+            if data.sentences and other.sentences:
+                check_alike(data, other)
+        data = joined(self.model_labelled, with_source(data, checked=False, weight=MODEL_LABELLED_WEIGHT))
+        whole, data = with_inferred_types(self.whole or self.train, data)
+        types = {each.source.name: each.source.types for each in whole.sentences if each.source.types}
+        train, dev = with_types(self.train, types), with_types(self.dev, types)
+        if not train.sentences:
+            return replace(self, train=data, model_labelled=no_labels())
+        # A type that only models labelled cannot be judged by a dev or test file that has none of it.
+        added, own = types_in(data.sentences).keys(), types_in(whole.sentences).keys()
+        dev, test = (
+            _judging_only(each, own, added) if data.scheme is not Scheme.PLAIN else each for each in (dev, self.test)
+        )
+        return replace(self, train=train, dev=dev, test=test, model_labelled=data, whole=self.whole and whole)
 
 
-def read_splits(settings: LabelledSettings, hold_out_dev: bool = True) -> Splits:
-    """The files' own sentences, without rounds. A set that is neither named nor held out is empty."""
+def _judging_only(data: Dataset, checked_types: Set[str], added_types: Set[str]) -> Dataset:
+    types = frozenset({*checked_types, *types_in(data.sentences)})
+    is_stated = any(each.source.types is not None for each in data.sentences)
+    return data if is_stated or added_types <= types else with_source(data, types=types)
+
+
+def read_splits(settings: LabelledSettings) -> Splits:
+    """The sentences of the files that the settings name, without rounds and with nothing held out."""
     train = _read(settings, "train", None)
-    check_has_entities(train)
-    like = train if train.sentences else None
-    dev, test = _read(settings, "dev", like), _read(settings, "test", like)
-    if hold_out_dev and settings.train and not settings.dev:
-        train, dev = hold_out(train, settings.dev_share)
-    return Splits(train, dev, test)
+    model_labelled = _read(settings, "model_labelled", train if train.sentences else None)
+    check_has_entities(like := train if train.sentences else model_labelled)
+    dev, test = (_read(settings, name, like if like.sentences else None) for name in ("dev", "test"))
+    return Splits(train, dev, test).with_model_labelled(model_labelled)
 
 
 def read_rounds(
@@ -149,16 +215,19 @@ def check_alike(data: Dataset, like: Dataset) -> None:
 
 def read_together(files: Sequence[tuple[Path, ReadOptions]], like: Scheme | None = None) -> Dataset:
     """Several files as one data set, in the first one's scheme. No document runs from one file into the next."""
-    whole = read_labelled(*files[0], like)
-    for path, options in files[1:]:
-        data = read_labelled(path, options, like or (whole.scheme if whole.scheme is Scheme.PLAIN else None))
-        check_alike(data, whole)
+    whole = no_labels()
+    for path, options in files:
+        is_plain = whole.sentences and whole.scheme is Scheme.PLAIN
+        data = with_source(read_labelled(path, options, like or (Scheme.PLAIN if is_plain else None)), name=str(path))
+        check_alike(data, whole if whole.sentences else data)
         whole = joined(whole, data)
     return whole
 
 
 def joined(first: Dataset, second: Dataset) -> Dataset:
     """One data set after the other, with their documents kept apart."""
+    if not first.sentences or not second.sentences:
+        return second if second.sentences else first
     shift = first.sentences[-1].document + 1 - second.sentences[0].document
     later = [replace(sentence, document=sentence.document + shift) for sentence in second.sentences]
     return replace(first, sentences=first.sentences + later)
@@ -172,11 +241,11 @@ def _read(shared: LabelledSettings, split: str, like: Dataset | None) -> Dataset
             name: getattr(file if name in file.model_fields_set else shared, name) for name in ReadSettings.model_fields
         }
         numbered: dict[str, Any] = {name: str(value) for name, value in values.items() if type(value) is int}
-        return ReadOptions(**(values | numbered), split=split)
+        return ReadOptions(**(values | numbered), split=split.replace("model_labelled", "train"))
 
     if not files:
-        return Dataset([], Scheme.PLAIN)
+        return no_labels()
     plain = Scheme.PLAIN if like and like.scheme is Scheme.PLAIN else None
     data = read_together([(file.path, options(file)) for file in files], plain)
     check_alike(data, like or data)
-    return data
+    return with_types(data, {str(file.path): file.types for file in files if file.types})

@@ -63,7 +63,9 @@ class WordClasses:
     def write_candidates(self, words: Words, ids: Ids, keys: Keys) -> None:
         """Starts each word's row with 1 + each class that it may have, and their shares. `ids[word, 0]` is its id."""
         guesses = self.affixes.keys, self.affixes.candidates, self.affixes.shares
-        _write_candidates(words.codes, words.starts, words.initials, ids, self.candidates, self.shares, *guesses, keys)
+        _write_candidates(
+            words.codes, words.starts, words.initials, ids, self.candidates, self.shares, tuple(guesses), keys
+        )
 
     def pruned(self, word_count: int) -> Self:
         """For only so many of the commonest words, and with no more trigrams than that."""
@@ -116,11 +118,10 @@ def _write_candidates(
     ids: Ids,
     candidates: NDArray[np.int16],
     shares: NDArray[np.uint8],
-    affixes: NDArray[np.int64],
-    affix_candidates: NDArray[np.int16],
-    affix_shares: NDArray[np.uint8],
+    guesses: tuple[NDArray[Any], ...],
     keys: Keys,
 ) -> None:
+    affixes, affix_candidates, affix_shares = guesses
     unknown, count = np.empty(len(ids), np.int64), 0
     for word in range(len(ids)):
         if ids[word, 0] < 0 or candidates[ids[word, 0], 0] < 0:

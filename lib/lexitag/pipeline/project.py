@@ -21,10 +21,10 @@ from lexitag.pipeline.workspace.table_names import CATALOG_PREFIX
 from lexitag.report.settings import ReportSettings
 from lexitag.search.settings import EnsembleSettings, SearchSettings
 from lexitag.settings import merged, overridden
-from lexitag.training.settings import Training
+from lexitag.teacher.settings import TrainingWithTeacher
 
 
-class Project(Training):
+class Project(TrainingWithTeacher):
     workspace: str = Field(min_length=1, description="The folder or URI that holds the tables, models and report.")
     corpus: CorpusSettings = CorpusSettings()
     labelled: LabelledSettings = LabelledSettings()
@@ -58,6 +58,15 @@ class Project(Training):
     def has_lexicon(self) -> bool:
         return self.has_corpus and self.kind.takes("lexicon")
 
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.labelled.train or self.labelled.model_labelled)
+
+    @property
+    def has_search(self) -> bool:
+        """A student takes the default templates: a search on a few checked labels says little about what suits it."""
+        return bool(self.kind.fit) and not self.teacher.is_set
+
     def relative_to(self, folder: str, uris: Iterable[str] = ()) -> Self:
         """The same project with every path made absolute from `folder`, which may be a URI.
 
@@ -70,13 +79,23 @@ class Project(Training):
             location = joined(folder, spelt.get(path, str(path)))
             return local_copy(location, self.spark) if is_uri(location) else Path(location)
 
+        def with_folder(section: BaseModel, key: str) -> BaseModel:
+            """A Hugging Face name stays as it is, unless a file or folder has that name."""
+            source = getattr(section, key)
+            if source and not is_uri(location := joined(folder, source)) and Path(location).exists():
+                return section.model_copy(update={key: location})
+            return section
+
         paths = [path if path.startswith(CATALOG_PREFIX) else joined(folder, path) for path in self.corpus.paths]
-        vectors, source = self.vectors, self.vectors.pretrained
-        if source and not is_uri(location := joined(folder, source)) and Path(location).exists():
-            vectors = vectors.model_copy(update={"pretrained": location})
+        vectors, teacher = with_folder(self.vectors, "pretrained"), with_folder(self.teacher, "model")
         corpus = self.corpus.model_copy(update={"paths": paths})
         located = self.model_copy(
-            update={"workspace": joined(folder, self.workspace), "corpus": corpus, "vectors": vectors}
+            update={
+                "workspace": joined(folder, self.workspace),
+                "corpus": corpus,
+                "vectors": vectors,
+                "teacher": teacher,
+            }
         )
         return _with_paths(located, local)
 

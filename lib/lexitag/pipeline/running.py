@@ -30,6 +30,8 @@ ORDER = (
     "classes",
     "clusters",
     "lexicon",
+    "teacher",
+    "teach",
     "select",
     "train",
     "estimate",
@@ -37,7 +39,17 @@ ORDER = (
     "report",
     "publish",
 )
-_PACKAGES = ("lexitag", "lexitag-skinny", "delta-spark", "numpy", "numba", "pymoo", "scikit-learn")
+_PACKAGES = (
+    "lexitag",
+    "lexitag-skinny",
+    "delta-spark",
+    "numpy",
+    "numba",
+    "pymoo",
+    "scikit-learn",
+    "torch",
+    "transformers",
+)
 
 
 @dataclass(frozen=True)
@@ -61,13 +73,16 @@ class Run:
     published: bool
     """Whether this run made a new model the current one."""
     model_version: str | None
-    """That of the current model."""
+    """The version of the current model."""
     refusal: str | None
     """Why the new model was kept back, if it was."""
     model: str
     report: str
     scores: dict[str, dict[str, float]]
-    """The newest model's `precision`, `recall` and `f1`, from 0 to 1, on `dev` and on `test`."""
+    """The newest model's `precision`, `recall` and `f1`, from 0 to 1, on `dev` and on `test`.
+
+    Where nobody checked dev's labels, it has `agreement` in place of `f1`.
+    """
     stages: dict[str, dict[str, Any]]
     """For each stage, whether it `ran`; and the `seconds` and `results` of the last time that it did."""
     front: list[dict[str, Any]]
@@ -148,6 +163,7 @@ def plan(job: Job, goal: str = "publish") -> list[PlannedStage]:
     if not steps:
         kind = job.project.model.kind
         cause = "names no corpus.paths" if job.project.kind.takes("lexicon") else f"trains a {kind} model"
+        cause = "learns from a teacher, with the default templates" if job.project.teacher.is_set else cause
         raise LexitagError(f"this project has no stage {goal}: it {cause}.")
     return sorted(steps.values(), key=lambda step: ORDER.index(step.name))
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lexitag.data.splits import Splits, joined
+from lexitag.data.splits import Splits
 from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.breakdowns import Confidence, confidence_of, confusions, paired_spans, seen_and_unseen
 from lexitag.evaluation.curves import Gain, Point
@@ -22,9 +22,9 @@ from lexitag.lexicon.lexicon import Lexicon
 from lexitag.review.advice import Step
 from lexitag.review.suitability import mismatches
 from lexitag.search.selection import Member
-from lexitag.tagger.crf.tagger import CrfTagger
 from lexitag.tagger.features.tokens import Tokens
 from lexitag.tagger.model import Model
+from lexitag.teacher.student import Comparison
 from lexitag.training.budgets import Option
 
 _MISTAKES = 25
@@ -58,10 +58,15 @@ class ReportData:
     curve: Sequence[Point] = ()
     gains: Sequence[Gain] = ()
     steps: Sequence[Step] = ()
+    comparison: Comparison | None = None
+
+    def measure(self, name: str) -> str:
+        """What the score on that set is called: F1, or agreement if nobody checked its labels."""
+        return self.splits.measure if name == "dev" else "F1"
 
     @cached_property
     def sets(self) -> dict[str, Dataset]:
-        return {name: data for name, data in vars(self.splits).items() if name != "train" and data.sentences}
+        return {name: data for name, data in self.splits.named.items() if name != "train" and data.sentences}
 
     @cached_property
     def predicted(self) -> dict[str, list[list[str]]]:
@@ -72,8 +77,8 @@ class ReportData:
 
     def scorers(self) -> dict[str, Any] | None:
         """For a CRF: its `weights`, and the `origin` of any pretrained vectors."""
-        tagger = self.model.tagger
-        if not isinstance(tagger, CrfTagger) or tagger.kind != "crf":
+        tagger = self.model.crf_tagger
+        if not tagger or tagger.kind != "crf":
             return None
         pretrained = tagger.encoder.columns.pretrained
         return {"weights": tagger.weights, "origin": pretrained and pretrained.origin}
@@ -90,8 +95,7 @@ class ReportData:
     def score_rows(self, name: str) -> list[tuple[str, Scores, Interval]]:
         data, predicted = self.sets[name], self.predicted[name]
         spans = list(paired_spans(data, predicted))
-        refitted = self.before_refit and name == "test"
-        train = joined(self.splits.train, self.splits.dev) if refitted else self.splits.train
+        train = self.splits.whole if self.splits.whole and name == "test" else self.splits.train
         rows = [("all", self.scores[name]), *seen_and_unseen(train, data, predicted).items()]
         for label in self.scores[name].by_type:
             pairs = (

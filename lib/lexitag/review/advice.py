@@ -40,7 +40,8 @@ _MOST_EXCEPTIONS = 0.01
 
 class Step(NamedTuple):
     name: str
-    """For programs: labels, raw_text, pretrained, list, rare_types, conflicts, overlap or small_dev."""
+    """For programs: check, labels, teacher, teach_more, raw_text, pretrained, list, rare_types, conflicts,
+    overlap or small_dev."""
     title: str
     reason: str
     command: str
@@ -66,10 +67,21 @@ class Advice:
 
     def steps(self) -> list[Step]:
         """First what makes the scores untrue, then gains by the middle of their range, then the other faults."""
+        if self.splits.measure != "F1":
+            return [self._check_labels()]
         gains = [*self._labels(), *self._raw_text(), *self._pretrained(), *self._list()]
         middles = {step: sum(step.gain) / 2 if step.gain else _LEAST_GAIN for step in gains}
         ranked = sorted((step for step in gains if middles[step] >= _LEAST_GAIN), key=lambda step: -middles[step])
-        return [*self._overlap(), *ranked, *self._small_dev(), *self._conflicts(), *self._rare_types()]
+        faults = [*self._conflicts(), *self._rare_types()] if self.commands.train else []
+        return [*self._overlap(), *ranked, *self._small_dev(), *faults]
+
+    def _check_labels(self) -> Step:
+        place = "as labelled.train" if self.commands.project else "to --train"
+        reason = (
+            "Nobody has checked any label, so the score is only agreement with the model that made them. Correct "
+            f"these sentences in an annotation tool, and give the export {place}."
+        )
+        return Step("check", "Check 100 sentences", reason, self.commands.suggest(100))
 
     @cached_property
     def scores(self) -> Scores:
@@ -104,8 +116,8 @@ class Advice:
         return shares[0] * part * (1 - self.scores.f1), shares[1] * part * (1 - self.scores.f1)
 
     def _labels(self) -> Iterator[Step]:
-        held_out = 0 if self.commands.dev else len(self.splits.dev.sentences)
-        count, curve = len(self.splits.train.sentences) + held_out, self.curve
+        train = self.splits.whole or self.splits.train
+        count, curve = sum(each.source.checked for each in train.sentences), self.curve
         reason, gain = "", None
         if curve:
             quarter = sum(each.f1 for each in curve.quarters) / len(curve.quarters)
@@ -115,14 +127,14 @@ class Advice:
                 f"with all, so twice as many should add about {100 * expected.gain:.1f}. "
             )
             gain = expected.low, expected.high
-        if self.splits.train.sentences:
+        if count:
             reason += "Suggested sentences usually teach more than random ones."
             yield Step(
                 "labels", f"Label {count:,} more sentences", reason, self.commands.suggest(min(count, 200)), gain
             )
 
     def _raw_text(self) -> Iterator[Step]:
-        if not self.settings.kind.takes("lexicon") or not self._new_words:
+        if not self.settings.kind.takes("lexicon") or not self._new_words or not self.commands.train:
             return
         command = self.commands.add_raw(self.raw_paths)
         if not self.lexicon:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lexitag.data.splits import Splits
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
-from lexitag.tagger.crf.tagger import CrfTagger, Disagreement, log_odds
+from lexitag.tagger.crf.tagger import Disagreement, log_odds
 from lexitag.tagger.kinds import check_inputs
 from lexitag.tagger.model import Model
 from lexitag.training.fitting import USUAL_NETWORK_WEIGHT
-from lexitag.training.inputs import Inputs, train_model
+from lexitag.training.inputs import Inputs, fit_model
 from lexitag.training.settings import ContextSettings
 
 _FOLDS = 5
@@ -30,12 +31,12 @@ class Doubt(NamedTuple):
 
 def doubts(inputs: Inputs) -> list[Doubt]:
     """The strongest first. Sentences go to the folds in turn, since a name's other mentions are good evidence."""
-    data, found = inputs.train, []
+    data, found = inputs.data, []
     check_inputs(inputs.settings.model.kind, {"train": True, "lexicon": inputs.lexicon})
     if len(data.sentences) < _FOLDS:
         raise LexitagError(f"an audit needs at least {_FOLDS} sentences.", data.source)
     settings = inputs.settings
-    if settings.kind.fit:  # weights are given, or each fold would be trained twice to fit them
+    if settings.kind.fit:  # there is no dev set to fit the weights on
         weight = USUAL_NETWORK_WEIGHT if settings.network.weight is None else settings.network.weight
         given = {
             "network": settings.network.model_copy(update={"weight": weight}),
@@ -44,7 +45,7 @@ def doubts(inputs: Inputs) -> list[Doubt]:
         inputs = replace(inputs, settings=settings.model_copy(update=given), pool=inputs.chosen_pool())
     folds = np.arange(len(data.sentences)) % _FOLDS
     for fold in range(_FOLDS):
-        model = train_model(replace(inputs, train=data.subset(np.flatnonzero(folds != fold))))
+        model = fit_model(replace(inputs, splits=Splits(data.subset(np.flatnonzero(folds != fold)))))
         numbers = np.flatnonzero(folds == fold).tolist()
         for number, each in zip(numbers, _disagreements(model, data.subset(numbers).sentences), strict=True):
             for start, end in _stretches(np.array(each.differs)):
@@ -55,8 +56,8 @@ def doubts(inputs: Inputs) -> list[Doubt]:
 
 def _disagreements(model: Model, sentences: Sequence[Sentence]) -> list[Disagreement]:
     """A kind that cannot score the file's labels gives the odds of its own."""
-    if isinstance(model.tagger, CrfTagger):
-        return model.tagger.disagreements(sentences)
+    if model.crf_tagger:
+        return model.crf_tagger.disagreements(sentences)
     found = []
     for sentence, (labels, confidences) in zip(sentences, model.predict_scored(sentences), strict=True):
         differs = np.array(labels) != np.array(sentence.labels)

@@ -19,6 +19,11 @@ class Commands(NamedTuple):
     def with_setting(self, key: str, value: object) -> str:
         return _line(*self.again, "--set", f"{key}={value}")
 
+    def with_teacher(self, name: str, has_raw: bool) -> str:
+        if not self.project:
+            return _line(*self.again, "--teacher", name, "--raw", "raw.txt")
+        return _line(*self.again, "--set", f"teacher.model={name}", *["--set", "corpus.paths=raw.txt"] * (not has_raw))
+
     def suggest(self, count: int) -> str:
         skipped = [self.project] if self.project else [*self.train, *filter(None, [self.dev])]
         skip = [word for path in skipped for word in ("--skip", path)]

@@ -29,9 +29,8 @@ class Explanation(NamedTuple):
 
 def explain(model: Model, sentences: Iterable[Sentence]) -> Iterator[Explanation]:
     """For every entity of the sentences, in order."""
-    tagger = model.tagger
-    if not isinstance(tagger, CrfTagger):
-        raise LexitagError(f"explain is for the kinds crf, maxent and svm, and this model is {tagger.kind}.")
+    if not (tagger := model.crf_tagger):
+        raise LexitagError(f"explain is for the kinds crf, maxent and svm, and this model is {model.tagger.kind}.")
     stream = ((None, batch) for batch in batches(sentences, _BATCH_TOKENS))
     for _, found in in_context(stream, lambda batch: _explained(model, tagger, batch)):
         yield from (explanation for each in found for explanation in each)

@@ -13,7 +13,6 @@ from lexitag.data.text.documents import text_key
 from lexitag.data.text.labels import Scheme, convert
 from lexitag.data.text.normalise import normalise
 from lexitag.data.text.sentence import Sentence
-from lexitag.tagger.crf.tagger import CrfTagger
 from lexitag.tagger.model import Model
 
 _BATCH = 20_000
@@ -62,8 +61,8 @@ def prelabelled(model: Model, sentences: Sequence[Sentence]) -> list[Sentence]:
 
 def _token_doubts(model: Model, sentences: Sequence[Sentence]) -> list[list[float]]:
     """From each token's own probability where the model has it, since calibration is for entities only."""
-    if isinstance(model.tagger, CrfTagger):
-        model = replace(model, tagger=replace(model.tagger, calibration=(1.0, 0.0)))
+    if model.crf_tagger:
+        model = replace(model, tagger=replace(model.crf_tagger, calibration=(1.0, 0.0)))
     return [np.sqrt(1 - np.minimum(each.confidences, 1)).tolist() for each in model.predict_scored(sentences)]
 
 

@@ -24,7 +24,7 @@ _USUAL_PUNCTUATION = 0.03
 def checked_lexicon(folder: str | PathLike[str] | None, data: Dataset) -> Lexicon | None:
     """The lexicon of a workspace or model, if one is named, after a warning for each way it does not suit the data."""
     lexicon = load_lexicon(Path(folder)) if folder else None
-    for warning in mismatches(lexicon, data) if lexicon else []:
+    for warning in mismatches(lexicon, data) if lexicon and data.sentences else []:
         log.warning(warning)
     return lexicon
 

@@ -62,8 +62,9 @@ class Evaluator(NamedTuple):
 
     def blocks(self, trial: Trial, count: int = _BLOCKS) -> list[int]:
         """The right, predicted and gold counts in each of so many runs of held-out sentences."""
-        crf, slots, (table, gold) = self._trained(trial)
-        path, kinds, found = crf.decode(table, slots), (self.states.continues, self.states.closes), list[int]()
+        crf, slots, (table, gold, known) = self._trained(trial)
+        path = known.judged(crf.decode(table, slots), gold, self.states)
+        kinds, found = (self.states.continues, self.states.closes), list[int]()
         for bounds in zip(np.array_split(table.starts, count), np.array_split(table.ends, count), strict=True):
             found += [*count_matches(path, gold, *bounds, *kinds), count_matches(gold, gold, *bounds, *kinds)[0]]
         return found

@@ -11,6 +11,8 @@ from lexitag.errors import LexitagError
 from lexitag.evaluation.pareto import Points, knee
 from lexitag.evaluation.scores import Counts
 from lexitag.search.settings import COSTS, Objective, SearchSettings
+from lexitag.tagger.features.templates import Template
+from lexitag.training.train import Recipe
 
 _BEATS = 1.28
 """Standard errors by which a finalist must beat the seed: a one-sided test at 10%."""
@@ -39,7 +41,7 @@ class Candidate(BaseModel):
     dev: Quality
     """As the search saw it: after quick trainings, on a sample if the training file is large."""
     speed: float | None = None
-    """Of the linear model, where the fullest model has 1. Older workspaces lack this and the next."""
+    """The linear model's speed, where the fullest model has 1. A stored search may lack this and `megabytes`."""
     megabytes: float | None = None
 
 
@@ -117,6 +119,16 @@ class Selection(BaseModel):
         near = [(len(candidate.templates), -score, candidate) for candidate, score in scored if score >= least - 1e-12]
         return min(near, key=lambda entry: entry[:2])[2]
 
+    def recipes(self, settings: SearchSettings) -> list[Recipe]:
+        """What training is handed: the chosen candidate and, where costs count, cheaper ones for a budget to pick."""
+        chosen = self.choose(settings)
+        weighs_costs = settings.has_budget or not {"speed", "size"}.isdisjoint(settings.objectives)
+        cheaper = cheaper_candidates(self, chosen) if weighs_costs and not settings.member else []
+        return [
+            Recipe([*map(Template.parse, self.templates(each))], each.settings, each.number)
+            for each in [chosen, *cheaper]
+        ]
+
     def _cheapest(self, measure: Objective, within: float) -> Candidate:
         """The one-standard-error rule. The seed counts as the best unless a paired test says that another is better."""
         leads = [(each, *each.lead(self.finalists[0], measure)) for each in self.finalists]
@@ -166,8 +178,7 @@ def ranked(candidates: Sequence[Candidate], measure: Objective) -> list[Candidat
 
 
 def cheaper_candidates(selection: Selection, chosen: Candidate) -> list[Candidate]:
-    """The front's best with a third more speed than `chosen`, with two thirds more, and with a half and a tenth of its
-    size."""
+    """The best that are a third and two thirds faster than `chosen`, and a half and a tenth its size."""
     if not chosen.speed or not chosen.megabytes:
         return []
     members = ranked(selection.front, "f1")

@@ -14,7 +14,7 @@ _USUAL_TUNE = {"margin": [2.0, 3.0, 4.5], "recall_margin": [2.0, 4.0, 6.0], "sha
 
 
 class SearchSettings(BudgetSettings):
-    CHOICE: ClassVar[set[str]] = {"choose", "within", "member", "max_size_mb", "min_speed"}
+    CHOICE: ClassVar[set[str]] = {"choose", "within", "member", "max_size_mb", "min_speed", "prune"}
     """The settings that pick from a finished search, and so never repeat it."""
 
     population: int = Field(32, ge=2, le=2000, description="Candidates in each generation.")

@@ -51,7 +51,9 @@ def _spans(
     beta, norms = np.empty_like(alpha), np.empty(len(alpha), np.float32)
     for number in range(len(bounds) - 1):
         scores, free = all_scores[bounds[number] :], is_free[bounds[number] : bounds[number + 1]]
-        forward_backward(scores, len(free), labels, links, back_links, np.int64(0), links[labels:], alpha, beta, norms)
+        forward_backward(
+            scores, len(free), labels, links, back_links, np.int64(0), links[labels:], (alpha, beta, norms)
+        )
         for start in range(len(free)):
             for begin in range(0, labels - 1 if free[start] else 0, 4):
                 inside, last, single = begin + 1, begin + 2, begin + 3

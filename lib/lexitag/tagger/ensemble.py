@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from lexitag.lexicon.lexicon import Lexicon
 from lexitag.state_dict import StateDict
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.crf.tagger import CrfTagger
-from lexitag.tagger.kinds import tagger_class
+from lexitag.tagger.kinds import KINDS, tagger_class
 from lexitag.tagger.protocol import Scored
 
 _SHARED = ("lexicon", "pretrained", "network")
@@ -138,8 +138,7 @@ class EnsembleTagger:
             own.values = dict(own.values)
             for name in filter(own.values.__contains__, _SHARED):
                 own.put_nested(name, stored.nested(name))
-            member = tagger_class(kind).from_state_dict(own)
-            if not isinstance(member, CrfTagger):
+            if not KINDS[kind].fit:
                 raise ValueError("a member is of the wrong kind")
-            members.append(member)
+            members.append(cast(CrfTagger, tagger_class(kind).from_state_dict(own)))
         return cls(members, stored.array("weights", np.float64, (len(members), len(vote_types(members[0].crf.states)))))

@@ -42,6 +42,7 @@ def _train_classifier(kind: str, examples: Examples, slots: Slots, states: State
     from lexitag.tagger.crf.engines import check_size
 
     check_size(slots.attribute_count * len(states))
+    examples = examples.certain_runs(states)
     table, count = examples.table, slots.attribute_count
     gold = examples.gold[table.token_rows()]
     previous = np.roll(gold, 1)

@@ -1,8 +1,8 @@
 """Whole models at many sizes and speeds, scored on dev, and the choice of one of them within a project's budgets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import takewhile
 from math import ceil, floor
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from lexitag.data.text.documents import batches
 from lexitag.data.text.sentence import Dataset
 from lexitag.errors import LexitagError
 from lexitag.evaluation.pareto import non_dominated
+from lexitag.evaluation.predicting import judged
 from lexitag.evaluation.scores import score
 from lexitag.folder import megabytes_of
 from lexitag.tagger.crf.tagger import CrfTagger
@@ -23,8 +24,8 @@ from lexitag.training.settings import BudgetSettings
 _MOST_TOKENS = 40_000
 _LEAST_AGREEMENT, _MOST_LOSS = 0.98, 0.002
 """Without a budget, pruning goes on while its output has this F1 against the whole model's, and dev loses no more."""
-_SPARE_MEGABYTES = 0.0002
-"""For numbers in the manifest that come out a few digits longer."""
+_SPARE_MEGABYTES = 0.0004
+"""For numbers in the manifest that come out a few digits longer, and for a teacher's name."""
 
 
 class Option(NamedTuple):
@@ -33,8 +34,9 @@ class Option(NamedTuple):
     model: int
     """Which of the trained models it is."""
     level: int
-    """Of pruning; 0 is none."""
+    """How far it is pruned; 0 is not at all."""
     candidate: int
+    """The number of the search's candidate whose templates it has, or 0 without a search."""
     templates: int
     network: bool
     pretrained: bool
@@ -46,64 +48,73 @@ class Option(NamedTuple):
     chosen: bool = False
 
 
-class Trained(NamedTuple):
-    candidate: int
-    model: Model
-
-
 class Options:
-    """Each trained model at each level of pruning. The first model is the one to take if there is no budget."""
+    """Scores trained models at each level of pruning, and gives the one that an `Option` stands for."""
 
-    def __init__(self, trained: Sequence[Trained], pruner: Pruner, dev: Dataset, fullest_time: float) -> None:
-        self.trained, self._pruner = trained, pruner
+    def __init__(self, pruner: Pruner, dev: Dataset, fullest_time: float) -> None:
+        """`fullest_time` is the `tagging_time` of the model whose speed is 1."""
+        self._pruner, self._fullest_time, self.models = pruner, fullest_time, list[Model]()
         self._dev = replace(dev, sentences=next(batches(dev.sentences, _MOST_TOKENS), []))
-        self.all = [option for number in range(len(trained)) for option in self._scored(number, fullest_time)]
 
-    def _scored(self, number: int, fullest_time: float) -> Iterator[Option]:
-        (candidate, whole), dev, first = self.trained[number], self._dev, None
-        for level, model in enumerate(self.ladder(whole)):
-            tagger, predicted = model.tagger, model.predict(dev.sentences)
-            assert isinstance(tagger, CrfTagger)
-            encoder, first = tagger.encoder, first or predicted
+    def add(self, whole: Model, candidate: int = 0) -> Iterator[Option]:
+        """The model's options, from the whole one down. Each is worked out when it is asked for."""
+        self.models.append(whole)
+        number, dev, first = len(self.models) - 1, self._dev, None
+        for level, (model, tagger) in enumerate(self._ladder(whole)):
+            encoder, predicted = tagger.encoder, model.predict(dev.sentences)
             time = tagging_time(encoder.columns, encoder.templates, len(tagger.tags), bool(tagger.network))
+            first = first or predicted
             yield Option(
                 *(number, level, candidate, len(encoder.templates), bool(tagger.network)),
                 pretrained=bool(encoder.columns.pretrained),
-                f1=score(dev.labels, predicted, dev.scheme).f1,
+                f1=score(dev.labels, judged(dev.sentences, predicted), dev.scheme).f1,
                 agreement=1.0 if predicted == first else score(first, predicted, dev.scheme).f1,
-                speed=floor(100 * round(fullest_time / time, 6)) / 100,
-                megabytes=_megabytes(model),
+                speed=floor(100 * round(self._fullest_time / time, 6)) / 100,
+                megabytes=megabytes(model),
             )
 
-    def ladder(self, model: Model) -> Iterator[Model]:
-        assert isinstance(model.tagger, CrfTagger)
-        return (replace(model, tagger=tagger) for tagger in self._pruner.ladder(model.tagger))
-
     def model(self, option: Option) -> Model:
-        return next(islice(self.ladder(self.trained[option.model].model), option.level, None))
+        return next(self._ladder(self.models[option.model], option.level))[0]
 
     def shrunk(self, model: Model, option: Option, settings: BudgetSettings) -> Model:
-        """The option's model as it was trained again on more labels: pruned alike, or further if it has grown."""
-        for smaller in islice(self.ladder(model), option.level, None):
+        """Prune a model that was trained again on more labels as far as the option, or further if it has grown."""
+        for smaller, _ in self._ladder(model, option.level):
             if fits(smaller, settings):
                 return smaller
         raise LexitagError(f"trained on every label, the model outgrows search.max_size_mb = {settings.max_size_mb:g}.")
 
+    def _ladder(self, model: Model, first: int = 0) -> Iterator[tuple[Model, CrfTagger]]:
+        assert model.crf_tagger
+        return ((replace(model, tagger=each), each) for each in self._pruner.ladder(model.crf_tagger, first))
+
 
 def fits(model: Model, settings: BudgetSettings) -> bool:
-    return not settings.max_size_mb or _megabytes(model) <= settings.max_size_mb
+    return not settings.max_size_mb or megabytes(model) <= settings.max_size_mb
 
 
-def _megabytes(model: Model) -> float:
-    """Rounded up, so that it can be copied into a budget."""
+def check_still_fits(model: Model, settings: BudgetSettings) -> None:
+    if not fits(model, settings):
+        raise LexitagError("with the lists of [output], the model outgrows search.max_size_mb. Shorten the lists.")
+
+
+def megabytes(model: Model) -> float:
+    """The size of the model's folder, rounded up so that it can be copied into a budget."""
     return ceil(100 * (megabytes_of(model.to_state_dict()) + _SPARE_MEGABYTES)) / 100
+
+
+def harmless_pruning(ladder: Iterable[Option]) -> list[Option]:
+    """One model's options from the whole one down, for as long as pruning changes little."""
+    whole = next(rest := iter(ladder))
+    return [
+        whole,
+        *takewhile(lambda each: each.agreement >= _LEAST_AGREEMENT and each.f1 >= whole.f1 - _MOST_LOSS, rest),
+    ]
 
 
 def chosen_option(options: Sequence[Option], settings: BudgetSettings) -> Option:
     """The best on dev within the budgets. Without any, the first model, pruned as far as that changes little."""
     if not settings.has_budget:
-        least, own = options[0].f1 - _MOST_LOSS, (each for each in options if each.model == 0)
-        return list(takewhile(lambda each: each.agreement >= _LEAST_AGREEMENT and each.f1 >= least, own))[-1]
+        return harmless_pruning(each for each in options if each.model == 0)[-1] if settings.prune else options[0]
 
     def excess(each: Option) -> float:
         return max(each.megabytes / (settings.max_size_mb or np.inf), (settings.min_speed or 0) / max(each.speed, 0.01))

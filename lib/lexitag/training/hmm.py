@@ -8,7 +8,9 @@ from lexitag.classic.hmm.field_learning import learn_fields
 from lexitag.classic.hmm.identifinder import IdentiFinder
 from lexitag.classic.hmm.rules import learn_rules
 from lexitag.classic.hmm.trigram_learning import from_dictionary, from_labels
+from lexitag.data.formats.label_repair import labelled_parts
 from lexitag.data.text.labels import Scheme
+from lexitag.data.text.sentence import Dataset
 from lexitag.data.text.settings import TokeniserSettings
 from lexitag.data.text.tokeniser import Tokeniser
 from lexitag.tagger.model import Model
@@ -23,19 +25,19 @@ def raw_tokeniser(tokeniser: Tokeniser, settings: TokeniserSettings, tokenise: b
 
 
 def train_identifinder(inputs: Inputs) -> Model:
-    return _model(IdentiFinder.learn(inputs.train), inputs)
+    return _model(IdentiFinder.learn(_labels(inputs)), inputs)
 
 
 def train_fields(inputs: Inputs) -> Model:
-    data, scheme = inputs.train if inputs.train.sentences else None, inputs.train.scheme
+    data, scheme = _labels(inputs) if inputs.data.sentences else None, inputs.data.scheme
     tagger = learn_fields(data, inputs.raw, inputs.settings.hmm, inputs.settings.seed)
     return Model(tagger, scheme, 0, inputs.tokeniser.declared(sentence_per_line=True), runs=scheme is Scheme.PLAIN)
 
 
 def train_trigrams(inputs: Inputs) -> Model:
     kind, settings = inputs.settings.model.kind, inputs.settings.hmm
-    if inputs.train.sentences:
-        return _model(from_labels(kind, inputs.train, settings), inputs)
+    if inputs.data.sentences:
+        return _model(from_labels(kind, _labels(inputs), settings), inputs)
     assert inputs.raw and settings.dictionary
     return _model(from_dictionary(kind, read_dictionary(settings.dictionary), inputs.raw, settings), inputs)
 
@@ -48,10 +50,15 @@ def train_rules(inputs: Inputs) -> Model:
 
 def train_adapted(inputs: Inputs) -> Model:
     assert inputs.raw
-    return _model(adapt(inputs.train, inputs.raw, inputs.settings.hmm), inputs)
+    return _model(adapt(_labels(inputs), inputs.raw, inputs.settings.hmm), inputs)
+
+
+def _labels(inputs: Inputs) -> Dataset:
+    """The training set, with its sentences cut where a token has no label."""
+    return replace(inputs.data, sentences=[part for each in inputs.data.sentences for part in labelled_parts(each)])
 
 
 def _model(tagger: Tagger, inputs: Inputs) -> Model:
-    if not inputs.train.sentences:
+    if not inputs.data.sentences:
         return Model(tagger, Scheme.PLAIN, 0, inputs.tokeniser)
-    return replace(Model.trained(tagger, inputs.train, inputs.tokeniser), column_count=0)
+    return replace(Model.trained(tagger, inputs.data, inputs.tokeniser), column_count=0)

@@ -1,4 +1,4 @@
-"""The one way to train: every kind is given the same `Inputs`, and uses those that its row in `kinds` names."""
+"""What every kind of model is trained from. A kind uses those inputs that its row in `kinds` names."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import cast
 
 from lexitag.classic.hmm.corpus import Corpus
+from lexitag.data.splits import Splits, joined
 from lexitag.data.text.normalise import normalise
 from lexitag.data.text.sentence import Dataset
 from lexitag.data.text.tokeniser import Tokeniser
@@ -19,9 +20,8 @@ from lexitag.training.settings import Training
 @dataclass(frozen=True)
 class Inputs:
     settings: Training
-    train: Dataset
-    """Empty for a kind that learns without labels."""
-    dev: Dataset | None = None
+    splits: Splits
+    """Training never reads the test set."""
     lexicon: Lexicon | None = None
     raw: Corpus | None = None
     pool: Pool | None = None
@@ -30,8 +30,14 @@ class Inputs:
     """A model whose weights and calibration, fitted on held-out sentences, the new one takes over."""
 
     @cached_property
+    def data(self) -> Dataset:
+        """All the sentences that teach: the training set, and then the model-labelled ones."""
+        return joined(self.splits.train, self.splits.model_labelled)
+
+    @cached_property
     def tokeniser(self) -> Tokeniser:
-        return Tokeniser.learn(self.train.sentences, self.settings.tokeniser)
+        """It follows the conventions of the training set, and never those of model-labelled files beside it."""
+        return Tokeniser.learn(self.splits.train.sentences, self.settings.tokeniser)
 
     def chosen_pool(self) -> Pool:
         """`pool`, or else all that is on offer. That reads the pretrained vectors, if the settings name any."""
@@ -41,11 +47,11 @@ class Inputs:
         if vectors.pretrained:
             from lexitag.lexicon.pretrained_sources import read_pretrained
 
-            words = Counter(normalise(token) for sentence in self.train.sentences for token in sentence.tokens)
+            words = Counter(normalise(token) for sentence in self.data.sentences for token in sentence.tokens)
             pretrained = read_pretrained(vectors.pretrained, words, vectors.max_words)
-        return Pool.of(self.train, self.lexicon, self.settings.features, pretrained)
+        return Pool.of(self.data, self.lexicon, self.settings.features, pretrained)
 
 
-def train_model(inputs: Inputs) -> Model:
-    """A model of the kind that the settings name. The caller has passed the inputs through `check_inputs`."""
+def fit_model(inputs: Inputs) -> Model:
+    """Run the trainer of the kind that the settings name, once. `train_model` is the whole way to a finished model."""
     return cast(Model, imported(inputs.settings.kind.trainer)(inputs))

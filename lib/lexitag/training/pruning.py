@@ -11,7 +11,6 @@ from lexitag.tagger.crf.tagger import CrfTagger
 from lexitag.tagger.crf.training import compacted
 from lexitag.tagger.features.columns import Columns
 from lexitag.tagger.network.scorer import Network
-from lexitag.training.fitting import with_columns
 
 
 class Level(NamedTuple):
@@ -45,16 +44,22 @@ class Pruner:
     def __init__(self, lexicon: Lexicon | None) -> None:
         self._lexicon, self._pruned = lexicon, dict[Level, Lexicon]()
 
-    def ladder(self, tagger: CrfTagger) -> Iterator[CrfTagger]:
-        """The tagger itself, and then at each of `LEVELS`."""
-        yield tagger
-        pretrained = tagger.encoder.columns.pretrained and tagger.encoder.columns.pretrained.coarse()
+    def ladder(self, tagger: CrfTagger, first: int = 0) -> Iterator[CrfTagger]:
+        """The tagger at each level of pruning from `first` on. Level 0 is the tagger itself, and then come `LEVELS`."""
+        yield from [tagger] * (first == 0)
         whole = replace(tagger.crf, weights=tagger.crf.weights[tagger.crf.rows], rows=None)
-        for level in LEVELS:
-            columns = replace(tagger.encoder.columns, lexicon=self._lexicon_at(level), pretrained=pretrained)
+        for number, level in list(enumerate(LEVELS, 1))[max(first - 1, 0) :]:
+            columns = self.columns(tagger.encoder.columns, number)
             encoder, crf = compacted(replace(tagger.encoder, columns=columns), whole, level.least_weight)
             network = tagger.network and _pruned_network(tagger.network, columns, level.embeddings)
-            yield with_columns(replace(tagger, encoder=encoder, crf=crf), network)
+            yield replace(tagger, encoder=encoder, crf=crf).with_network(network)
+
+    def columns(self, columns: Columns, level: int) -> Columns:
+        """The columns with the lexicon and the pretrained vectors of that level of pruning."""
+        if not level:
+            return columns
+        pretrained = columns.pretrained and columns.pretrained.coarse()
+        return replace(columns, lexicon=self._lexicon_at(LEVELS[level - 1]), pretrained=pretrained)
 
     def _lexicon_at(self, level: Level) -> Lexicon | None:
         if self._lexicon and level not in self._pruned:

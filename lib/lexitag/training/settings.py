@@ -69,6 +69,8 @@ class BudgetSettings(Settings):
         None, gt=0, description="Take the best model that tags at least this many times as fast as the fullest one."
     )
 
+    prune: bool = Field(True, description="Without a budget, prune the model as far as that hardly changes its labels.")
+
     @property
     def has_budget(self) -> bool:
         return bool(self.max_size_mb or self.min_speed)

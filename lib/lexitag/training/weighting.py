@@ -9,6 +9,7 @@ from lexitag.data.text.sentence import Dataset
 from lexitag.tagger.context import nearby_shares
 from lexitag.tagger.crf.decoding import count_matches
 from lexitag.tagger.crf.lattice import Floats
+from lexitag.tagger.crf.supervision import Supervision
 from lexitag.tagger.crf.tagger import CrfTagger, ScorerWeights
 
 _NETWORK_WEIGHTS = (0.0, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 9.0)
@@ -24,11 +25,12 @@ def fitted_weights(tagger: CrfTagger, held_out: Dataset, network: float | None, 
     sentences, crf = next(batches(held_out.sentences, _MOST_TOKENS)), tagger.crf
     batch = tagger.scorer(sentences)
     bounds, gold = batch.bounds, crf.states.numbers([sentence.labels for sentence in sentences])
+    known = Supervision.of(sentences, crf.states)
     gold_count = int(crf.states.closes[gold].sum())
 
     def right_entities(summed: Floats) -> float:
         """F1, times the number of gold entities."""
-        path = crf.best_path(summed, bounds)
+        path = known.judged(crf.best_path(summed, bounds), gold, crf.states)
         correct, predicted = count_matches(path, gold, bounds[:-1], bounds[1:], crf.states.continues, crf.states.closes)
         return 2 * correct * gold_count / max(predicted + gold_count, 1)
 

@@ -150,7 +150,7 @@ def test_files_with_different_labels_combine(tmp_path):
     (tmp_path / "a").write_text(CLEAN)
     (tmp_path / "b").write_text("Om S-NEP\n3 S-NEN\n")
     files = [tmp_path / "a", {"path": tmp_path / "b", "label_map": {"NEP": "PER", "NEN": "O"}}]
-    assert read_splits(LabelledSettings(train=files), hold_out_dev=False).train.labels[-1] == ["B-PER", "O"]
+    assert read_splits(LabelledSettings(train=files)).train.labels[-1] == ["B-PER", "O"]
 
 
 def test_more_labels_move_few_sentences_out_of_dev():

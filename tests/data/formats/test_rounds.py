@@ -43,7 +43,7 @@ def test_rounds_leave_the_held_out_sentences_as_they_were(tmp_path):
     old = job_of(tmp_path, "labelled.dev=[]").splits
     export(tmp_path / "rounds/1.jsonl", *((f"word{number} came", "PER") for number in range(50)))
     job = job_of(tmp_path, "labelled.dev=[]")
-    assert (job.splits.dev, len(job.given.train.sentences)) == (old.dev, 200)
+    assert (job.splits.dev, len(job.splits.whole.sentences)) == (old.dev, 200)
 
 
 @pytest.mark.parametrize("name", ["tasks.json", "tasks.jsonl", "tasks.conll"])
@@ -85,4 +85,4 @@ def test_a_round_is_split_into_tokens_as_train_is(tmp_path):
     samples.project(tmp_path, raw=False)
     (tmp_path / "train.conll").write_text("".join(f"{word} B-X\n- O\nlike O\n\n" for word in samples.SYLLABLES))
     export(tmp_path / "rounds/1.jsonl", ("Ada is well-known.", "X"))
-    assert job_of(tmp_path).given.train.sentences[-1].tokens == ["Ada", "is", "well", "-", "known", "."]
+    assert job_of(tmp_path).splits.whole.sentences[-1].tokens == ["Ada", "is", "well", "-", "known", "."]

@@ -20,7 +20,7 @@ def posteriors(nodes, links):
     (length, labels), scores, weights = nodes.shape, wide(nodes), np.exp(links)
     forth, back, edges = wide(weights[:labels]), wide(weights[:labels].T), wide(weights[labels:])
     alpha, beta, norms = np.zeros_like(scores), np.zeros_like(scores), np.zeros(length, np.float32)
-    partition = forward_backward(scores, length, labels, forth, back, np.int64(0), edges, alpha, beta, norms)
+    partition = forward_backward(scores, length, labels, forth, back, np.int64(0), edges, (alpha, beta, norms))
     pairs = alpha[:-1, :labels, None] * weights[:labels] * scores[1:, None, :labels]
     return partition, (alpha * beta)[:, :labels], pairs
 

@@ -5,7 +5,7 @@ import pytest
 
 from lexitag.data.text.labels import spans_of
 from lexitag.tagger.crf.states import States
-from lexitag.tagger.network.batching import DropoutMasks, shuffled_batches, swapped_entities
+from lexitag.tagger.network.batching import DropoutMasks, gathered, shuffled_batches, swapped_entities
 from tests import samples
 
 
@@ -30,8 +30,8 @@ def test_swapping_keeps_each_sentences_frame_and_uses_whole_entities_of_the_same
 
 def test_an_epochs_batches_hold_each_sentence_once():
     bounds = np.cumsum([0, *np.random.default_rng(0).integers(1, 30, 200)])
-    batches = shuffled_batches(np.arange(bounds[-1]) + 7, bounds, 100, np.random.default_rng(1))
-    found = Counter(tuple(each) for places, ends in batches for each in np.split(places - 7, ends[1:-1]))
+    batches = [gathered(bounds, each) for each in shuffled_batches(np.diff(bounds), 100, np.random.default_rng(1))]
+    found = Counter(tuple(each) for places, ends in batches for each in np.split(places, ends[1:-1]))
     assert found == Counter(map(tuple, np.split(np.arange(bounds[-1]), bounds[1:-1])))
     assert all(70 < len(places) < 130 for places, _ in sorted(batches, key=lambda each: len(each[0]))[1:])
 

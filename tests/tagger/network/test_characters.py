@@ -38,6 +38,6 @@ def test_the_gradients_match_finite_differences_and_a_step_goes_against_them():
         )
         assert (gradient * shift).sum() == pytest.approx(((up - down) * errors).sum() / 2, rel=1e-3)
     before = [each.copy() for each in weights], trainer.gradients(windows, errors)
-    trainer.step(windows, errors, 1, 0.01)
+    trainer.step(before[1], 1, 0.01)
     for new, old, gradient in zip(weights, *before, strict=True):
         assert new == pytest.approx(0.999 * old - 0.01 * gradient / np.sqrt(gradient**2 + 1e-8), abs=1e-5)

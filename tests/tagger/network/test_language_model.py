@@ -12,7 +12,10 @@ def test_the_gradient_matches_finite_differences_of_predicting_each_neighbour():
     random = np.random.default_rng(0)
     model, outputs = LanguageModel(4, 9, random), random.normal(size=(5, 8)).astype(np.float32)
     model.weights *= 30
-    by_outputs = model.backpropagate(np.array([2, 3, 4, 5, 6]), np.array([0, 3, 5]), outputs)
+    gradient = np.zeros_like(model.weights)
+    by_outputs = model.backpropagate(
+        np.array([2, 3, 4, 5, 6]), np.array([0, 3, 5]), gradient, outputs
+    )
 
     def loss(weights, outputs):
         sides = zip(weights, np.hsplit(outputs, 2), ([3, 4, 0, 6, 0], [0, 2, 3, 0, 5]), strict=True)
@@ -20,7 +23,7 @@ def test_the_gradient_matches_finite_differences_of_predicting_each_neighbour():
 
     one, other = (1e-6 * random.normal(size=each.shape) for each in (model.weights, outputs))
     change = loss(model.weights + one, outputs + other) - loss(model.weights - one, outputs - other)
-    assert (model.gradient * one).sum() + (by_outputs * other).sum() == pytest.approx(change / 2, rel=1e-3)
+    assert (gradient * one).sum() + (by_outputs * other).sum() == pytest.approx(change / 2, rel=1e-3)
 
 
 def test_a_common_word_is_its_own_target_and_a_rare_one_is_its_clusters():

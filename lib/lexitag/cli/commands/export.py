@@ -26,5 +26,5 @@ def command(
     selection = required_selection(job.workspace)
     chosen = chosen_candidate(job.workspace, selection, job.project.search)
     pool = job.pool.only(map(Template.parse, selection.templates(chosen)))
-    export(pool, vars(job.splits), folder)
+    export(pool, job.splits.named, folder)
     print(f"Next: crf_learn {folder / 'template'} {folder / 'train.conll'} model")

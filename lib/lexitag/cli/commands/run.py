@@ -36,6 +36,7 @@ def command(
         raise NotPublished(result.refusal)
     if not as_json:
         for split, scores in result.scores.items():
-            print(f"{split} F1: {100 * scores['f1']:.2f}")
+            measure = "F1" if "f1" in scores else "agreement"
+            print(f"{split} {measure}: {100 * scores[measure.lower()]:.2f}")
         print(f"model: {result.model}\nreport: {result.report}")
         print_advice([Step(**step) for step in result.advice])

@@ -61,6 +61,6 @@ def _keys(path: Path, how: ReadOptions) -> Iterable[str]:
     from lexitag.pipeline.project import read_project
 
     labelled = read_project(path).labelled
-    sets = vars(read_splits(labelled, hold_out_dev=False)).values()
-    keys = [text_key(sentence.tokens) for data in sets for sentence in data.sentences]
+    sets = read_splits(labelled).named.values()
+    keys = [text_key(sentence.tokens) for data in sets for sentence in data.sentences if sentence.source.checked]
     return [*keys, *(known_keys(labelled.rounds, ReadOptions()) if labelled.rounds else ())]

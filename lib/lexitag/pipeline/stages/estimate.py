@@ -6,7 +6,8 @@ from lexitag.classic.hmm.dictionary import read_dictionary
 from lexitag.pipeline.spark_corpus import SparkCorpus
 from lexitag.pipeline.stages.stage import STAGED_GATE, STAGED_MODEL, Job, Stage
 from lexitag.tagger.kinds import check_inputs
-from lexitag.training.inputs import Inputs, train_model
+from lexitag.training.inputs import Inputs
+from lexitag.training.train import check_partial_labels, train_model
 
 _KEYS = {
     "train": "labelled.train",
@@ -18,22 +19,23 @@ _KEYS = {
 
 
 def run(job: Job) -> dict[str, Any]:
-    project, train = job.project, job.splits.train
+    project = job.project
     corpus = SparkCorpus(job.workspace.read_table("corpus")) if project.has_corpus else None
-    job.stage_model(train_model(Inputs(project, train, raw=corpus)))
+    job.stage_model(train_model(Inputs(project, job.splits, raw=corpus)).model)
     return {}
 
 
 def _check(job: Job) -> None:
     project, hmm = job.project, job.project.hmm
     inputs = {
-        "train": project.labelled.train,
+        "train": project.has_labels,
         "raw": project.has_corpus,
         "dictionary": hmm.dictionary,
         "states": hmm.states,
         "pretrained": project.vectors.pretrained,
     }
     check_inputs(project.model.kind, inputs, _KEYS.__getitem__)
+    check_partial_labels(project, job.splits)
     if hmm.dictionary:
         read_dictionary(hmm.dictionary)
 

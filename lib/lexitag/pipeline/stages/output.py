@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from lexitag.errors import LexitagError
 from lexitag.pipeline.stages.stage import STAGED_OUTPUT, Job, Stage
-from lexitag.training.budgets import fits
+from lexitag.training.budgets import check_still_fits
+from lexitag.training.inputs import Inputs
 from lexitag.training.output import check_output, with_output
 
 
 def run(job: Job) -> dict[str, Any]:
-    model = with_output(job.staged_model(), job.project.output, job.splits.dev, job.before_refit())
-    if not fits(model, job.project.search):
-        raise LexitagError("with the lists of [output], the model outgrows search.max_size_mb. Shorten the lists.")
+    dev = job.splits.dev if job.splits.measure == "F1" else None
+    model = with_output(job.staged_model(), job.project.output, dev, job.before_refit())
+    check_still_fits(model, job.project.search)
     with job.workspace.writing_folder(STAGED_OUTPUT) as folder:
         model.save(folder)
     values = model.corrections.to_values()
@@ -25,5 +25,5 @@ STAGE = Stage(
     splits=("dev",),
     files=(STAGED_OUTPUT,),
     applies=lambda project: project.output.is_set,
-    check=lambda job: check_output(job.project.output, job.given.train),
+    check=lambda job: check_output(job.project.output, Inputs(job.project, job.splits).data),
 )

@@ -1,4 +1,4 @@
-"""Scores the new model and writes its report. This is the only stage that reads the test set."""
+"""Scores the new model and writes its report. This is the only stage that reads the test set's labels."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,7 +7,8 @@ from lexitag.evaluation.curves import LearningCurves
 from lexitag.evaluation.forecast import FEWEST_SENTENCES, quick_curve
 from lexitag.evaluation.predicting import predictions
 from lexitag.evaluation.thresholds import without_thresholds
-from lexitag.pipeline.stages.stage import STAGED_ADVICE, STAGED_REPORT, Job, Stage
+from lexitag.pipeline.stages.stage import STAGED_ADVICE, STAGED_COMPARISON, STAGED_REPORT, Job, Stage
+from lexitag.pipeline.stages.teach import read_taught
 from lexitag.pipeline.workspace import releases
 from lexitag.pipeline.workspace.copies import lasting_name
 from lexitag.pipeline.workspace.selections import STAGED_OPTIONS, chosen_candidate, required_selection
@@ -15,54 +16,64 @@ from lexitag.report.data import Front, ReportData
 from lexitag.report.page import report_page
 from lexitag.review.advice import Advice, Step
 from lexitag.review.commands import Commands
-from lexitag.tagger.model import Model
+from lexitag.teacher.advice import with_teacher_steps
+from lexitag.teacher.student import Comparison, with_taught
 from lexitag.training.budgets import Option
 
 
 def run(job: Job) -> dict[str, Any]:
     project, splits = job.project, job.splits
     model, before_refit = job.staged_model(job.finished), job.before_refit()
+    if project.teacher.is_set and model.teacher:
+        splits = with_taught(splits, read_taught(job))
     data = ReportData(model, splits, job.lexicon, before_refit and replace(before_refit, corrections=model.corrections))
-    if project.kind.fit:
+    if project.teacher.is_set:
+        data.comparison = Comparison.from_json(job.workspace.read_json(STAGED_COMPARISON))
+    if project.has_search:
         selection = required_selection(job.workspace)
         history = [(step.generation, step.hypervolume, step.spacing) for step in selection.history]
         cloud = [(size, f1) for size, _, _, f1 in selection.cloud]
         options = [Option(**each) for each in job.workspace.read_json(STAGED_OPTIONS) or []]
         chosen = chosen_candidate(job.workspace, selection, project.search)
         data.front = Front(selection.members(chosen), cloud, history, options)
-        if project.report.curves:
-            quick = project.crf.model_copy(update={"engine": "compiled", "epochs": project.report.epochs})
-            curves = LearningCurves(splits.train, splits.dev, job.pool, project.model.kind, quick, project.seed)
-            data.curve, data.gains = curves.curve(), curves.gains()
-    data.steps = _steps(job, data.before_refit or model)
+    if _has_curves(job):
+        quick = project.crf.model_copy(update={"engine": "compiled", "epochs": project.report.epochs})
+        curves = LearningCurves(splits.train, splits.dev, job.pool, project.model.kind, quick, project.seed)
+        data.curve, data.gains = curves.curve(), curves.gains()
+    data.steps = _steps(job, data)
     job.workspace.write_json(STAGED_ADVICE, [step._asdict() for step in data.steps])
     job.workspace.write_bytes(STAGED_REPORT, report_page(data).encode(errors="replace"))
     return {
-        f"{name} {measure}": round(100 * getattr(scores, measure.lower()), 2)
+        f"{name} {data.measure(name) if measure == 'f1' else measure}": round(100 * getattr(scores, measure), 2)
         for name, scores in data.scores.items()
-        for measure in ("precision", "recall", "F1")
+        for measure in ("precision", "recall", "f1")
     }
 
 
-def _steps(job: Job, model: Model) -> list[Step]:
-    """`model` was not trained on dev."""
-    project, splits = job.project, job.splits
+def _has_curves(job: Job) -> bool:
+    """Learning curves show what checked labels add."""
+    return bool(job.project.kind.fit and job.project.report.curves and job.project.labelled.train)
+
+
+def _steps(job: Job, data: ReportData) -> list[Step]:
+    project, splits = job.project, data.splits
     if not splits.dev.sentences or not splits.train.sentences:
         return []
-    train, dev, test = ([lasting_name(each.path) for each in getattr(project.labelled, name)] for name in vars(splits))
+    train, dev, test = ([lasting_name(each.path) for each in getattr(project.labelled, name)] for name in splits.named)
     commands = Commands(
         ["run", job.file], job.workspace.location(releases.MODEL), train, next(iter(dev), None), job.file
     )
     curve = None
-    if project.kind.fit and project.report.curves and len(splits.train.sentences) >= FEWEST_SENTENCES:
+    if _has_curves(job) and len(splits.train.sentences) >= FEWEST_SENTENCES:
         curve = quick_curve(splits.train, splits.dev, job.pool, project.seed)
-    predicted = predictions(without_thresholds(model), splits.dev)
-    return Advice(splits, predicted, project, commands, curve, job.lexicon, project.corpus.paths, *test[:1]).steps()
+    predicted = predictions(without_thresholds(data.before_refit or data.model), splits.dev)
+    advice = Advice(splits, predicted, project, commands, curve, job.lexicon, project.corpus.paths, *test[:1])
+    return with_teacher_steps(advice, data.comparison)
 
 
 STAGE = Stage(
     run,
-    version=4,
+    version=5,
     needs=("train", "estimate", "output"),
     settings=("report",),
     splits=("dev", "test"),

@@ -102,8 +102,8 @@ def _inputs(job: Job) -> dict[str, Any]:
 
 def _check(job: Job) -> None:
     project = job.project
-    if not project.labelled.train:
-        raise LexitagError("the setting labelled.train is missing.")
+    if not project.has_labels:
+        raise LexitagError("the setting labelled.train is missing. With no labels at all, name a [teacher].")
     lexical = lexical_columns(project.clusters.names) if project.has_lexicon else {}
     pieces = piece_columns(CLUSTER_SIZES if project.vectors.pretrained else ())
     names = [*Columns().names, *lexical, *pieces, *project.features.lists, *project.features.patterns]
@@ -125,6 +125,6 @@ STAGE = Stage(
     splits=("train", "dev"),
     tables=("candidates", "front"),
     files=(SELECTION,),
-    applies=lambda project: bool(project.kind.fit),
+    applies=lambda project: project.has_search,
     check=_check,
 )

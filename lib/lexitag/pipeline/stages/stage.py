@@ -14,11 +14,10 @@ from typing import Any
 from pydantic import BaseModel
 from pyspark.sql import DataFrame, SparkSession
 
-from lexitag.data.splits import Splits, hold_out, read_rounds, read_splits
+from lexitag.data.splits import Splits, read_rounds, read_splits
 from lexitag.data.text.documents import document_numbers
-from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.data.text.sentence import Dataset
 from lexitag.data.text.tokeniser import Tokeniser
-from lexitag.evaluation.drift import profiled
 from lexitag.lexicon.induction.vocabulary import Vocabulary
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.lexicon.storage import LEXICON_FOLDER, load_lexicon
@@ -33,6 +32,7 @@ from lexitag.pipeline.workspace.workspace import Workspace
 from lexitag.review.suitability import mismatches
 from lexitag.tagger.features.pool import Pool
 from lexitag.tagger.model import Model
+from lexitag.teacher.preparing import dev_share, teacher_identity
 from lexitag.training.inputs import Inputs
 
 log = logging.getLogger(__name__)
@@ -41,6 +41,7 @@ STAGED_MODEL = "staging/model"
 STAGED_OUTPUT = "staging/output"
 STAGED_GATE = "staging/gate"
 STAGED_REPORT = "staging/report.html"
+STAGED_COMPARISON = "staging/teacher.json"
 STAGED_ADVICE = "staging/advice.json"
 _SMALL_CORPUS_BYTES = 30_000_000
 """Past about this size, the JVM's optimising compiler saves more time than it takes."""
@@ -65,44 +66,48 @@ class Job:
         return self.workspace.spark
 
     @cached_property
-    def _files(self) -> Splits:
-        return read_splits(self.project.labelled, hold_out_dev=False)
-
-    @cached_property
-    def _rounds(self) -> dict[str, Sentence]:
-        labelled = self.project.labelled
-        return read_rounds(labelled.rounds, self._files.train, labelled.label_map, self.project.tokeniser)
-
-    @cached_property
-    def given(self) -> Splits:
-        """The sets as the project's files and rounds hold them."""
-        return self._files.with_rounds(self._rounds)
+    def splits(self) -> Splits:
+        """The sets of the project's files and rounds. Without a dev file, a part of train is held out."""
+        labelled, splits = self.project.labelled, read_splits(self.project.labelled)
+        newer = read_rounds(labelled.rounds, splits.train, labelled.label_map, self.project.tokeniser)
+        if self.holds_out:
+            splits = splits.holding_out(dev_share(self.project.teacher, splits.train, labelled.dev_share))
+        return splits.with_rounds(newer)
 
     @property
     def holds_out(self) -> bool:
         """Whether dev is a part of the training file."""
-        return self.project.kind.takes("dev") and bool(self.project.labelled.train) and not self.project.labelled.dev
-
-    @cached_property
-    def splits(self) -> Splits:
-        if not self.holds_out:
-            return self.given
-        # Rounds are never held out: suggested sentences are harder than most, and dev stays as it was.
-        parts = hold_out(self._files.train, self.project.labelled.dev_share)
-        return Splits(*parts, self._files.test).with_rounds(self._rounds)
+        return self.project.kind.takes("dev") and self.project.has_labels and not self.project.labelled.dev
 
     @cached_property
     def split_digests(self) -> dict[str, str]:
         def of(data: Dataset) -> str:
             rows = [(each.tokens, each.columns, each.labels) for each in data.sentences]
             numbers = document_numbers(data.sentences)
-            return digest([data.scheme, rows, *([numbers.tolist()] if numbers.any() else [])])
+            doubts = [
+                (number, each.open_tokens, sorted(each.source.types or ()), each.source.checked)
+                for number, each in enumerate(data.sentences)
+                if each.is_partial or not each.source.checked
+            ]
+            return digest([data.scheme, rows, *([numbers.tolist()] if numbers.any() else []), *doubts])
 
-        return {name: of(data) for name, data in vars(self.splits).items()}
+        return {
+            name: of(data)
+            for name, data in (self.splits.named | {"model-labelled": self.splits.model_labelled}).items()
+        }
 
     @cached_property
     def tokeniser(self) -> Tokeniser:
-        return Tokeniser.learn(self.splits.train.sentences, self.project.tokeniser)
+        return Inputs(self.project, self.splits).tokeniser
+
+    @property
+    def modules(self) -> str:
+        """The folder in which a teacher's function is looked for: that of the project file."""
+        return str(Path.cwd() if is_uri(self.file) else Path(self.file).parent)
+
+    @cached_property
+    def teacher_identity(self) -> str:
+        return teacher_identity(self.project.teacher, self.splits, self.project.seed, self.modules)
 
     @cached_property
     def raw_files(self) -> list[Source]:
@@ -144,14 +149,15 @@ class Job:
 
     @cached_property
     def pool(self) -> Pool:
+        """The templates on offer for the labelled files."""
         for warning in mismatches(self.lexicon, self.splits.train, self.splits.dev) if self.lexicon else []:
             log.warning(warning)
-        return Inputs(self.project, self.splits.train, lexicon=self.lexicon).chosen_pool()
+        return Inputs(self.project, self.splits, self.lexicon).chosen_pool()
 
     def stage_model(self, model: Model, before_refit: Model | None = None) -> None:
-        dev = self.splits.dev if self.project.kind.takes("dev") else None
+        """Keep the new model, and what the publishing gate needs to score it on sentences that it has not seen."""
         with self.workspace.writing_folder(STAGED_MODEL) as folder:
-            profiled(model, self.given.train, dev, before_refit).save(folder)
+            model.save(folder)
         with self.workspace.writing_folder(STAGED_GATE) as folder:
             write_contestant(folder, self.splits.train, before_refit)
 
@@ -179,7 +185,7 @@ class Stage:
     """Each module of `stages` defines one, as STAGE. It runs again when anything that it declares here changes."""
 
     run: Callable[[Job], Mapping[str, Any]]
-    """Read, call, write. Returns a few counts or scores, as JSON values, for the log and the run's record."""
+    """Does the stage's work. It returns a few counts or scores, as JSON values, for the log and the run's record."""
     version: int = 1
     """Raise it whenever the same inputs would give other outputs, so that an upgrade runs the stage again."""
     checkpoints: bool = False
@@ -189,7 +195,7 @@ class Stage:
     settings: tuple[str, ...] = ()
     """The sections or dotted keys of the project that it reads. A `Path` among them stands for the file's content."""
     splits: tuple[str, ...] = ()
-    """Which of train, dev and test it reads."""
+    """Which of the sets train, dev, test and model-labelled it reads."""
     inputs: Callable[[Job], Mapping[str, Any]] = lambda job: {}
     """Anything else that it depends on, as JSON values by name."""
     tables: tuple[str, ...] = ()

@@ -1,11 +1,14 @@
 """The compiled trainer: AdaGrad on the softmax-margin loss, a sentence at a time, with feature dropout."""
 
+from typing import Any
+
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
 from lexitag.tagger.crf.decoding import Crf, Examples, masked
-from lexitag.tagger.crf.lanes import LANES, aligned_zeros, load, padded, splat, store, total
+from lexitag.tagger.crf.lanes import LANES, aligned_zeros, largest, load, maximum, padded, splat, store, total
 from lexitag.tagger.crf.lattice import Floats, add_rows, forward_backward, longest, potentials, times_matrix
 from lexitag.tagger.crf.settings import CrfSettings
 from lexitag.tagger.crf.states import States
@@ -25,25 +28,14 @@ def train_adagrad(examples: Examples, slots: Slots, states: States, settings: Cr
     weights = aligned_zeros(slots.attribute_count, padded(len(states) - 1))
     squares = np.full(slots.attribute_count, _FIRST_SQUARE, np.float32)
     transitions = masked(np.zeros(states.allowed.shape), states)
-    order = np.concatenate([random.permutation(len(examples.table.starts)) for _ in range(settings.epochs)])
-    rate, dropout = _pace(settings, len(slots.steps))
+    table, known, (rate, dropout) = examples.table, examples.known, _pace(settings, len(slots.steps))
+    passes = known.passes(table.ends - table.starts, settings.epochs, random)
+    order = np.concatenate([each.sentences for each in passes])
+    rates = rate * np.concatenate([np.linspace(*each[1:], len(each.sentences), endpoint=False) for each in passes])
     kept = max(1, round((1 - dropout) * len(slots.steps)))
     shown = _shown_slots(slots.steps // examples.table.values.shape[1], kept, random)
-    coupling = _coupling(states, settings)
-    costs = _costs(states, settings)
-    _descend(
-        *examples.table,
-        examples.gold,
-        *slots[:2],
-        order,
-        shown,
-        costs,
-        coupling,
-        rate,
-        weights,
-        squares,
-        transitions,
-    )
+    loss = _costs(known.evidence, states, settings), _coupling(states, settings)
+    _descend(tuple(table), tuple(known), *slots[:2], (order, rates), shown, loss, (weights, squares), transitions)
     scale = kept / len(slots.steps)
     weights[0] /= scale  # the bias was never hidden
     return Crf(states, weights, transitions, scale)
@@ -63,12 +55,13 @@ def _shown_slots(rows: NDArray[np.int64], kept: int, random: np.random.Generator
     return np.sort(lots.argsort()[:, :kept]).astype(np.uint16, order="C")
 
 
-def _costs(states: States, settings: CrfSettings) -> Floats:
-    """[gold, state]: what is added to each wrong state's score in training."""
-    count = len(states)
-    costs = np.zeros((count, padded(count)), np.float32)
-    costs[:, :count] = settings.margin * (1 - np.eye(count))
-    costs[:-1, count - 1] += settings.recall_margin * states.spans
+def _costs(evidence: Floats, states: States, settings: CrfSettings) -> Floats:
+    """[row of evidence, state]: what is added to a state's score in training, as far as it is known to be wrong."""
+    count, costs = len(states), np.zeros_like(evidence)
+    costs[:, :count] = 1 - np.exp(evidence[:, :count])
+    outside = costs[:, count - 1] * np.float32(settings.recall_margin * states.spans)
+    costs *= np.float32(settings.margin)
+    costs[:, count - 1] += outside
     return costs
 
 
@@ -86,35 +79,51 @@ def _coupling(states: States, settings: CrfSettings) -> Floats:
     return coupling
 
 
+@register_jitable
+def _add_pairs(counts: Any, alpha: Any, scores: Any, t: int, weight: Any, links: Any) -> None:
+    """counts[i, j] += weight P(y[t - 1] = i, y[t] = j), from what `forward_backward` left."""
+    width = counts.shape[1]
+    for block in range(0, width, LANES):
+        ahead = load(scores, t * width + block) * splat(weight)
+        for i in range(len(counts) - 2):
+            at = i * width + block
+            store(counts, at, load(counts, at) + splat(alpha[np.uint64(t - 1), np.uint64(i)]) * ahead * load(links, at))
+
+
 @kernel
 def _descend(
-    values: NDArray[np.int32],
-    starts: NDArray[np.int64],
-    ends: NDArray[np.int64],
-    gold: NDArray[np.int32],
+    table: tuple[Any, ...],
+    supervision: tuple[Any, ...],
     steps: NDArray[np.int64],
     bases: NDArray[np.int64],
-    order: NDArray[np.int64],
+    schedule: tuple[NDArray[np.int64], NDArray[np.float64]],
     shown: NDArray[np.uint16],
-    costs: Floats,
-    coupling: Floats,
-    first_rate: float,
-    weights: Floats,
-    squares: Floats,
+    loss: tuple[Floats, Floats],
+    learned: tuple[Floats, Floats],
     transitions: Floats,
 ) -> None:
-    labels, width = costs.shape
+    """One step for each sentence of the schedule, at its rate."""
+    (values, starts, ends), (rows, evidence, sentence_weights, _, soft) = table, supervision
+    (order, rates), (costs, coupling), (weights, squares) = schedule, loss, learned
+    labels, width = len(transitions) - 2, transitions.shape[1]
     flat, narrow, most = values.reshape(-1), weights.shape[1], longest(starts, ends)
     scores, alpha, beta = aligned_zeros(most, width), aligned_zeros(most, width), aligned_zeros(most, width)
+    # The same three among the sequences that agree with what is known, for sentences that have uncertain tokens.
+    agreeing, known_alpha, known_beta = (
+        aligned_zeros(most, width),
+        aligned_zeros(most, width),
+        aligned_zeros(most, width),
+    )
     norms = np.empty(most, np.float32)
     count = shown.shape[1] + 1  # the last is the bias
     active, sizes = np.zeros(most * count, np.int64), np.empty(count, np.float32)
     links, back_links = aligned_zeros(labels + 2, width), aligned_zeros(labels + 2, width)
     expected, observed = aligned_zeros(labels + 2, width), aligned_zeros(labels + 2, width)
-    transition_squares = np.full_like(transitions, 1e-3)
+    transition_squares, scheme, back_scheme = np.full_like(transitions, 1e-3), links.copy(), links.copy()
+    _step_transitions(transitions, transition_squares, expected, observed, np.float32(0), scheme, back_scheme)
     lot = np.uint64(1)
     for done, sentence in enumerate(order):
-        rate = np.float32(first_rate * (1 - done / len(order)))
+        rate, weight, is_partial = np.float32(rates[done]), sentence_weights[sentence], False
         if done % _TRANSITION_BATCH == 0:
             _step_transitions(transitions, transition_squares, expected, observed, rate, links, back_links)
         start, length = starts[sentence], ends[sentence] - starts[sentence]
@@ -124,31 +133,43 @@ def _descend(
             for place in range(count - 1):
                 slot = shown[mask, place]
                 active[np.uint64(t * count + place)] = bases[slot] + flat[np.uint64(at + steps[slot])]
+            is_partial |= rows[start + t] >= labels
         for t in range(length):
             for block in range(0, width, LANES):
-                score = load(costs, gold[start + t] * width + block)
-                if block < narrow:
-                    score = score + add_rows(weights, active, t * count, (t + 1) * count, block)
-                store(scores, t * width + block, score)
-        forward_backward(scores, length, labels, links, back_links, np.int64(0), links[labels:], alpha, beta, norms)
+                score = add_rows(weights, active, t * count, (t + 1) * count, block) if block < narrow else splat(0.0)
+                store(scores, t * width + block, score + load(costs, rows[start + t] * width + block))
+                if is_partial:
+                    known = load(evidence, rows[start + t] * width + block)
+                    store(agreeing, t * width + block, known if soft[sentence] else known + score)
+        forward_backward(scores, length, labels, links, back_links, np.int64(0), links[labels:], (alpha, beta, norms))
+        forth, back = (scheme, back_scheme) if soft[sentence] else (links, back_links)
+        if is_partial:
+            results = known_alpha, known_beta, norms
+            forward_backward(agreeing, length, labels, forth, back, np.int64(0), forth[labels:], results)
         unsettled = False
         for t in range(length):
-            right, was_unsettled = gold[start + t], unsettled
-            unsettled = alpha[t, right] * beta[t, right] < 1 - _NEGLIGIBLE
+            # gradient = weight * (marginals - the marginals of what is known), kept in beta[t]
+            right, was_unsettled, lacking = rows[start + t], unsettled, splat(0.0)
+            if not is_partial:
+                unsettled = alpha[t, right] * beta[t, right] < 1 - _NEGLIGIBLE
+            for at in range(t * width, (t + 1) * width if is_partial or unsettled else 0, LANES):
+                gradient = load(alpha, at) * load(beta, at)
+                if is_partial:
+                    gradient = gradient - load(known_alpha, at) * load(known_beta, at)
+                    lacking = maximum(lacking, splat(0.0) - gradient)
+                store(beta, at, gradient * splat(weight))
+            if is_partial:
+                unsettled = largest(lacking) > _NEGLIGIBLE
+            else:
+                beta[t, right] -= weight
             if t and (unsettled or was_unsettled):
-                # expected[i, j] += alpha[t - 1, i] scores[t, j], which lacks only the factor links[i, j]
-                observed[gold[start + t - 1], right] += 1
-                for block in range(0, width, LANES):
-                    ahead = load(scores, t * width + block)
-                    for i in range(labels):
-                        at = i * width + block
-                        store(expected, at, load(expected, at) + splat(alpha[np.uint64(t - 1), np.uint64(i)]) * ahead)
+                _add_pairs(expected, alpha, scores, t, weight, links)
+                if is_partial:
+                    _add_pairs(observed, known_alpha, agreeing, t, weight, forth)
+                else:
+                    observed[rows[start + t - 1], right] += weight
             if not unsettled:
                 continue
-            # gradient = marginals - gold, kept in beta[t]
-            for at in range(t * width, (t + 1) * width, LANES):
-                store(beta, at, load(alpha, at) * load(beta, at))
-            beta[t, right] -= 1
             square = splat(0.0)
             for block in range(0, width, LANES):
                 gradient = load(beta, t * width + block)
@@ -186,7 +207,7 @@ def _step_transitions(
     labels = len(transitions) - 2
     for i in range(labels + 2):
         for j in range(transitions.shape[1]):
-            gradient = expected[i, j] * links[i, j] - observed[i, j]
+            gradient = expected[i, j] - observed[i, j]
             squares[i, j] += gradient * gradient
             transitions[i, j] -= np.float32(rate) * gradient / np.sqrt(squares[i, j])
             expected[i, j] = observed[i, j] = 0

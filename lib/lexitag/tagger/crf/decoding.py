@@ -1,5 +1,6 @@
 """A linear-chain CRF's weights, and decoding a feature table with them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -7,26 +8,43 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
+from lexitag.data.text.sentence import Sentence
 from lexitag.tagger.crf.lanes import padded
 from lexitag.tagger.crf.lattice import FORBIDDEN, Floats, emit, forward_backward, longest, potentials, viterbi
 from lexitag.tagger.crf.states import States
+from lexitag.tagger.crf.supervision import Supervision
 from lexitag.tagger.features.table import Slots, Table
 
 
 class Examples(NamedTuple):
+    """Labelled sentences as a feature table."""
+
     table: Table
     gold: NDArray[np.int32]
-    """The state in each row of the table."""
+    """The state in each row of the table, or the best guess at it."""
+    known: Supervision
+    """Its `rows` are aligned with the table's."""
 
     @classmethod
-    def of(cls, table: Table, states: NDArray[np.int32]) -> "Examples":
-        gold = np.full(len(table.values), -1, np.int32)
-        gold[table.token_rows()] = states
-        return cls(table, gold)
+    def of(cls, table: Table, sentences: Sequence[Sentence], states: States) -> "Examples":
+        known, (gold, rows) = Supervision.of(sentences, states), np.full((2, len(table.values)), -1, np.int32)
+        gold[table.token_rows()] = states.numbers([each.labels for each in sentences])
+        rows[table.token_rows()] = known.rows
+        return cls(table, gold, known._replace(rows=rows))
 
     def subset(self, sentences: NDArray[Any] | list[int]) -> "Examples":
         values, starts, ends = self.table
-        return Examples(Table(values, starts[sentences], ends[sentences]), self.gold)
+        return Examples(Table(values, starts[sentences], ends[sentences]), self.gold, self.known.subset(sentences))
+
+    def certain_runs(self, states: States) -> "Examples":
+        """The runs of tokens whose state is certain, as sentences, for a trainer that cannot learn from the others."""
+        if len(self.known.evidence) == len(states):
+            return self
+        rows, firsts = self.table.token_rows(), self.table.bounds()[:-1]
+        certain = self.known.rows[rows] < len(states)
+        opens = certain & (~np.roll(certain, 1) | np.isin(np.arange(len(rows)), firsts))
+        closes = certain & (~np.roll(certain, -1) | np.roll(opens, -1))
+        return self._replace(table=Table(self.table.values, rows[opens], rows[closes] + 1))
 
 
 def masked(transitions: NDArray[Any], states: States) -> Floats:
@@ -63,7 +81,7 @@ class Crf:
     def decode(self, table: Table, slots: Slots) -> NDArray[np.int32]:
         """The best state in each row of the table."""
         path = np.full(len(table.values), -1, np.int32)
-        _decode(*table, *slots[:2], self.rows, self.weights, self.scale, self.transitions, self.local_links, path)
+        _decode(tuple(table), *slots[:2], self.rows, self.weights, self.scale, self.transitions, self.local_links, path)
         return path
 
     def best_path(self, scores: Floats, bounds: NDArray[np.int64]) -> NDArray[np.int32]:
@@ -94,15 +112,14 @@ class Crf:
 
     def counts(self, examples: Examples, slots: Slots) -> tuple[int, int]:
         """How many spans or tags it gets right, and how many it predicts."""
-        path, table = self.decode(examples.table, slots), examples.table
+        table = examples.table
+        path = examples.known.judged(self.decode(table, slots), examples.gold, self.states)
         return count_matches(path, examples.gold, table.starts, table.ends, self.states.continues, self.states.closes)
 
 
 @kernel
 def _decode(
-    values: NDArray[np.int32],
-    starts: NDArray[np.int64],
-    ends: NDArray[np.int64],
+    table: tuple[Any, ...],
     steps: NDArray[np.int64],
     bases: NDArray[np.int64],
     rows: NDArray[np.int32] | None,
@@ -112,7 +129,7 @@ def _decode(
     local_links: Floats | None,
     path: NDArray[np.int32],
 ) -> None:
-    labels = len(transitions) - 2
+    (values, starts, ends), labels = table, len(transitions) - 2
     scores = np.empty((longest(starts, ends), transitions.shape[1]), np.float32)
     best = np.empty_like(scores)
     for start, end in zip(starts, ends):  # noqa: B905 (numba)
@@ -151,7 +168,7 @@ def _probabilities(
     for start, end in zip(starts, ends):  # noqa: B905 (numba)
         scores = all_scores[start:]
         forward_backward(
-            scores, end - start, labels, links, back_links, np.int64(0), links[labels:], alpha, beta, norms
+            scores, end - start, labels, links, back_links, np.int64(0), links[labels:], (alpha, beta, norms)
         )
         first, probability = start, 1.0
         for t in range(end - start):

@@ -30,6 +30,7 @@ def train_crf(examples: Examples, slots: Slots, states: States, settings: CrfSet
     check_size(slots.attribute_count * padded(len(states) - 1))
     if settings.engine == "compiled":
         return train_adagrad(examples, slots, states, settings, seed)
+    examples = examples.certain_runs(states)
     weights, links = (_lbfgs if settings.engine == "lbfgs" else _crfsuite)(examples, slots, states, settings)
     pinned = aligned_zeros(len(weights), padded(len(states) - 1))
     pinned[:, : len(states) - 1] = weights[:, :-1] - weights[:, -1:]

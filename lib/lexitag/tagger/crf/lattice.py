@@ -95,16 +95,14 @@ def forward_backward(
     back_links: Floats,
     stride: int | np.int64,
     edges: Floats,
-    alpha: Floats,
-    beta: Floats,
-    norms: Floats,
+    results: tuple[Floats, Floats, Floats],
 ) -> float:
     """The log partition function. Links and edges are potentials, and `back_links` are the links transposed.
 
-    Afterwards P(y[t] = j) = alpha[t, j] beta[t, j], and P(y[t - 1] = i, y[t] = j) = alpha[t - 1, i] links[i, j]
-    scores[t, j].
+    It fills `results`, which are alpha, beta and norms. Afterwards P(y[t] = j) = alpha[t, j] beta[t, j], and
+    P(y[t - 1] = i, y[t] = j) = alpha[t - 1, i] links[i, j] scores[t, j].
     """
-    width = scores.shape[1]
+    (alpha, beta, norms), width = results, scores.shape[1]
     logarithm, product = 0.0, 1.0
     for t in range(length):
         # psi[t] = exp(scores[t] - their maximum)

@@ -70,7 +70,7 @@ class Objective:
             by_weight, by_link = aligned_zeros(*weights.shape), np.zeros_like(link_weights)
             starts, ends = problem.bounds[:-1][first :: self.threads], problem.bounds[1:][first :: self.threads]
             data = problem.attributes, problem.links, problem.gold, starts.copy(), ends.copy()
-            return _loss(*data, weights, link_weights, fixed, by_weight, by_link), by_weight, by_link
+            return _loss(*data, weights, link_weights, fixed, (by_weight, by_link)), by_weight, by_link
 
         value, gradient = self.l2 * float(point @ point), np.float32(2 * self.l2) * point
         for_weights, for_links = self.split(gradient)
@@ -143,12 +143,11 @@ def _loss(
     weights: Floats,
     link_weights: Floats,
     fixed: Floats,
-    by_weight: Floats,
-    by_link: Floats,
+    gradient_parts: tuple[Floats, Floats],
 ) -> float:
     """The sum over sentences of log Z - the gold path's score. Its gradient is expected counts less gold ones."""
     labels, width, most = len(fixed) - 2, fixed.shape[1], longest(starts, ends)
-    flat, count = attributes.reshape(-1), attributes.shape[1]
+    (by_weight, by_link), flat, count = gradient_parts, attributes.reshape(-1), attributes.shape[1]
     stride = labels if len(link_attributes) > 1 else np.int64(0)
     scores, alpha, beta = aligned_zeros(most, width), aligned_zeros(most, width), aligned_zeros(most, width)
     norms, edges = np.empty(most, np.float32), np.exp(fixed[labels:])
@@ -169,7 +168,7 @@ def _loss(
             loss -= scores[t, gold[start + t]]
             if t:
                 loss -= transitions[t * stride + gold[start + t - 1], gold[start + t]]
-        loss += forward_backward(scores, length, labels, links, back_links, stride, edges, alpha, beta, norms)
+        loss += forward_backward(scores, length, labels, links, back_links, stride, edges, (alpha, beta, norms))
         expected[: len(here) * labels] = 0
         for t in range(length):
             for block in range(0, width, LANES):

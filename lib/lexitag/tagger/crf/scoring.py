@@ -46,8 +46,10 @@ class Scorer:
         weights = rows, crf.weights
         offsets, _, _, steps, bases = slots
         self._model = (
-            *(encoder.columns.class_transitions, tuple(encoder.token_index), encoder.margin, offsets, steps, bases),
-            *(rows, crf.weights, crf.scale, crf.transitions, crf.local_links),
+            encoder.columns.class_transitions,
+            (tuple(encoder.token_index), encoder.margin, offsets, steps, bases),
+            (rows, crf.weights, crf.scale, crf.transitions),
+            crf.local_links,
         )
         keys, inputs = np.zeros(len(encoder.joined_places), np.uint64), network.width if network else 0
         edge = keys, word_sums(encoder, slots, None, *weights)[0], np.zeros(inputs, np.float32)
@@ -79,18 +81,12 @@ def _scored(
     sums: Floats,
     given: Keys,
     class_transitions: Any,
-    index: Any,
-    margin: int,
-    offsets: Numbers,
-    steps: Numbers,
-    bases: Numbers,
-    rows: Ids,
-    weights: NDArray[Any],
-    scale: float,
-    links: Floats,
+    layout: tuple[Any, int, Numbers, Numbers, Numbers],
+    crf: tuple[Ids, NDArray[Any], float, Floats],
     local_links: Floats | None,
 ) -> tuple[Floats, Ids, Keys]:
     """scores[t] = scale * (the weights of token t's other attributes + the sum over o of sums[words[t + o], o])"""
+    (index, margin, offsets, steps, bases), (rows, weights, scale, links) = layout, crf
     keys, edge = token_keys(word_keys, words, bounds, given, class_transitions), np.int64(EDGE)
     in_rows, places = table_rows(words, bounds, edge, margin)
     values = values_of(index, word_keys, keys, in_rows, places, edge)

@@ -90,6 +90,14 @@ class CrfTagger:
     def scorer(self) -> Scorer:
         return Scorer(self.encoder, self.crf, self.network)
 
+    def with_network(self, network: Network | None) -> Self:
+        """The same tagger with that network or with none, holding just the columns that the two read."""
+        source = network.encoder if network else self.encoder
+        names = {cell.column for template in [*self.encoder.templates, *source.templates] for cell in template.cells}
+        columns = source.columns.only(names, dense=bool(network))
+        network = network and replace(network, encoder=replace(network.encoder, columns=columns))
+        return replace(self, encoder=replace(self.encoder, columns=columns), network=network)
+
     def lattice(self, sentences: Sequence[Sentence]) -> Lattice:
         batch, parts = self.scorer(sentences), {}
         scores, path, bounds = batch.scores, batch.path, batch.bounds

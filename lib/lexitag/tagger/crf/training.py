@@ -38,10 +38,10 @@ class EncodedDataset(NamedTuple):
         used = pool.columns.only({cell.column for template in pool.templates for cell in template.cells})
         encoder, table = Encoder.fit(used, pool.templates, data.sentences, pool.min_count)
         states = States.of(data)
-        return cls(encoder, states, Examples.of(table, states.numbers(data.labels)))
+        return cls(encoder, states, Examples.of(table, data.sentences, states))
 
     def encode(self, data: Dataset) -> Examples:
-        return Examples.of(self.encoder.encode(data.sentences), self.states.numbers(data.labels))
+        return Examples.of(self.encoder.encode(data.sentences), data.sentences, self.states)
 
 
 def fit(kind: str, examples: Examples, slots: Slots, states: States, settings: CrfSettings, seed: int) -> Crf:
@@ -86,8 +86,10 @@ def calibrated(tagger: CrfTagger, dev: Dataset) -> CrfTagger:
     for sentence, (labels, confidences) in zip(dev.sentences, raw.predict_scored(dev.sentences), strict=True):
         gold = set(units_of(sentence.labels, dev.scheme))
         for span in units_of(labels, dev.scheme):
-            found.append(confidences[span.start])
-            right.append(span in gold)
+            possible = all(sentence.allows(place, labels[place]) for place in range(span.start, span.end))
+            if span in gold or not (sentence.is_partial and possible):
+                found.append(confidences[span.start])
+                right.append(span in gold)
     inputs = np.column_stack([log_odds(np.array(found)), np.ones(len(found))])
 
     def loss(line: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:

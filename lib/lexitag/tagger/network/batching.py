@@ -26,12 +26,18 @@ class DropoutMasks:
 
 
 def swapped_entities(
-    gold: NDArray[np.int32], bounds: Places, states: States, share: float, random: np.random.Generator
+    rows: NDArray[np.int32], bounds: Places, states: States, share: float, random: np.random.Generator
 ) -> tuple[Places, Places]:
-    """The text with a share of its entities replaced by others of their type: token positions and sentence bounds."""
-    starts = np.flatnonzero(~states.continues[gold])
-    lengths, types = np.diff(starts, append=len(gold)), states.types[gold[starts]]
-    sources = np.arange(len(starts))
+    """The text with a share of its entities replaced by others of their type: token positions and sentence bounds.
+
+    `rows` are those of `Supervision`. An entity with an uncertain token is neither replaced nor used.
+    """
+    is_certain = rows < len(states)
+    own = np.where(is_certain, rows, len(states) - 1)
+    starts = np.flatnonzero(~states.continues[own] | ~np.roll(is_certain, 1))
+    lengths = np.diff(starts, append=len(rows))
+    is_whole = ~states.continues[own[starts]] & states.closes[own[starts + lengths - 1]]
+    types, sources = np.where(is_whole, states.types[own[starts]], -1), np.arange(len(starts))
     for kind in range(states.types[-1] if states.spans else 0):
         entities = np.flatnonzero(types == kind)
         replaced = entities[random.random(len(entities)) < share]
@@ -40,17 +46,17 @@ def swapped_entities(
     return _ranges(starts[sources], lengths[sources]), ends[np.searchsorted(starts, bounds)]
 
 
-def shuffled_batches(
-    positions: Places, bounds: Places, size: int, random: np.random.Generator
-) -> list[tuple[Places, Places]]:
-    """Token positions and sentence bounds for batches of about `size` tokens, in sentences of like length."""
-    lengths = np.diff(bounds)
+def shuffled_batches(lengths: Places, size: int, random: np.random.Generator) -> list[Places]:
+    """The sentences' numbers in batches of about `size` tokens, each with sentences of like length."""
     sentences = np.argsort(np.log(lengths) + random.random(len(lengths)))
     batches = np.split(sentences, np.flatnonzero(np.diff(np.cumsum(lengths[sentences]) // size)) + 1)
-    return [
-        (positions[_ranges(bounds[batch], lengths[batch])], np.concatenate([[0], np.cumsum(lengths[batch])]))
-        for batch in (batches[number] for number in random.permutation(len(batches)))
-    ]
+    return [batches[number] for number in random.permutation(len(batches))]
+
+
+def gathered(bounds: Places, sentences: Places) -> tuple[Places, Places]:
+    """The token positions of some sentences, end to end, and the sentences' bounds among those."""
+    lengths = bounds[sentences + 1] - bounds[sentences]
+    return _ranges(bounds[sentences], lengths), np.concatenate([[0], np.cumsum(lengths)])
 
 
 def _ranges(starts: Places, lengths: Places) -> Places:

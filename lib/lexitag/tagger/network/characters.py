@@ -65,8 +65,8 @@ class ConvolutionTrainer:
         by_table = _scattered(self._rows, windows, errors, len(self.embeddings))
         return (by_table @ self.filters.transpose(0, 2, 1)).sum(axis=0), self.embeddings.T @ by_table
 
-    def step(self, windows: Places, errors: Floats, step: int, rate: float) -> None:
-        parts = zip((self.embeddings, self.filters), self.gradients(windows, errors), self._moments, strict=True)
+    def step(self, gradients: Sequence[Floats], step: int, rate: float) -> None:
+        parts = zip((self.embeddings, self.filters), gradients, self._moments, strict=True)
         for weights, gradient, (means, squares) in parts:
             adam(weights.reshape(-1), gradient.reshape(-1), means, squares, step, rate)
 

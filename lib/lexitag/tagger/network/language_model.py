@@ -33,15 +33,14 @@ class LanguageModel:
 
     def __init__(self, size: int, class_count: int, random: np.random.Generator) -> None:
         self.weights = random.standard_normal((2, size + 1, padded(class_count)), np.float32) * np.float32(0.02)
-        self.gradient = np.zeros_like(self.weights)
         self._moments = np.zeros(self.weights.size, np.float32), np.zeros(self.weights.size, np.float32)
 
-    def backpropagate(self, targets: Places, bounds: Places, outputs: Floats) -> Floats:
-        """The gradient of `WEIGHT` times the cross-entropy, by the LSTM's outputs. Fills `gradient` too."""
+    def backpropagate(self, targets: Places, bounds: Places, by_weights: Floats, outputs: Floats) -> Floats:
+        """The gradient of `WEIGHT` times the cross-entropy, by the LSTM's outputs. It fills `by_weights` too."""
         after, before, errors = np.roll(targets, -1), np.roll(targets, 1), []
         after[bounds[1:] - 1] = before[bounds[:-1]] = _EDGE
         for weights, gradient, states, right in zip(
-            self.weights, self.gradient, np.hsplit(outputs, 2), (after, before), strict=True
+            self.weights, by_weights, np.hsplit(outputs, 2), (after, before), strict=True
         ):
             scores = states @ weights[:-1] + weights[-1]
             log_softmax(scores)
@@ -53,5 +52,5 @@ class LanguageModel:
             errors.append(scores @ weights[:-1].T)
         return np.hstack(errors)
 
-    def step(self, step: int, rate: float) -> None:
-        adam(self.weights.reshape(-1), self.gradient.reshape(-1), *self._moments, step, rate)
+    def step(self, gradient: Floats, step: int, rate: float) -> None:
+        adam(self.weights.reshape(-1), gradient.reshape(-1), *self._moments, step, rate)

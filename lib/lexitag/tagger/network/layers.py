@@ -54,7 +54,11 @@ class TrainingBatch(NamedTuple):
     """Rows of the embeddings, or -1 for none."""
     dense: Floats
     bounds: Places
-    gold: NDArray[np.int32]
+    evidence: Floats
+    """[token, padded states], as in `Supervision`."""
+    weights: Floats
+    soft: NDArray[np.bool_]
+    """Whether the token's evidence is a teacher's probabilities."""
     input_dropout: Floats
     output_dropout: Floats
 
@@ -121,7 +125,10 @@ def backpropagate(
     gradient: Layers,
     second_loss: Callable[[Floats], Floats] | None = None,
 ) -> tuple[float, Floats]:
-    """A batch's negative log-likelihood, and its gradient by each token's sum of embeddings. Fills `gradient`.
+    """The loss of a batch, and its gradient by each token's sum of embeddings. It fills `gradient` for the layers.
+
+    The loss that is returned is the negative logarithm of the summed probability of the sequences that agree with the
+    evidence. Weights and a teacher's probabilities count in the gradients only.
 
     `links` is `States.allowed` as ones and zeros, padded. `second_loss` gives a further gradient by the LSTM's outputs.
     """
@@ -136,11 +143,12 @@ def backpropagate(
     lstm.forward(gates, tokens, *order, layers.recurrent, outputs, cells)
     kept = outputs * batch.output_dropout
     scores = kept @ layers.output + layers.output_bias
-    right = float(scores[tokens, batch.gold].sum())
+    right, wanted = _marginals(batch.evidence + scores * ~batch.soft[:, None], bounds, links)
     partition, errors = _marginals(scores, bounds, links)
 
-    errors[errors < 1e-8] = 0  # products of smaller ones would be subnormal floats, which are slow
-    errors[tokens, batch.gold] -= 1
+    errors -= wanted
+    errors[np.abs(errors) < 1e-8] = 0  # products of smaller ones would be subnormal floats, which are slow
+    errors *= batch.weights[:, None]
     np.matmul(kept.T, errors, out=gradient.output)
     errors.sum(axis=0, out=gradient.output_bias)
     transposed = np.ascontiguousarray(layers.recurrent.transpose(0, 2, 1))
@@ -168,7 +176,7 @@ def _marginals(scores: Floats, bounds: Places, links: Floats) -> tuple[float, Fl
     for sentence in range(len(bounds) - 1):
         start, length, edges = bounds[sentence], bounds[sentence + 1] - bounds[sentence], links[labels:]
         partition += forward_backward(
-            scores[start:], length, labels, links, back_links, np.int64(0), edges, alpha[start:], beta[start:], norms
+            scores[start:], length, labels, links, back_links, np.int64(0), edges, (alpha[start:], beta[start:], norms)
         )
     return partition, alpha * beta
 

@@ -1,23 +1,29 @@
 """From labelled sentences to a trained network."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from os import cpu_count
+from typing import NamedTuple
 
 import numpy as np
 
 from lexitag.data.text.sentence import Dataset
+from lexitag.lexicon.hashing import Ids
 from lexitag.tagger.crf.lanes import aligned_zeros, padded
 from lexitag.tagger.crf.lattice import Floats
 from lexitag.tagger.crf.states import States
+from lexitag.tagger.crf.supervision import Supervision
 from lexitag.tagger.features.columns import Columns
 from lexitag.tagger.features.table import Encoder
 from lexitag.tagger.features.templates import Template
 from lexitag.tagger.features.tokens import Tokens
-from lexitag.tagger.network.batching import DropoutMasks, shuffled_batches, swapped_entities
+from lexitag.tagger.network.batching import DropoutMasks, gathered, shuffled_batches, swapped_entities
 from lexitag.tagger.network.characters import FILTERS, ConvolutionTrainer
 from lexitag.tagger.network.language_model import LanguageModel, word_targets
 from lexitag.tagger.network.layers import Layers, TrainingBatch, backpropagate
+from lexitag.tagger.network.lstm import Places
 from lexitag.tagger.network.optimisers import adam, sparse_rmsprop
 from lexitag.tagger.network.scorer import Network
 
@@ -27,13 +33,16 @@ _KEYS = (*_SPELLING, "shape", "first", "capitalised", "frequency")
 """The columns whose values have embeddings, as far as they exist, besides the user's own."""
 _LEAST_COUNT = 2
 """Rarer values share the embedding of the unknown value, which so learns what a new word is like."""
-_MOST_VALUES = 15_000
+_MOST_VALUES, _TOKENS_A_VALUE = 15_000, 25
+"""A column has embeddings for this many values or, in a large training set, for one in so many tokens."""
 
 _WIDTH = 128
 _STATE_SIZE = 96
 _BATCH_TOKENS = 300
-_FEWEST_BATCHES = 60
-"""In an epoch. A small file gets smaller batches, and so enough steps."""
+_FEWEST_BATCHES, _MOST_BATCHES = 60, 1500
+"""In an epoch. A small file gets smaller batches, and so enough steps; a large one gets larger batches."""
+_SHARD_TOKENS = 150
+"""A batch is dealt into shards of about this size, which run on separate cores."""
 _RATE, _EMBEDDING_RATE = 0.008, 0.01
 _WARM_UP_STEPS = 50
 _DENSE_DROPOUT = 0.2
@@ -51,65 +60,144 @@ def default_epochs(token_count: int) -> int:
 
 
 def _dropouts(token_count: int, columns: Columns) -> tuple[float, float]:
-    """That of the LSTM's inputs and outputs, which a large file needs less of; and that of a token's keys, which makes
-    the network lean on its vectors."""
+    """The dropout rates of the LSTM's inputs and outputs, and of a token's keys.
+
+    A large file needs less of the first. The second makes the network lean on its word vectors, if it has any.
+    """
     return float(np.interp(token_count, (100_000, 400_000), (0.5, 0.3))), 0.5 if columns.dense_width else 0.3
 
 
 def train_network(
     data: Dataset, columns: Columns, states: States, epochs: int, seed: int, after_batch: Callable[[float], object]
 ) -> Network:
-    """`after_batch` is told the share that is done. Hold BLAS to one thread, so that no core count changes a bit."""
-    random, tokens, gold = np.random.default_rng([seed, 2]), Tokens(data.sentences), states.numbers(data.labels)
-    encoder = _encoder(data, columns)
-    slots = encoder.layout.slots()
-    keys = encoder.encode(data.sentences).attributes(slots)
-    dense = np.hstack([np.zeros((len(tokens.words), 0), np.float32), *columns.of_words(tokens.words, dense=True)[1]])
-    dense *= (scales := _scales(columns))
-    convolution = ConvolutionTrainer(tokens.words, random)
-    shapes = Layers.shapes(dense.shape[1] + FILTERS, _WIDTH, _STATE_SIZE, len(states))
-    (weights, layers), (slopes, gradient) = Layers.zeros(shapes), Layers.zeros(shapes)
-    embeddings = _initialised(layers, slots.attribute_count, random)
-    moments = np.zeros_like(weights), np.zeros_like(weights)
-    by_row = np.zeros_like(embeddings), np.zeros(len(embeddings), np.float32), np.zeros(len(embeddings), np.int64)
-    targets = word_targets(tokens, keys[:, 0] - slots.bases[0], columns.lexicon)
-    language_model = LanguageModel(_STATE_SIZE, int(targets.max()) + 1, random)
-    dropout, key_dropout = _dropouts(len(gold), columns)
-    masks, dense_masks = DropoutMasks(dropout, random), DropoutMasks(_DENSE_DROPOUT, random)
-    links = np.pad(states.allowed, [(0, 0), (0, padded(len(states)) - len(states))]).astype(np.float32)
-    unknown, step = np.append(slots.bases, 0).astype(np.int32), 0
-    spelling = _is_spelling(encoder)
-    for epoch in range(epochs):
-        text = swapped_entities(gold, tokens.starts, states, _SWAPPED, random)
-        batches = shuffled_batches(*text, min(_BATCH_TOKENS, 30 + len(gold) // _FEWEST_BATCHES), random)
-        for number, (places, bounds) in enumerate(batches):
-            step, count, done = step + 1, len(places), (epoch + number / len(batches)) / epochs
-            words, hidden = tokens.types[places], random.random((count, 1)) < _WORD_DROPOUT
-            dropped = (random.random((count, len(unknown)), np.float32) < key_dropout) | (hidden & spelling)
-            (pooled, windows), kept = convolution.forward(words), dense_masks.draw(count, FILTERS) * ~hidden
-            batch = TrainingBatch(
-                np.where(dropped, unknown, keys[places]),
-                np.hstack([dense[words] * dense_masks.draw(count, dense.shape[1]), pooled * kept]),
-                bounds,
-                gold[places],
-                masks.draw(count, _WIDTH),
-                masks.draw(count, 2 * _STATE_SIZE),
-            )
-            layers.output_bias[len(states) :] = -100  # the padding's scores stay out of the way
-            second_loss = partial(language_model.backpropagate, targets[places], bounds)
-            _, errors = backpropagate(layers, embeddings, batch, links, gradient, second_loss)
-            pace = min(1, step / _WARM_UP_STEPS) * (1 - done)
-            convolution.step(windows, errors @ layers.projection[-FILTERS:].T * kept, step, pace * _RATE)
-            adam(weights, slopes, *moments, step, pace * _RATE)
-            language_model.step(step, pace * _RATE)
-            sparse_rmsprop(embeddings, batch.keys, errors, *by_row, step, pace * _EMBEDDING_RATE)
-            after_batch(done)
+    """Train the network on all cores. `after_batch` is told the share of the work that is done.
+
+    The data's size alone decides how a batch is dealt into shards, and their gradients are summed in a fixed order. So
+    the same seed gives the same network on any number of cores, provided that the caller holds BLAS to one thread.
+    """
+    random = np.random.default_rng([seed, 2])
+    trainer = _NetworkTrainer(data, columns, states, random)
+    known, lengths = trainer.known, np.diff(trainer.tokens.starts)
+    shards = [trainer.shard(each) for each in random.spawn(_shard_count(data.token_count))]
+    passes, step, done = known.passes(lengths, epochs, random), 0, 0
+    total = sum(int(lengths[each.sentences].sum()) for each in passes)
+    with ThreadPoolExecutor(min(len(shards), cpu_count() or 1)) as threads:
+        for sentences, first_rate, last_rate in passes:
+            places, bounds = swapped_entities(known.rows, trainer.tokens.starts, states, _SWAPPED, random)
+            count = int(lengths[sentences].sum())
+            batches = shuffled_batches(np.diff(bounds)[sentences], _batch_tokens(count), random)
+            for number, batch in enumerate(batches):
+                used, step = min(len(batch), len(shards), _shard_count(count)), step + 1
+                dealt = [sentences[batch[first::used]] for first in range(used)]
+                gradients = list(threads.map(partial(trainer.gradients, places, bounds), shards, dealt))
+                pace = first_rate + (last_rate - first_rate) * number / len(batches)
+                trainer.step(gradients, step, min(1, step / _WARM_UP_STEPS) * pace)
+                after_batch((done + count * number / len(batches)) / total)
+            done += count
     after_batch(1.0)
-    layers.projection[:-FILTERS] *= scales[:, None]
-    weights[:] = weights.astype(np.float16)
-    scale = float(np.abs(embeddings).max()) / 127
-    as_bytes = np.rint(embeddings / scale).astype(np.int8)
-    return Network(encoder, as_bytes, scale, convolution.trained(), layers, len(states))
+    return trainer.network()
+
+
+def _batch_tokens(token_count: int) -> int:
+    return min(max(_BATCH_TOKENS, token_count // _MOST_BATCHES), 30 + token_count // _FEWEST_BATCHES)
+
+
+def _shard_count(token_count: int) -> int:
+    """One for a tiny file, and otherwise an even number, as the number of cores is."""
+    return max(2 * round(_batch_tokens(token_count) / (2 * _SHARD_TOKENS)), 1)
+
+
+class _Shard(NamedTuple):
+    """What one thread draws its dropout from, and writes its gradients to."""
+
+    random: np.random.Generator
+    masks: DropoutMasks
+    dense_masks: DropoutMasks
+    flat_gradient: Floats
+    gradient: Layers
+    language_gradient: Floats
+
+
+class _Gradients(NamedTuple):
+    dense: list[Floats]
+    """By the layers, the language model's weights, the characters' embeddings and the filters."""
+    keys: Ids
+    by_embeddings: Floats
+    """For each token, whose embeddings are its `keys`."""
+
+
+class _NetworkTrainer:
+    """The encoded training set, the weights so far, and the optimisers' state."""
+
+    def __init__(self, data: Dataset, columns: Columns, states: States, random: np.random.Generator) -> None:
+        self.tokens, self.known = Tokens(data.sentences), Supervision.of(data.sentences, states)
+        self._encoder, self._state_count, words = _encoder(data, columns), len(states), self.tokens.words
+        slots = self._encoder.layout.slots()
+        self._keys = self._encoder.encode(data.sentences).attributes(slots)
+        self._dense = np.hstack([np.zeros((len(words), 0), np.float32), *columns.of_words(words, dense=True)[1]])
+        self._dense *= _scales(columns)
+        self._convolution = ConvolutionTrainer(words, random)
+        self._shapes = Layers.shapes(self._dense.shape[1] + FILTERS, _WIDTH, _STATE_SIZE, len(states))
+        self._weights, self._layers = Layers.zeros(self._shapes)
+        self._embeddings = _draw_first_weights(self._layers, slots.attribute_count, random)
+        self._layers.output_bias[len(states) :] = -100  # the padding's scores stay out of the way
+        self._moments = np.zeros_like(self._weights), np.zeros_like(self._weights)
+        rows = len(self._embeddings)
+        self._by_row = np.zeros_like(self._embeddings), np.zeros(rows, np.float32), np.zeros(rows, np.int64)
+        self._targets = word_targets(self.tokens, self._keys[:, 0] - slots.bases[0], columns.lexicon)
+        self._language_model = LanguageModel(_STATE_SIZE, int(self._targets.max()) + 1, random)
+        self._dropout, self._key_dropout = _dropouts(data.token_count, columns)
+        self._links = np.pad(states.allowed, [(0, 0), (0, padded(len(states)) - len(states))]).astype(np.float32)
+        self._unknown, self._spelling = np.append(slots.bases, 0).astype(np.int32), _is_spelling(self._encoder)
+
+    def shard(self, random: np.random.Generator) -> _Shard:
+        masks = DropoutMasks(self._dropout, random), DropoutMasks(_DENSE_DROPOUT, random)
+        return _Shard(random, *masks, *Layers.zeros(self._shapes), np.zeros_like(self._language_model.weights))
+
+    def gradients(self, text: Places, text_bounds: Places, shard: _Shard, sentences: Places) -> _Gradients:
+        """For some sentences of the text, which is given as token positions. This changes no weight."""
+        (chosen, bounds), known = gathered(text_bounds, sentences), self.known
+        places, lengths, count = text[chosen], np.diff(bounds), len(chosen)
+        words, hidden = self.tokens.types[places], shard.random.random((count, 1)) < _WORD_DROPOUT
+        dropped = shard.random.random((count, len(self._unknown)), np.float32) < self._key_dropout
+        (pooled, windows), kept = self._convolution.forward(words), shard.dense_masks.draw(count, FILTERS) * ~hidden
+        batch = TrainingBatch(
+            np.where(dropped | (hidden & self._spelling), self._unknown, self._keys[places]),
+            np.hstack([self._dense[words] * shard.dense_masks.draw(count, self._dense.shape[1]), pooled * kept]),
+            bounds,
+            known.evidence[known.rows[places]],
+            known.weights[sentences].repeat(lengths),
+            known.soft[sentences].repeat(lengths),
+            shard.masks.draw(count, _WIDTH),
+            shard.masks.draw(count, 2 * _STATE_SIZE),
+        )
+        second_loss = partial(
+            self._language_model.backpropagate, self._targets[places], bounds, shard.language_gradient
+        )
+        _, errors = backpropagate(self._layers, self._embeddings, batch, self._links, shard.gradient, second_loss)
+        by_characters = self._convolution.gradients(windows, errors @ self._layers.projection[-FILTERS:].T * kept)
+        return _Gradients([shard.flat_gradient, shard.language_gradient, *by_characters], batch.keys, errors)
+
+    def step(self, shards: list[_Gradients], step: int, pace: float) -> None:
+        """Add up the shards' gradients, and take one step against them. `pace` scales the learning rates."""
+        for other in shards[1:]:
+            for summed, added in zip(shards[0].dense, other.dense, strict=True):
+                summed += added
+        by_layers, by_language_model, *by_characters = shards[0].dense
+        adam(self._weights, by_layers, *self._moments, step, pace * _RATE)
+        self._language_model.step(by_language_model, step, pace * _RATE)
+        self._convolution.step(by_characters, step, pace * _RATE)
+        keys, errors = np.vstack([each.keys for each in shards]), np.vstack([each.by_embeddings for each in shards])
+        sparse_rmsprop(self._embeddings, keys, errors, *self._by_row, step, pace * _EMBEDDING_RATE)
+        self._layers.output_bias[self._state_count :] = -100
+
+    def network(self) -> Network:
+        """The trained network, rounded as it is stored. Training cannot go on afterwards."""
+        self._layers.projection[:-FILTERS] *= _scales(self._encoder.columns)[:, None]
+        self._weights[:] = self._weights.astype(np.float16)
+        scale = float(np.abs(self._embeddings).max()) / 127
+        as_bytes = np.rint(self._embeddings / scale).astype(np.int8)
+        return Network(self._encoder, as_bytes, scale, self._convolution.trained(), self._layers, self._state_count)
 
 
 def _scales(columns: Columns) -> Floats:
@@ -128,11 +216,12 @@ def _encoder(data: Dataset, columns: Columns) -> Encoder:
     own = [*map(str, range(1, data.column_count + 1)), *columns.lists, *columns.patterns]
     templates = [Template.parse(f"%x[0,{name}]") for name in [*filter(columns.names.__contains__, _KEYS), *own]]
     encoder, _ = Encoder.fit(columns, templates, data.sentences, _LEAST_COUNT)
-    return replace(encoder, vocabularies={group: keys[:_MOST_VALUES] for group, keys in encoder.vocabularies.items()})
+    most = max(_MOST_VALUES, data.token_count // _TOKENS_A_VALUE)
+    return replace(encoder, vocabularies={group: keys[:most] for group, keys in encoder.vocabularies.items()})
 
 
-def _initialised(layers: Layers, key_count: int, random: np.random.Generator) -> Floats:
-    """Draws the layers' first weights, and gives the embeddings'."""
+def _draw_first_weights(layers: Layers, key_count: int, random: np.random.Generator) -> Floats:
+    """Fill the layers with random weights, and return random embeddings."""
     for weights in (layers.inputs, layers.recurrent, layers.output):
         weights[:] = random.uniform(-1, 1, weights.shape) / np.sqrt(weights.shape[-2])
     layers.projection[:] = random.normal(0, 0.3, layers.projection.shape)

@@ -1,0 +1,69 @@
+"""Marks each sentence with where its labels came from: which types its file labels, and whether a model made them."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from lexitag.data.text.labels import Scheme, spans_of
+from lexitag.data.text.sentence import Dataset, LabelSource, Sentence
+from lexitag.errors import LexitagError, suggest
+
+log = logging.getLogger(__name__)
+
+_LEAST_EXPECTED = 20
+"""A file is taken not to label a type if it has none where the other files' rate would put it in so many sentences.
+Independent sentences would do that once in 500 million files; the margin is for names that come in bursts."""
+
+
+def with_source(data: Dataset, **changes: Any) -> Dataset:
+    """The same data, with these fields of each sentence's `LabelSource` changed."""
+    return _with_sources(data, lambda old: old._replace(**changes))
+
+
+def with_types(data: Dataset, types: Mapping[str, Collection[str]]) -> Dataset:
+    """The same data, in which each file that `types` names labels only the types beside it."""
+    return _with_sources(data, lambda old: old._replace(types=frozenset(types[old.name])) if old.name in types else old)
+
+
+def _with_sources(data: Dataset, changed: Callable[[LabelSource], LabelSource]) -> Dataset:
+    new = {old: changed(old) for old in {each.source for each in data.sentences}}
+    sentences = [
+        each if new[each.source] == each.source else replace(each, source=new[each.source]) for each in data.sentences
+    ]
+    return replace(data, sentences=sentences)
+
+
+def types_in(sentences: Iterable[Sentence]) -> Counter[str]:
+    """For each entity type, the number of sentences that hold it."""
+    return Counter(name for each in sentences for name in {span.label for span in spans_of(each.labels)})
+
+
+def with_inferred_types(*sets: Dataset) -> list[Dataset]:
+    """The same sets, in which a file that lacks a type too often for chance no longer denies that type.
+
+    A file that states its types keeps them. So does one without any entity, which is a set of negative examples.
+    """
+    files: dict[str, list[Sentence]] = defaultdict(list)
+    for sentence in (each for data in sets for each in data.sentences):
+        files[sentence.source.name].append(sentence)
+    stated = {name: types for name, own in files.items() if (types := own[0].source.types) is not None}
+    if any(data.scheme is Scheme.PLAIN and data.sentences for data in sets):
+        if stated:
+            raise LexitagError("types is for files of entities, and this has a plain tag for each token.", min(stated))
+        return list(sets)
+    found = {name: types_in(own) for name, own in files.items()}
+    tokens, totals = {name: sum(map(len, own)) for name, own in files.items()}, sum(found.values(), Counter())
+    for name, types in stated.items():
+        if unknown := sorted(types - totals.keys()):
+            raise LexitagError(f"its types name {unknown[0]}, which no file has. {suggest(unknown[0], totals)}", name)
+    rates = {each: totals[each] / sum(tokens[name] for name in files if each in found[name]) for each in totals}
+    inferred = {}
+    for name in (name for name in files if found[name] and name not in stated):
+        absent = sorted(totals.keys() - found[name].keys())
+        if lacking := [each for each in absent if rates[each] * tokens[name] >= _LEAST_EXPECTED]:
+            inferred[name] = totals.keys() - lacking
+            message = "%s has no %s, unlike the other labels, so its O is not taken to deny that. If it should be, %s"
+            log.warning(message, name, " or ".join(lacking), "state the file's types")
+    return [with_types(data, inferred) for data in sets]

@@ -1,0 +1,140 @@
+"""A transformer that labels words. Only this module and `fine_tuning` import PyTorch."""
+
+import logging
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from lexitag.data.text.sentence import Sentence
+from lexitag.errors import LexitagError, suggest
+from lexitag.tagger.crf.lattice import Floats
+from lexitag.teacher.pieces import Splitter, Window, like_lengths
+from lexitag.teacher.probabilities import ForeignLabels, labelled_sentences
+
+log = logging.getLogger(__name__)
+
+OUR_MARK = "fine_tuned_by_lexitag"
+"""A key of config.json. Such a model was trained without the pieces that hold only a space."""
+_LONGEST_WINDOW = 512
+_BATCH_PIECES = {"cpu": 1024, "cuda": 16_384}
+_LEAST_INT8_AGREEMENT = 0.98
+"""Among the words that either arithmetic puts in an entity, the share that must get the same label."""
+
+
+def device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def float_type(precision: str) -> torch.dtype:
+    """The type of the weights for that value of teacher.precision."""
+    if precision == "auto" and device() == "cuda":
+        precision = "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float32"
+    elif precision == "auto":
+        has = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+        precision = "bfloat16" if has else "float32"
+    return torch.bfloat16 if precision == "bfloat16" else torch.float32
+
+
+def load_transformer(folder: Path, precision: str, **changes: Any) -> tuple[Any, Any]:
+    """The model, with a token-classification head, and its tokenizer. `changes` overrule its configuration."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    safely = {"trust_remote_code": False, "local_files_only": True}
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, add_prefix_space=True, **safely)
+        model = transformers.AutoModelForTokenClassification.from_pretrained(
+            folder, use_safetensors=True, dtype=float_type(precision), **safely, **changes
+        )
+    except Exception as error:  # transformers, tokenizers and safetensors each raise their own
+        cause = str(error).strip().partition("\n")[0]
+        raise LexitagError(f"this model cannot be loaded as a tagger of tokens: {cause}", folder) from error
+    return model.to(device()), tokenizer
+
+
+def splitter_for(model: Any, tokenizer: Any) -> Splitter:
+    positions = getattr(model.config, "max_position_embeddings", None) or _LONGEST_WINDOW
+    longest = min(_LONGEST_WINDOW, tokenizer.model_max_length, positions - 2)  # RoBERTa's first two are reserved
+    return Splitter(tokenizer, longest, getattr(model.config, OUR_MARK, False))
+
+
+def word_logits(model: Any, batch: Sequence[Window]) -> torch.Tensor:
+    """[word, label] for the words that these windows label, in order."""
+    longest = max(len(window.pieces) for window in batch)
+    pieces = torch.full((len(batch), longest), model.config.pad_token_id or 0)
+    mask = torch.zeros_like(pieces)
+    for row, window in enumerate(batch):
+        pieces[row, : len(window.pieces)], mask[row, : len(window.pieces)] = torch.tensor(window.pieces), 1
+    firsts = [row * longest + first for row, window in enumerate(batch) for first in window.firsts]
+    logits = model(input_ids=pieces.to(model.device), attention_mask=mask.to(model.device)).logits
+    return logits.flatten(0, 1)[firsts].float()
+
+
+def word_rows(batch: Sequence[Window], starts: Sequence[int]) -> list[int]:
+    """Where those words stand among the words of all sentences, given where each sentence starts."""
+    return [starts[window.sentence] + word for window in batch for word in window.words]
+
+
+@torch.inference_mode()
+def word_probabilities(model: Any, splitter: Splitter, sentences: Sequence[Sentence]) -> Floats:
+    """[word of all sentences, the model's label]"""
+    starts = np.cumsum([0, *map(len, sentences)]).tolist()
+    found = np.empty((starts[-1], model.config.num_labels), np.float32)
+    model.eval()
+    for batch in like_lengths(splitter.windows([each.tokens for each in sentences]), _BATCH_PIECES[device()]):
+        found[word_rows(batch, starts)] = word_logits(model, batch).softmax(-1).cpu().numpy()
+    return found
+
+
+class TransformerTeacher:
+    """A model with a token-classification head: a ready-made one, or one that `fine_tune` wrote."""
+
+    def __init__(self, folder: Path, label_map: Mapping[str, str], precision: str) -> None:
+        self._model, tokenizer = load_transformer(folder, precision)
+        self._splitter, names = splitter_for(self._model, tokenizer), self._model.config.id2label
+        self._labels = ForeignLabels([names[number] for number in range(len(names))], label_map)
+        known = self._labels.own_types.union(names.values())
+        if unknown := sorted(label_map.keys() - known):
+            hint = suggest(unknown[0], self._labels.own_types)
+            raise LexitagError(f"teacher.label_map names {unknown[0]}, which the teacher lacks. {hint}")
+        if precision == "int8":
+            self._model = _with_int8_weights(self._model)
+
+    def label(self, sentences: Sequence[Sentence]) -> list[Sentence | None]:
+        found = word_probabilities(self._model, self._splitter, sentences)
+        found = self._labels.translated(found, np.cumsum([0, *map(len, sentences)]).tolist())
+        return [*labelled_sentences(sentences, found, self._labels.states)]
+
+
+def copy_transformer(source: Path, precision: str, folder: Path) -> None:
+    """Write a ready-made tagger to `folder`, with weights of the type that it will run in."""
+    for part in load_transformer(source, precision):
+        part.save_pretrained(folder)
+
+
+def labelling_precision(folder: Path, precision: str, sample: Sequence[Sentence]) -> str:
+    """What `auto` stands for on this machine. A CPU without bfloat16 gets int8 if that hardly changes the sample."""
+    if precision != "auto" or float_type(precision) == torch.bfloat16 or device() != "cpu":
+        return precision
+    labelled = (TransformerTeacher(folder, {}, name).label(sample) for name in ("float32", "int8"))
+    exact, quick = (np.array([label for each in found if each for label in each.labels]) for found in labelled)
+    marked = (exact != "O") | (quick != "O")
+    agreement = float((exact == quick)[marked].mean()) if marked.any() else 0.0
+    chosen = "int8" if agreement >= _LEAST_INT8_AGREEMENT else "float32"
+    log.info("int8 gives %.1f%% of float32's labels, so the teacher labels in %s", 100 * agreement, chosen)
+    return chosen
+
+
+def _with_int8_weights(model: Any) -> Any:
+    """The layers' products in int8, with a scale for each output. The head stays exact."""
+    if device() != "cpu":
+        raise LexitagError("teacher.precision = int8 is for CPUs, and this machine has a GPU. Leave it unset.")
+    with warnings.catch_warnings(action="ignore"):  # its successor, torchao, is quick on CPUs only with a compiler
+        from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
+
+        quantize_dynamic(model.base_model, {torch.nn.Linear: per_channel_dynamic_qconfig}, inplace=True)
+    return model

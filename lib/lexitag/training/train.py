@@ -1,0 +1,171 @@
+"""The one way from labels to a finished model. `lexitag train`, `lexitag.train` and the pipeline all call it."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from lexitag.data.splits import DEV_SHARE, Splits, no_labels
+from lexitag.data.text.labels import units_of
+from lexitag.errors import LexitagError
+from lexitag.evaluation.drift import profiled
+from lexitag.tagger.crf.states import States
+from lexitag.tagger.features.pool import Pool
+from lexitag.tagger.features.templates import Template
+from lexitag.tagger.model import Model
+from lexitag.training.budgets import Option, Options, chosen_option, harmless_pruning, worth_showing
+from lexitag.training.costs import tagging_time
+from lexitag.training.fitting import MANY_STATES, without_network
+from lexitag.training.inputs import Inputs, fit_model
+from lexitag.training.pruning import Pruner
+from lexitag.training.settings import Training
+
+log = logging.getLogger(__name__)
+
+_FEWEST_HELD_OUT = 10
+"""Entities, or plain tags. Fewer say nothing about weights or confidences."""
+
+
+class Recipe(NamedTuple):
+    """Templates, and changes to the settings of [crf]: all that a search hands to training."""
+
+    templates: Sequence[Template]
+    settings: Mapping[str, Any] = {}
+    candidate: int = 0
+    """The search's number for it."""
+
+
+class Trained(NamedTuple):
+    model: Model
+    before_refit: Model | None
+    """If dev was held out of the training set: the model from before it learned from those sentences too."""
+    splits: Splits
+    """The sets as they were used, with any dev set that was held out."""
+    options: Sequence[Option] = ()
+    """The models worth choosing among by size and speed. One of them is marked as chosen."""
+
+    @property
+    def judged(self) -> Model:
+        """The model that may be scored on dev."""
+        return self.before_refit or self.model
+
+    @property
+    def chosen(self) -> Option:
+        return next(each for each in self.options if each.chosen)
+
+
+def train_model(inputs: Inputs, recipes: Sequence[Recipe] = ()) -> Trained:
+    """Hold out a dev set if there is none, train, fit weights and confidences, prune, and refit on all the labels.
+
+    The first of `recipes` is the one to take. The others are cheaper ones, which a budget may pick instead. Without
+    any, the default templates are used.
+    """
+    check_partial_labels(inputs.settings, inputs.splits)
+    inputs = replace(inputs, splits=with_dev(inputs.splits, inputs.settings))
+    if inputs.settings.kind.fit:
+        return _train_within_budgets(replace(inputs, pool=inputs.chosen_pool()), recipes)
+    first = fit_model(inputs)
+    final = fit_model(_on_all_labels(inputs, first)) if inputs.splits.whole else first
+    return Trained(_with_profile(final, first, inputs.splits), first if inputs.splits.whole else None, inputs.splits)
+
+
+def check_partial_labels(settings: Training, splits: Splits) -> None:
+    """Refuse labels that only the default trainer can learn from rightly."""
+    if settings.model.kind == "crf" and settings.crf.engine == "compiled":
+        return
+    for sentence in (*splits.train.sentences, *splits.model_labelled.sentences[:1]):
+        if sentence.source.types is not None or (splits.model_labelled.sentences and not sentence.source.checked):
+            what = "labels only some types" if sentence.source.checked else "is model-labelled, beside checked labels"
+            message = f"this file {what}. Only the kind crf, with its default engine, can learn from that."
+            raise LexitagError(message, sentence.source.name)
+
+
+def with_dev(splits: Splits, settings: Training) -> Splits:
+    """The sets with a dev set that is large enough to fit on, held out if need be, or else with none."""
+    if not settings.kind.fit and not settings.output.targets:
+        return replace(splits, whole=None)
+    if _can_fit(splits) or (splits.dev.sentences and not settings.kind.fit):
+        return splits
+    if splits.dev.sentences and not splits.whole:
+        advice = "so it is not used to fit weights or confidences. Label more of it"
+        log.warning("the dev set has under %d labelled spans of known types, %s", _FEWEST_HELD_OUT, advice)
+    alone = replace(splits, train=splits.whole or splits.train, dev=no_labels(), whole=None)
+    is_asked_for = settings.output.targets or settings.search.has_budget
+    if len(alone.train.sentences) < 2 or (len(States.of(alone.train)) > MANY_STATES and not is_asked_for):
+        return alone
+    held_out = splits if splits.whole else alone.holding_out(DEV_SHARE)
+    return held_out if _can_fit(held_out) or settings.output.targets else alone
+
+
+def _can_fit(splits: Splits) -> bool:
+    train, scheme = [*splits.train.labels, *splits.model_labelled.labels], splits.train.scheme
+    known = {span.label for labels in train if splits.dev.sentences for span in units_of(labels, scheme)}
+    spans = (span for labels in splits.dev.labels for span in units_of(labels, scheme))
+    return sum(span.label in known for span in spans) >= _FEWEST_HELD_OUT
+
+
+def _train_within_budgets(inputs: Inputs, recipes: Sequence[Recipe]) -> Trained:
+    settings, splits, pool = inputs.settings, inputs.splits, inputs.chosen_pool()
+    budget, variants = settings.search, list[Inputs]()
+    fullest = tagging_time(pool.columns, pool.templates, len(States.of(inputs.data)), settings.has_network)
+    options, scored = Options(Pruner(inputs.lexicon), splits.dev if splits.dev.sentences else splits.train, fullest), []
+    for variant, model, candidate in _trained_variants(inputs, recipes or _usual_recipes(pool)):
+        variants.append(variant)
+        ladder = options.add(model, candidate)
+        if not recipes and not budget.has_budget:  # nobody will see the other options
+            scored += harmless_pruning(ladder) if budget.prune and splits.dev.sentences else [next(ladder)]
+            break
+        scored += ladder
+    option = chosen_option(scored, budget if splits.dev.sentences else budget.model_copy(update={"prune": False}))
+    model, shown, whole = options.model(option), worth_showing(scored, option), options.models[option.model]
+    if not splits.whole:
+        return Trained(model, None, splits, shown)
+    refitted = replace(fit_model(_on_all_labels(variants[option.model], whole)), profile=whole.profile)
+    return Trained(options.shrunk(refitted, option, budget), model, splits, shown)
+
+
+def _trained_variants(inputs: Inputs, recipes: Sequence[Recipe]) -> Iterator[tuple[Inputs, Model, int]]:
+    """The first recipe with and without the network and the pretrained vectors, and the others without the network."""
+    chosen, fullest = recipes[0], _variant(inputs, recipes[0], network=True, pretrained=True)
+    first = fit_model(fullest)
+    first = _with_profile(first, first, inputs.splits)
+    yield fullest, first, chosen.candidate
+    tagger = first.crf_tagger
+    assert tagger
+    if tagger.network:
+        linear = without_network(tagger, inputs.splits.dev, inputs.settings)
+        yield fullest, replace(first, tagger=linear), chosen.candidate
+    others = [(recipe, False, True) for recipe in recipes[1:]]
+    others += [(chosen, bool(tagger.network), False)] * bool(tagger.encoder.columns.pretrained)
+    for recipe, network, pretrained in others:
+        if (variant := _variant(inputs, recipe, network, pretrained)).chosen_pool().templates:
+            yield variant, replace(fit_model(variant), profile=first.profile), recipe.candidate
+
+
+def _usual_recipes(pool: Pool) -> list[Recipe]:
+    """Without a search: all templates, the core ones, and each of those sets without the lexicon."""
+    sets = [list(pool.templates), [pool.templates[position] for position in pool.core]]
+    sets += [[each for each in own if not any(name in pool.columns.lexical for _, name in each.cells)] for own in sets]
+    return [Recipe(templates) for templates in dict.fromkeys(map(tuple, sets))]
+
+
+def _variant(inputs: Inputs, recipe: Recipe, network: bool, pretrained: bool) -> Inputs:
+    settings, pool = inputs.settings, inputs.chosen_pool().only(recipe.templates)
+    changes: dict[str, Any] = {"crf": settings.crf.model_copy(update=recipe.settings)}
+    if not network:
+        changes["network"] = settings.network.model_copy(update={"enabled": False})
+    if not pretrained:
+        kept = [each for each in pool.templates if not any(name in pool.columns.pieces for _, name in each.cells)]
+        pool = Pool(replace(pool.columns, pretrained=None), kept, pool.min_count)
+    return replace(inputs, settings=settings.model_copy(update=changes), pool=pool)
+
+
+def _on_all_labels(inputs: Inputs, fitted: Model) -> Inputs:
+    assert inputs.splits.whole
+    return replace(
+        inputs, splits=Splits(inputs.splits.whole, model_labelled=inputs.splits.model_labelled), fitted=fitted
+    )
+
+
+def _with_profile(model: Model, judged: Model, splits: Splits) -> Model:
+    return profiled(model, splits.whole or splits.train, splits.dev, judged)
