@@ -1,6 +1,6 @@
 import pytest
 
-from lexitag.data.formats.files import whole_text
+from lexitag.data.formats.files import text_lines, whole_text
 from lexitag.errors import LexitagError
 
 
@@ -25,3 +25,17 @@ def test_a_name_that_is_no_text_encoding_is_refused(tmp_path, encoding):
     (tmp_path / "a").write_text("a")
     with pytest.raises(LexitagError, match="unknown encoding"):
         whole_text(tmp_path / "a", encoding)
+
+
+@pytest.mark.parametrize(
+    ("content", "lines"),
+    [
+        (b"a\rb\nc\r\n\r\nd", ["a\rb", "c", "", "d"]),
+        (b"a\rb\r", ["a", "b"]),
+        (b"a" * 65535 + b"\r\nb", ["a" * 65535, "b"]),
+    ],
+    ids=["mixed", "only CR", "CRLF between pieces"],
+)
+def test_a_lone_cr_ends_a_line_only_in_a_file_without_lf(tmp_path, content, lines):
+    (tmp_path / "a").write_bytes(content)
+    assert list(text_lines(tmp_path / "a")) == lines

@@ -9,6 +9,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
+from itertools import chain
 from os import PathLike
 from pathlib import Path, PurePath
 from typing import IO, Any
@@ -22,11 +23,12 @@ Source = str | PathLike[str]
 STANDARD_STREAM = "-"
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 LINE_END = re.compile(r"\r\n?|\n")
+_LINE_FEED = re.compile(r"\n")
 _PIECE = 1 << 16
 
 
 def extension(path: Source) -> str:
-    """In lower case, and looking past a compression's: `.conll` for `a.CONLL.gz`."""
+    """The extension in lower case, before any for compression: `.conll` for `a.CONLL.gz`."""
     name = PurePath(str(path).lower())
     return PurePath(name.stem).suffix if name.suffix in COMPRESSIONS else name.suffix
 
@@ -60,7 +62,7 @@ def decoded(file: IO[bytes], path: Source, encoding: str, errors: str = "strict"
 
 
 def _codec(encoding: str) -> Any:
-    """By the web's name for it, or by Python's."""
+    """Look an encoding up by the web's name for it, or by Python's."""
     try:
         if known := webencodings.lookup(encoding):
             return known
@@ -70,14 +72,19 @@ def _codec(encoding: str) -> Any:
         raise LexitagError(f"unknown encoding {encoding}. Try utf-8, utf-16, windows-1252 or latin-1.") from error
 
 
-def split_lines(pieces: Iterable[str], path: Source, refuse_long: bool = True) -> Iterator[str]:
-    """Lines without their ends, which may be LF, CRLF or CR. One over the limit is refused, or cut a little past it."""
+def split_lines(
+    pieces: Iterable[str], path: Source, refuse_long: bool = True, line_end: re.Pattern[str] = LINE_END
+) -> Iterator[str]:
+    """Yield lines without their ends: by default LF, CRLF or CR.
+
+    A line over the limit is refused or, without `refuse_long`, cut a little past it.
+    """
     unfinished: list[str] = []
     size = count = 0
     after_return = False
     for piece in pieces:
-        *whole, rest = LINE_END.split(piece.removeprefix("\n") if after_return else piece)
-        after_return = piece.endswith("\r")
+        *whole, rest = line_end.split(piece.removeprefix("\n") if after_return else piece)
+        after_return = piece.endswith("\r") and line_end is LINE_END
         if whole:
             whole[0] = "".join([*unfinished, whole[0]])
             unfinished, size = [], 0
@@ -95,11 +102,18 @@ def split_lines(pieces: Iterable[str], path: Source, refuse_long: bool = True) -
 
 
 def text_lines(path: Source, encoding: str = "utf-8") -> Iterator[str]:
-    return split_lines(text_pieces(path, encoding), path)
+    """Yield a file's lines. A lone CR ends a line only in a file without LF, so lines are those that `wc` counts."""
+    pieces, head = text_pieces(path, encoding), []
+    for piece in pieces:
+        head.append(piece)
+        if "\n" in piece or len(head) * _PIECE > limits.LINE_CHARACTERS:
+            break
+    line_end = _LINE_FEED if head and "\n" in head[-1] else LINE_END
+    yield from (line.rstrip("\r") for line in split_lines(chain(head, pieces), path, line_end=line_end))
 
 
 def whole_text(path: Source, encoding: str = "utf-8") -> str:
-    """For files that are held in memory, as labelled ones are."""
+    """Read all of a file that is to be held in memory, as a labelled one is."""
     pieces, size = [], 0
     for piece in text_pieces(path, encoding):
         pieces.append(piece)
