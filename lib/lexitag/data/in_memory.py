@@ -13,19 +13,25 @@ from lexitag.data.text.checking import checked_list, checked_strings, is_list
 from lexitag.data.text.documents import Document
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.data.text.settings import TokeniserSettings
 from lexitag.errors import LexitagError, suggest
 
 
 def read_options(keywords: dict[str, Any]) -> ReadOptions:
+    """Check the keyword arguments by which a caller says how to read labelled files."""
     known = [each.name for each in fields(ReadOptions)]
     if unknown := sorted(keywords.keys() - known):
         raise LexitagError(f"unknown option {unknown[0]}. {suggest(unknown[0], known)}")
     numbered: dict[str, Any] = {name: str(value) for name, value in keywords.items() if type(value) is int}
-    return ReadOptions(**(keywords | numbered))
+    tokeniser = TokeniserSettings.parse(keywords.get("tokeniser", {}), "tokeniser").model_dump(exclude_none=True)
+    return replace(ReadOptions(**(keywords | numbered)), tokeniser=tokeniser)
 
 
 def dataset_of(data: Any, name: str, options: ReadOptions, like: Scheme | None = None) -> Dataset:
-    """`name` is the argument's, for messages. With `like`, labels are spans or plain tags as in that scheme."""
+    """Check a caller's labelled data, or read its files. Messages call it `name`.
+
+    With `like`, the labels are read as spans or as plain tags, whichever that scheme has.
+    """
     items: list[Any] = [data] if isinstance(data, str | PathLike | Document) else checked_list(data, name)
     if items and all(isinstance(item, str | PathLike) for item in items):
         options = replace(options, split=options.split or {"data": "train", "dev": "dev"}.get(name))
@@ -46,6 +52,8 @@ def dataset_of(data: Any, name: str, options: ReadOptions, like: Scheme | None =
     reading = Reading(name, options)
     scheme = settle_labels(sentences, reading, like)
     reading.warn()
+    if not sentences:
+        raise LexitagError(f"{name} holds no labelled sentences.")
     return Dataset(sentences, scheme, name)
 
 

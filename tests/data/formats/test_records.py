@@ -153,7 +153,7 @@ def test_without_quotes_the_words_edges_show_how_offsets_count(load, field, shif
     assert names(load("a.jsonl", {"text": f"😀😀 {TEXT} again", field: spans})) == NAMES
 
 
-@pytest.mark.parametrize(("field", "name"), [("label", "北京"), ("entities", "京大")])
+@pytest.mark.parametrize(("field", "name"), [("label", "北 京"), ("entities", "京 大")])
 def test_where_edges_show_nothing_doccanos_form_counts_utf16(load, field, name):
     assert names(load("a.jsonl", {"text": "😀我在北京大学", field: [[4, 6, "LOC"]]})) == [(name, "LOC")]
 
@@ -169,9 +169,9 @@ def test_utf16_offsets_agree_with_the_codec(text, one, other):
     ("records", "message"),
     [
         ([{"text": TEXT, "first": SPANS, "second": OBJECTS}], "first and second hold spans.*--label-column"),
-        ([{"text": TEXT, "names": [{"name": "Köln", "type": "LOC"}]}], "no field holds spans.*--label-column"),
-        ([{"text": TEXT, "entities": [{"name": "Köln", "type": "LOC"}]}], "needs a start, an end and a label"),
-        ([{"text": "Amelia Earhart flew", "spans": [[0, 2, "PER"], [2, 3, "X"]]}] * 2, "not tokens or bytes"),
+        ([{"text": TEXT, "names": [{"name": "Bonn", "type": "LOC"}]}], "no field holds spans.*--label-column"),
+        ([{"text": TEXT, "entities": [{"start": 21, "type": "LOC"}]}], "needs a start, an end and a label"),
+        ([{"text": "Amelia Earhart flew", "spans": [[0, 2, "PER"], [2, 3, "X"]]}] * 2, "--format json:tokens"),
     ],
 )
 def test_spans_that_cannot_be_placed_are_refused(load, records, message):

@@ -25,7 +25,7 @@ def test_a_corrected_sentence_replaces_its_older_self_and_none_counts_twice(tmp_
     samples.project(tmp_path, raw=False)
     (tmp_path / "rounds").mkdir()
     old = job_of(tmp_path).splits
-    train, dev, test = (" ".join(data.sentences[3].tokens).replace(" .", ".") for data in vars(old).values())
+    train, dev, test = (" ".join(data.sentences[3].tokens).replace(" .", ".") for data in old.named.values())
     export(tmp_path / "rounds/round-9.jsonl", ("Dr. Who came. He left.", "OLD"), (train, "A"), (dev, "B"), (test, "C"))
     export(tmp_path / "rounds/round-10.jsonl", ("Dr.  Who came.\nHe left.", "NEW"), ("nothing here",))
     new = job_of(tmp_path).splits
@@ -85,4 +85,4 @@ def test_a_round_is_split_into_tokens_as_train_is(tmp_path):
     samples.project(tmp_path, raw=False)
     (tmp_path / "train.conll").write_text("".join(f"{word} B-X\n- O\nlike O\n\n" for word in samples.SYLLABLES))
     export(tmp_path / "rounds/1.jsonl", ("Ada is well-known.", "X"))
-    assert job_of(tmp_path).splits.whole.sentences[-1].tokens == ["Ada", "is", "well", "-", "known", "."]
+    assert job_of(tmp_path).splits.train.sentences[-1].tokens == ["Ada", "is", "well", "-", "known", "."]

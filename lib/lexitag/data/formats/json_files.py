@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from lexitag.data.formats.reading import LABEL_NAMES, TEXT_NAMES, TOKEN_NAMES, Reading
+from lexitag.data.formats.biomedical import bioc_records
+from lexitag.data.formats.reading import LABEL_NAMES, TEXT_NAMES, TOKEN_LIST_NAMES, TOKEN_NAMES, Reading
 from lexitag.data.formats.records import read_records
 from lexitag.data.text.sentence import Sentence
 
-_BETWEEN_RECORDS = re.compile(r'(?:[\s,\]]++|null\b|\[(?!\s*+"))*+')
+_BETWEEN_RECORDS = re.compile(r'(?:[\s,\]]++|null\b|```\w*+|\[(?!\s*+"))*+')
 _DEEPEST_WRAPPING = 4
 
 
@@ -56,6 +57,11 @@ def _unwrapped(value: Any, line: int, reading: Reading, depth: int = 0) -> Itera
             yield {name: each for name, each in value.items() if name != "tokens"} | lists
         case {"paragraphs": [{"sentences": list()}, *_]}:
             yield from _spacy_sentences(value, line, reading)
+        case {"documents": [{"passages": list()}, *_] as documents}:
+            for document in documents:
+                yield from bioc_records(document, line, reading)
+        case {"passages": [{"offset": _}, *_]}:
+            yield from bioc_records(value, line, reading)
         case dict() if depth < _DEEPEST_WRAPPING and len(held := _record_lists(value, reading, depth)) == 1:
             for each in filter(None, held[0]):
                 yield from _unwrapped(each, line, reading, depth + 1)
@@ -76,11 +82,20 @@ def _record_lists(value: dict[str, Any], reading: Reading, depth: int) -> list[l
     lists = [
         each for each in value.values() if isinstance(each, list) and _is_record(next(filter(None, each), 0), reading)
     ]
-    # Spans quote a text too, so an object with prose of its own is a record.
-    if any(isinstance(each, str) and " " in each for each in value.values()):
-        lists = [each for each in lists if not any(isinstance(one, dict) and "start" in one for one in each[:1])]
     inner = (each for each in value.values() if isinstance(each, dict))
-    return lists or [found for each in inner for found in _record_lists(each, reading, depth + 1)]
+    lists = lists or [found for each in inner for found in _record_lists(each, reading, depth + 1)]
+    # Entities quote a text too, so an object with a text of its own is a record.
+    texts = [each for each in value.values() if isinstance(each, str)]
+    return [each for each in lists if not any(_is_entity_of(item, text) for item in each[:5] for text in texts)]
+
+
+def _is_entity_of(item: Any, text: str) -> bool:
+    if not isinstance(item, dict):
+        return False
+    quotes = [each for name, each in item.items() if name.casefold() in (*TOKEN_NAMES, *TEXT_NAMES)]
+    quotes = [each[0] if isinstance(each, list) and each else each for each in quotes]
+    is_quoted = any(isinstance(each, str) and each.strip() and each.casefold() in text.casefold() for each in quotes)
+    return is_quoted or (" " in text and "start" in item)
 
 
 def _is_record(value: Any, reading: Reading) -> bool:
@@ -88,7 +103,7 @@ def _is_record(value: Any, reading: Reading) -> bool:
         case [str(), dict() | list()] | {"data": dict(), "id": _} | {"data": dict(), "annotations": list()}:
             return True
         case dict():
-            names = {*TOKEN_NAMES, *TEXT_NAMES, (reading.options.token_column or "").casefold()}
+            names = {*TOKEN_LIST_NAMES, (reading.options.token_column or "").casefold()} - {"sentences"}
             fields = (each for name, each in value.items() if name.casefold() in names)
             return any(isinstance(each[0] if each and isinstance(each, list) else each, str) for each in fields)
     return False

@@ -1,5 +1,6 @@
 """Whether what a reader took for labels looks like labels."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,6 +12,8 @@ from lexitag.data.text.labels import OUTSIDE, Scheme, split_label
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.errors import LexitagError
 
+_STRAY_WORD = re.compile(r"[^\W\d_]{3}[.!?]$|</?\w+>|\][({]|^\W/\w+$")
+"""The last word of a sentence, a piece of markup, or a mark with its tag attached."""
 _FEWEST_TO_JUDGE = 5
 _FEWEST_TO_EXPECT_REPEATS = 60
 
@@ -18,6 +21,8 @@ _FEWEST_TO_EXPECT_REPEATS = 60
 def other_content(tokens: Sequence[str], values: Sequence[str]) -> str | None:
     """What a column seems to hold if not labels, such as "free text". None if it may hold labels."""
     counts = Counter(values)
+    if 2 * sum(count == 1 and bool(_STRAY_WORD.search(value)) for value, count in counts.items()) > len(values):
+        return "words of running text, or markup"
     if len(values) < _FEWEST_TO_JUDGE or counts.keys() <= {*LIKE_O} or holds_spans(counts):
         return None
     if len(counts) == 1:

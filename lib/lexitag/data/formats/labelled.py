@@ -1,23 +1,27 @@
 """Reads a labelled file of any format, chosen by its extension and first rows."""
 
-import re
 from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
 
 from lexitag import limits
+from lexitag.data.formats.biomedical import read_bioc, read_pubtator
+from lexitag.data.formats.brackets import read_brackets
 from lexitag.data.formats.brat import read_brat
 from lexitag.data.formats.columns import read_columns
 from lexitag.data.formats.docbin import read_docbin
 from lexitag.data.formats.excel import read_xlsx
-from lexitag.data.formats.files import STANDARD_STREAM, Source, extension
+from lexitag.data.formats.files import STANDARD_STREAM, Source
 from lexitag.data.formats.json_files import read_json
 from lexitag.data.formats.label_checks import check_written_labels, label_warnings
 from lexitag.data.formats.label_repair import settle_labels
-from lexitag.data.formats.markup import TAG, read_inline
+from lexitag.data.formats.markup import read_inline
+from lexitag.data.formats.offsets import COUNTING_NAMES
 from lexitag.data.formats.reading import Reading, ReadOptions
+from lexitag.data.formats.recognising import format_of
 from lexitag.data.formats.records import read_parquet
-from lexitag.data.formats.spreadsheets import has_separators, holds_table, read_csv
+from lexitag.data.formats.slashes import read_slashes
+from lexitag.data.formats.spreadsheets import read_csv
 from lexitag.data.formats.ssf import read_ssf
 from lexitag.data.formats.treebanks import read_conllu
 from lexitag.data.formats.webanno import read_webanno
@@ -33,20 +37,31 @@ READERS: dict[str, Callable[[Reading], list[Sentence]]] = {
     "parquet": read_parquet,
     "brat": read_brat,
     "inline": read_inline,
+    "brackets": read_brackets,
+    "slashes": read_slashes,
+    "pubtator": read_pubtator,
+    "bioc": read_bioc,
     "ssf": read_ssf,
     "webanno": read_webanno,
     "xlsx": read_xlsx,
     "spacy": read_docbin,
 }
-_ALIASES = {"conll": "columns", "muc": "inline", **dict.fromkeys(("jsonl", "doccano", "label-studio"), "json")}
-_BY_EXTENSION = {".json": "json", ".jsonl": "json", ".ssf": "ssf", ".xlsx": "xlsx", ".xlsm": "xlsx", ".spacy": "spacy"}
-_CONLLU_ROW = re.compile(r"^1\t(?:[^\t\n]+\t){5}(?:[0-9]+|_)(?:\t[^\t\n]+){3}$", re.MULTILINE)
+_WITH_OFFSETS = ("json", "csv", "xlsx", "parquet", "pubtator", "bioc")
+_ALIASES = {
+    "conll": "columns",
+    "muc": "inline",
+    "rasa": "brackets",
+    **dict.fromkeys(("jsonl", "doccano", "label-studio"), "json"),
+}
 
 
 def read_labelled(
     path: Source, options: ReadOptions | None = None, like: Scheme | None = None, quiet: bool = False
 ) -> Dataset:
-    """Warnings are logged unless `quiet`. With `like`, labels are spans or plain tags as in that scheme."""
+    """Read a labelled file, and log its warnings unless `quiet`.
+
+    With `like`, the labels are read as spans or as plain tags, whichever that scheme has.
+    """
     reading = Reading(str(path), options or ReadOptions())
     data = read_dataset(reading, like)
     if not quiet:
@@ -58,10 +73,15 @@ def read_dataset(reading: Reading, like: Scheme | None = None) -> Dataset:
     """As `read_labelled`, leaving in `reading` what was chosen and why."""
     if reading.path != STANDARD_STREAM and not Path(reading.path).exists():
         raise reading.error("there is no such file.")
-    name = (reading.options.format or _format_of(reading)).lower()
+    name, _, counting = (reading.options.format or format_of(reading)).lower().partition(":")
     name = _ALIASES.get(name, name)
     if name not in READERS:
         raise LexitagError(f"unknown format {name}. {suggest(name, [*READERS, *_ALIASES])}")
+    if counting and counting not in COUNTING_NAMES:
+        raise LexitagError(f"unknown way of counting offsets {counting}. {suggest(counting, COUNTING_NAMES)}")
+    if counting and name not in _WITH_OFFSETS:
+        raise LexitagError(f"a way of counting offsets goes with these formats only: {', '.join(_WITH_OFFSETS)}.")
+    reading.format, reading.counting = name, counting or None
     sentences = READERS[name](reading)
     for sentence in sentences:
         check_sentence(sentence, reading.path)
@@ -76,7 +96,7 @@ def read_dataset(reading: Reading, like: Scheme | None = None) -> Dataset:
 
 
 def _number_documents(sentences: list[Sentence]) -> None:
-    """From 0, without gaps."""
+    """Number the documents from 0, without gaps."""
     for number, document in enumerate([list(run) for _, run in groupby(sentences, lambda each: each.document)]):
         for sentence in document:
             sentence.document = number
@@ -91,35 +111,3 @@ def check_sentence(sentence: Sentence, path: str) -> None:
             raise LexitagError(f"this token is over the limit of {limits.TOKEN_CHARACTERS:,} characters.", path, line)
         if not token:
             raise LexitagError("here is an empty token.", path, line)
-
-
-def _format_of(reading: Reading) -> str:
-    path, suffix = Path(reading.path), extension(reading.path)
-    if suffix == ".parquet" or (path.is_dir() and any(path.rglob("*.parquet"))):
-        return "parquet"
-    if suffix == ".ann" or path.is_dir() or (suffix == ".txt" and path.with_suffix(".ann").exists()):
-        return "brat"
-    if suffix in _BY_EXTENSION:
-        return _BY_EXTENSION[suffix]
-    if suffix in (".xls", ".ods", ".numbers"):
-        raise reading.error("of spreadsheets, .xlsx and CSV are read. Save this as one of those.")
-    head = reading.text[:50_000].replace("\r\n", "\n")
-    if head.lstrip().startswith("#FORMAT=WebAnno TSV 3"):
-        return "webanno"
-    if suffix == ".csv":
-        return "csv" if has_separators(head) or holds_table(reading.text, reading) else "columns"
-    first_row = re.search(r"(?m)^[^#\s].*\S", head)
-    is_plus = head.startswith("# global.columns") and not re.match(r".*= ID FORM LEMMA UPOS .* MISC *\n", head)
-    if suffix == ".conllu" and first_row and (is_plus or first_row[0].count("\t") not in (0, 9)):
-        return "columns"
-    if suffix == ".conllu" or (_CONLLU_ROW.search(head) and not is_plus):
-        return "conllu"
-    if suffix == ".conll":
-        return "columns"
-    if re.match(r'[\s\[]*\{\s*"[^"\n]*"\s*:|[\s\[]*\[\s*"[^\n]*",\s*\{\s*"', head):
-        return "json"
-    if re.search(r"(?im)^<sentence\b", head) and re.search(r"(?m)^[0-9.]+\s", head):
-        return "ssf"
-    if any(tag[1] and not head.startswith("\t", tag.end()) for tag in TAG.finditer(head)) or "<enamex" in head.lower():
-        return "inline"
-    return "csv" if holds_table(reading.text, reading) else "columns"

@@ -2,17 +2,20 @@
 
 import html
 import re
+from collections.abc import Sequence
 
 from lexitag import limits
 from lexitag.data.formats.reading import Reading
 from lexitag.data.formats.spans import Record, sentences_of
-from lexitag.data.text.labels import Span
+from lexitag.data.text.labels import OUTSIDE, Span
 from lexitag.data.text.sentence import Sentence
 
 TAG = re.compile(r"<(/?)([^\W\d][\w.:-]{0,99})(\s[^<>]{0,2000})?>")
 _TYPE = re.compile(r"""\btype\s*=\s*(?:"([^"]+)"|'([^']+)'|([^\s"']+))""", re.IGNORECASE)
 _MUC_TAGS = ("enamex", "timex", "numex")
 _STORY_TAGS = ("text", "txt", "headline", "hl")
+_HTML_TAG = re.compile(r"[abipu]|body|div|em|font|h[1-6]|head|html|li|script|span|strong|table|t[dhr]|[ou]l")
+_DECLARATION = re.compile(r"<\?xml[^<>]*>|<!DOCTYPE[^<>]*>", re.IGNORECASE)
 _LINE_NUMBER = re.compile(r"\t[0-9]+[ \t]*$", re.MULTILINE)
 _CHARACTER_REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-f]{1,6});", re.IGNORECASE)
 
@@ -22,7 +25,7 @@ def read_inline(reading: Reading) -> list[Sentence]:
 
     `<DOC>` starts a document.
     """
-    source = "\n".join(reading.lines())
+    source = _DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), "\n".join(reading.lines()))
     if 2 * len(_LINE_NUMBER.findall(source)) > len(re.findall(r"(?m)^.*\S", source)):
         source = _LINE_NUMBER.sub("", source)
         reading.notes.append("the number that ends each line was left out")
@@ -69,4 +72,35 @@ def read_inline(reading: Reading) -> list[Sentence]:
         line += tag[0].count("\n")
     if opened:
         raise reading.error(f"<{opened[-1][0]}> is never closed. Write a literal < as &lt;.", opened[-1][3])
+    for record in records:
+        record.spans = [span for span in record.spans if reading.options.label_map.get(span.label) != OUTSIDE]
+    if not is_muc:
+        _check_types(records, reading)
     return sentences_of(records, reading)
+
+
+def _check_types(records: Sequence[Record], reading: Reading) -> None:
+    """Refuse tags that lay a document out, or wrap all its other tags, unless the label map names them."""
+    marked = [record for record in records if record.spans]
+    for record in marked:
+        for _, _, name in record.spans:
+            if _HTML_TAG.fullmatch(name) and name not in reading.options.label_map:
+                raise _not_a_type(name, "is a tag of HTML", record.line, reading)
+    wrappers = [
+        record.spans[-1].label
+        for record in marked
+        if record.text[record.spans[-1].start : record.spans[-1].end].strip() == record.text.strip()
+    ]
+    is_wrapper = (
+        len(wrappers) == len(marked) and len(set(wrappers)) == 1 and wrappers[0] not in reading.options.label_map
+    )
+    if is_wrapper and any(len(record.spans) > 1 or "\n" in record.text for record in marked):
+        raise _not_a_type(wrappers[0], "wraps whole texts", marked[0].line, reading)
+
+
+def _not_a_type(name: str, reason: str, line: int, reading: Reading) -> Exception:
+    return reading.error(
+        f"<{name}> {reason}, so it seems to mark no entity. To ignore it, give --map {name}=O; "
+        f"if it is a type, --map {name}={name}.",
+        line,
+    )

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from lexitag.data.formats.mentions import is_word_edge
 from lexitag.data.formats.reading import Reading
 from lexitag.data.formats.spans import Record
 from lexitag.data.text.labels import Span
@@ -16,7 +17,7 @@ class Offsets:
     """Conversions for the spans of one text."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
+        self.text = text
 
     def from_utf16(self, span: Span) -> Span:
         """JavaScript and Java count a character past U+FFFF, such as an emoji, twice."""
@@ -32,17 +33,23 @@ class Offsets:
         start, end = (offset + bisect_left(self._line_ends, offset) for offset in span[:2])
         return Span(start, end, span.label)
 
+    def from_bytes(self, span: Span) -> Span:
+        """Programs in C and Go count the bytes of UTF-8. An offset past the text's end stays past it."""
+        encoded = self.text.encode(errors="replace")
+        start, end = (len(encoded[:at].decode(errors="ignore")) + max(at - len(encoded), 0) for at in span[:2])
+        return Span(start, end, span.label)
+
     def from_inclusive(self, span: Span) -> Span:
         return span._replace(end=span.end + 1)
 
     def quotes(self, span: Span, quote: str) -> bool:
         """Whether this is the span's text. Label Studio writes a line end in it as a backslash and an n."""
-        words = self._text[span.start : span.end].split()
+        words = self.text[span.start : span.end].split()
         return words == quote.split() or words == re.sub(r"\\[nr]", " ", quote).split()
 
     @cached_property
     def _wide(self) -> list[int]:
-        return [found.start() for found in _TWO_UNITS.finditer(self._text)]
+        return [found.start() for found in _TWO_UNITS.finditer(self.text)]
 
     @cached_property
     def _units(self) -> list[int]:
@@ -50,7 +57,7 @@ class Offsets:
 
     @cached_property
     def _line_ends(self) -> list[int]:
-        return [found.start() - before for before, found in enumerate(re.finditer("\r\n", self._text))]
+        return [found.start() - before for before, found in enumerate(re.finditer("\r\n", self.text))]
 
 
 Conversion = Callable[[Offsets, Span], Span]
@@ -58,7 +65,16 @@ CONVERSIONS: dict[Conversion, str] = {
     Offsets.from_utf16: "spans whose offsets count UTF-16 units",
     Offsets.from_inclusive: "spans whose ends are inclusive",
     Offsets.from_short_line_ends: "spans whose offsets count CRLF as one character",
+    Offsets.from_bytes: "spans whose offsets count bytes",
 }
+COUNTINGS: dict[str, Conversion] = {
+    "characters": lambda offsets, span: span,
+    "characters-inclusive": Offsets.from_inclusive,
+    "utf16": Offsets.from_utf16,
+    "bytes": Offsets.from_bytes,
+}
+COUNTING_NAMES = (*COUNTINGS, "tokens", "tokens-inclusive", "strings")
+"""What may follow a colon in --format."""
 
 
 def convert_unquoted(records: Sequence[Record], is_from_browser: bool, reading: Reading) -> None:
@@ -76,11 +92,12 @@ def convert_unquoted(records: Sequence[Record], is_from_browser: bool, reading: 
         return sum(_misfits(text, span) for text, span in spans)
 
     conversion: Conversion
-    cut_ends = sum(_cuts_cased_word(text, span.end) for text, span in written)
-    if cut_ends >= max(2, 0.8 * len(written)) and misfits(converted(Offsets.from_inclusive)) <= 0.1 * len(written):
+    if _ends_are_inclusive(written):
         conversion = Offsets.from_inclusive
     elif misfits(converted(Offsets.from_utf16)) < misfits(written) + is_from_browser:
         conversion = Offsets.from_utf16
+    elif misfits(written) >= max(2, 0.2 * len(written)) and not misfits(converted(Offsets.from_bytes)):
+        conversion = Offsets.from_bytes
     else:
         return
     for record in records:
@@ -89,6 +106,17 @@ def convert_unquoted(records: Sequence[Record], is_from_browser: bool, reading: 
         if moved := sum(new != old for new, old in zip(spans, record.spans, strict=True)):
             reading.count(CONVERSIONS[conversion], record.line, moved)
         record.spans = spans
+
+
+def _ends_are_inclusive(spans: Sequence[tuple[str, Span]]) -> bool:
+    """Whether most spans stop one character short of a word's end, or several would otherwise be empty."""
+    if any(span.end >= len(text) for text, span in spans):
+        return False
+    empty = sum(span.start == span.end for _, span in spans)
+    short = sum(not is_word_edge(text, span.end) for text, span in spans)
+    still_cut = sum(not is_word_edge(text, span.end + 1) or text[span.end].isspace() for text, span in spans)
+    is_likely = short >= max(2, 0.8 * len(spans)) or empty >= max(2, 0.01 * len(spans))
+    return is_likely and still_cut <= 0.1 * len(spans)
 
 
 def check_offsets(records: Sequence[Record], reading: Reading) -> None:
@@ -101,8 +129,8 @@ def check_offsets(records: Sequence[Record], reading: Reading) -> None:
     lines = [line for at_start, at_end, line in cuts if at_start or at_end]
     if len(lines) >= max(4, 0.6 * len(cuts)) and sum(at_start for at_start, _, _ in cuts) >= 0.25 * len(cuts):
         raise reading.error(
-            f"{len(lines):,} of {len(cuts):,} spans start or end inside a word. Their offsets must count the text's "
-            "characters, not tokens or bytes.",
+            f"{len(lines):,} of {len(cuts):,} spans start or end inside a word, so they seem not to count "
+            f"characters. {reading.counting_advice}",
             lines[0],
         )
 

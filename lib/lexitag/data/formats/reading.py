@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from lexitag.data.formats.files import split_lines, whole_text
 from lexitag.data.text.tokeniser import Tokeniser
@@ -13,7 +14,8 @@ from lexitag.errors import LexitagError
 log = logging.getLogger(__name__)
 
 TOKEN_NAMES = ("token", "tokens", "word", "words", "form")
-TEXT_NAMES = ("text", "content", "sentence", "data")
+TEXT_NAMES = ("text", "content", "sentence", "data", "input")
+TOKEN_LIST_NAMES = (*TOKEN_NAMES, "tokenized_text", "tokenised_text", "sentences", *TEXT_NAMES)
 LABEL_NAMES = ("label", "labels", "ner_tags", "ner_tag", "ner", "tag", "tags", "pos_tags", "upos", "pos")
 TITLE_ROWS = 20
 """A header is looked for in this many rows."""
@@ -24,6 +26,7 @@ UNLABELLED_RECORDS = "records that nobody has labelled, left out"
 @dataclass(frozen=True)
 class ReadOptions:
     format: str | None = None
+    """A reader's name. After a colon it may say how offsets count, as in `json:tokens-inclusive`."""
     encoding: str = "utf-8"
     token_column: str | None = None
     """A name, or a number from 0."""
@@ -34,6 +37,8 @@ class ReadOptions:
     """For spans over text: a record is one sentence, whatever marks it holds."""
     split: str | None = None
     """For a folder of Parquet files that holds several splits: `train`, `dev`, `test` or `all`."""
+    tokeniser: Mapping[str, Any] = field(default_factory=dict)
+    """For spans over text: the values of a [tokeniser] section, by which the text is split into tokens."""
 
 
 class Reading:
@@ -44,6 +49,9 @@ class Reading:
         self.options = options
         self.tokeniser = tokeniser
         """What splits running text, if not the default one."""
+        self.format = ""
+        self.counting: str | None = None
+        """How the spans' offsets count, if the user has said so."""
         self.notes: list[str] = []
         self.choices: dict[str, str] = {}
         """What was taken for the `tokens`, `labels`, `scheme` and `outside`, and why."""
@@ -54,6 +62,14 @@ class Reading:
     def text(self) -> str:
         return whole_text(self.path, self.options.encoding)
 
+    @property
+    def counting_advice(self) -> str:
+        """The sentence that ends a message about offsets that do not fit."""
+        return (
+            f"Say how the offsets count: --format {self.format}:tokens, or after the colon tokens-inclusive, "
+            "characters, characters-inclusive, utf16 or bytes."
+        )
+
     def lines(self) -> Iterator[str]:
         step = 1 << 20
         return split_lines((self.text[at : at + step] for at in range(0, len(self.text), step)), self.path)
@@ -62,7 +78,7 @@ class Reading:
         return LexitagError(message, self.path, line)
 
     def count(self, what: str, line: int, times: int = 1) -> None:
-        """Everything of one kind ends up in one warning."""
+        """Count something to warn of. All that has the same description ends up in one warning."""
         self._counts[what] += times
         self._first_lines.setdefault(what, line)
 

@@ -25,15 +25,17 @@ def read_records(records: Numbered, reading: Reading, tag_names: Mapping[str, An
         return []
     fields = list(dict.fromkeys(name for task in tasks for name in task.values))
     lists = [name for name in fields if any(_is_plain_list(task.values.get(name)) for task in tasks)]
-    choice, spans = reading.options.token_column, span_fields(tasks)
+    choice, spans = reading.options.token_column, span_fields(tasks, reading)
     wanted = [choice.casefold()] if choice else [*TOKEN_NAMES, *TEXT_NAMES]
     token = next((name for name in wanted if name in lists), next((name for name in wanted if name in fields), None))
     has_text = any(isinstance(tasks[0].values.get(name), str) for name in TEXT_NAMES)
     labels = [name for name in fields if name != token and (name in lists or _holds_joined_labels(tasks, name))]
     if label_choice := reading.options.label_column:
-        has_lists = label_choice.casefold() not in spans and (token in lists or label_choice.casefold() in labels)
+        name = label_choice.casefold()
+        has_lists = name.split(".")[-1] not in spans and (token in lists or name in labels)
     elif token in lists:
-        has_lists = not (spans and has_text and set(labels).isdisjoint(LABEL_NAMES[:5]))
+        has_tags = not has_text and any(holds_spans(_counts(tasks, name)) for name in labels)
+        has_lists = not spans or has_tags or not set(labels).isdisjoint(LABEL_NAMES[:5])
     else:
         has_lists = not spans and any(holds_spans(_counts(tasks, name)) or name in LABEL_NAMES for name in labels)
     if token and has_lists:

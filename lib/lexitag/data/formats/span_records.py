@@ -1,158 +1,244 @@
-"""Records of a text and its spans, as annotation tools export them."""
+"""Records of a text and its entities, as annotation tools export them and language models answer."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from lexitag.data.formats.label_spelling import UNLABELLED
-from lexitag.data.formats.offsets import CONVERSIONS, Offsets, check_offsets, convert_unquoted
-from lexitag.data.formats.reading import TEXT_NAMES, UNLABELLED_RECORDS, Reading
-from lexitag.data.formats.spans import Record, sentences_of
-from lexitag.data.formats.tasks import Task, first_value
-from lexitag.data.text.labels import Span
+from lexitag.data.formats.mentions import find_mentions
+from lexitag.data.formats.placing import Unplaced, placed_records
+from lexitag.data.formats.reading import TEXT_NAMES, TOKEN_LIST_NAMES, UNLABELLED_RECORDS, Reading
+from lexitag.data.formats.span_search import Found, find_entities, parsed
+from lexitag.data.formats.spans import sentences_of
+from lexitag.data.formats.tasks import Task
 from lexitag.data.text.sentence import Sentence
 
-_SPAN_FIELDS = ("label", "labels", "entities", "spans", "ner")
-_TYPE_FIELDS = ("labels", "label", "type", "tag", "entity_type", "entity_group", "category", "class", "entity")
-_START_FIELDS = ("start", "start_offset", "start_char", "begin", "start_idx", "start_index", "start_position")
-_END_FIELDS = ("end", "end_offset", "end_char", "end_idx", "end_index", "end_position")
-_PAIR_FIELDS = ("span", "offsets", "offset")
-_MALFORMED = (AttributeError, LookupError, OverflowError, TypeError, ValueError)
+_USUAL_FIELDS = ("label", "labels", "entities", "spans", "ner")
+_SAMPLE_RECORDS = 200
+
+Field = tuple[str, ...]
+"""The keys that lead to a record's entities. It is empty if the record's own keys describe them."""
 
 
-def span_fields(tasks: Sequence[Task]) -> list[str]:
-    """The fields in which some record has a span."""
-    lists = ((name, value) for task in tasks for name, value in task.values.items() if isinstance(value, list))
-    return list(dict.fromkeys(name for name, items in lists if items and name != "tokens" and _is_span(items[0])))
+@dataclass
+class _Searched:
+    """A record with everything in it that may be an entity."""
+
+    task: Task
+    text: str
+    text_field: str | None
+    tokens: list[list[str]] | None
+    found: list[Found]
+
+    def entities(self, field: Field) -> list[Found]:
+        return [each for each in self.found if each.path == field and each.kind != "empty"]
+
+
+def span_fields(tasks: Sequence[Task], reading: Reading) -> list[str]:
+    """The keys under which a sample of the records has entities with their own offsets or types."""
+    nested = [task for task in tasks if any(map(_is_nested, task.record.values()))][:_SAMPLE_RECORDS]
+    found = (each for task in nested for each in _search(task, reading).found if each.kind == "entity")
+    return [key for each in found if each.start is not None or not each.is_typed_by_key for key in each.path]
+
+
+def holds_entities(tasks: Sequence[Task], reading: Reading) -> bool:
+    """Whether these records can be read as texts with entities."""
+    searched = [_search(task, reading) for task in tasks]
+    _drop_other_strings(searched)
+    return bool(_entity_fields(searched))
 
 
 def read_span_records(tasks: Sequence[Task], reading: Reading) -> list[Sentence]:
-    fields = _chosen_fields(tasks, reading)
-    records, unquoted = [], []
-    is_from_browser = False
-    for task in tasks:
-        text = _text(task, reading)
-        field = next((name for name in fields if task.values.get(name)), None)
-        if field is None and not task.is_done and not any(task.values.get(name) == [] for name in fields):
-            reading.count(UNLABELLED_RECORDS, task.line)
+    searched = [_search(task, reading) for task in tasks]
+    for each in searched:
+        if each.text_field is None:
+            message = f"{each.task.name} has no text among {', '.join(each.task.values)}."
+            raise reading.error(f"{message} Name its field with --token-column.", each.task.line)
+    reading.choices["tokens"] = f"field {searched[0].text_field}"
+    _drop_other_strings(searched)
+    fields = _chosen_fields(searched, reading)
+    has_a_span_a_row = fields == [()] and not any(one.is_typed_by_key for each in searched for one in each.entities(()))
+    records: dict[Any, Unplaced] = {}
+    for number, each in enumerate(searched):
+        entities = _entities(each, fields, reading)
+        if entities is None:
+            reading.count(UNLABELLED_RECORDS, each.task.line)
             continue
-        try:
-            items = task.values[field] if field else []
-            quoted = [each for item in items for each in _spans(item, task.line, reading)]
-        except _MALFORMED as error:
-            raise reading.error(
-                f"each span of {task.name} needs a start, an end and a label. If the spans are not under {field}, "
-                "name their field with --label-column.",
-                task.line,
-            ) from error
-        offsets = Offsets(text)
-        spans = [_as_quoted(span, quote, offsets, task, reading) for span, quote in quoted]
-        records.append((task, Record(text, task.line, spans, document=task.document)))
-        if quoted and all(quote is None for _, quote in quoted):
-            unquoted.append(records[-1][1])
-            is_from_browser |= "start_offset" in items[0] or (field in ("label", "labels") and type(items[0]) is list)
-    convert_unquoted(unquoted, is_from_browser, reading)
-    for task, record in records:
-        for start, end, _ in record.spans:
-            if not 0 <= start <= end <= len(record.text):
-                message = f"{task.name} has a span from {start} to {end}, in a text of {len(record.text)}."
-                raise reading.error(message, task.line)
-    check_offsets(unquoted, reading)
-    return sentences_of([record for _, record in records], reading)
+        key = re.sub(r"\s", " ", each.text) if has_a_span_a_row else number
+        records.setdefault(key, Unplaced(each.task, each.text, each.tokens, [])).entities.extend(entities)
+    return sentences_of(placed_records(list(records.values()), reading), reading)
 
 
-def _chosen_fields(tasks: Sequence[Task], reading: Reading) -> list[str]:
-    """Those to read, of which a record's first that is filled counts."""
-    present = list(dict.fromkeys(name for task in tasks for name in task.values))
-    if choice := reading.options.label_column:
-        if choice.casefold() not in present:
+def _is_nested(value: Any) -> bool:
+    value = parsed(value)
+    return isinstance(value, dict) or (
+        isinstance(value, list) and any(isinstance(each, list | tuple | dict) for each in value[:1])
+    )
+
+
+def _search(task: Task, reading: Reading) -> _Searched:
+    choice = (reading.options.token_column or "").casefold()
+    texts = {name: value for name, value in task.values.items() if isinstance(value, str)}
+    lists = (name for name in ([choice] if choice else TOKEN_LIST_NAMES) if _token_lists(task.values.get(name)))
+    token_field = next(lists, None)
+    names = [name for name in ([choice] if choice else TEXT_NAMES) if name in texts][:1]
+    own = [name.casefold() for name in task.record]
+    if token_field in own:  # a text further down is then an entity's
+        names = [name for name in names if name in own]
+    if not (names or choice or token_field):
+        prose = {name: text for name, text in texts.items() if " " in text.strip() and parsed(text) is text}
+        longest = max(prose.values(), key=len, default="")
+        names = [name for name, text in prose.items() if text == longest or text not in longest]
+    text_field = names[0] if len(names) == 1 else token_field
+    tokens = _token_lists(task.values[token_field]) if token_field else None
+    text = texts.get(text_field or "", " ".join(token for sentence in tokens or [] for token in sentence))
+    found = find_entities(_without(task.record, {text_field, token_field}), text)
+    return _Searched(task, text, text_field, tokens, found)
+
+
+def _without(record: dict[str, Any], names: set[str | None]) -> dict[str, Any]:
+    """The record without the fields of these names, which may be one level down."""
+    kept = {key: value for key, value in record.items() if key.casefold() not in names or isinstance(value, dict)}
+    if len(kept) < len(record):
+        return kept
+    return {key: _without(value, names) if isinstance(value, dict) else value for key, value in kept.items()}
+
+
+def _token_lists(value: Any) -> list[list[str]] | None:
+    """A list of tokens, or a list of such lists, as sentences. None for any other value."""
+    if not isinstance(value, list) or not value:
+        return None
+    sentences = value if isinstance(value[0], list) else [value]
+    is_tokens = all(isinstance(each, list) and all(isinstance(token, str) for token in each) for each in sentences)
+    return sentences if is_tokens else None
+
+
+def _mostly_in_text(strings: Sequence[tuple[str, str | None]]) -> bool:
+    """Whether at least half of a sample of these pairs have their words in their text."""
+    sample = strings[:: len(strings) // _SAMPLE_RECORDS + 1]
+    return 2 * sum(bool(find_mentions(text, words or "")) for text, words in sample) >= len(sample)
+
+
+def _drop_other_strings(searched: Sequence[_Searched]) -> None:
+    """Decide whether the records' own keys describe one entity each or name types, and drop what is neither.
+
+    A key names a type only if its strings are mostly in the texts.
+    """
+    strings, rows = defaultdict(list), []
+    for each in searched:
+        for one in each.entities(()):
+            if one.kind == "entity" and not one.is_typed_by_key:
+                rows.append((each.text, one))
+            elif one.is_typed_by_key and one.start is None:
+                strings[one.labels[0]].append((each.text, one.quote))
+    has_offsets = any(one.start is not None for _, one in rows)
+    has_rows = has_offsets or (bool(rows) and _mostly_in_text([(text, one.quote) for text, one in rows]))
+    others = {key for key, pairs in strings.items() if not _mostly_in_text(pairs)}
+
+    def is_kept(one: Found) -> bool:
+        return (not has_rows and one.labels[0] not in others) if one.is_typed_by_key else has_rows
+
+    for each in searched:
+        each.found = [one for one in each.found if one.path or is_kept(one)]
+
+
+def _entity_fields(searched: Sequence[_Searched]) -> dict[Field, int]:
+    """The fields that hold entities, each with a rank: offsets go before strings, and a stated type before a key."""
+    by_field = defaultdict(list)
+    for each in searched:
+        for one in each.found:
+            if one.kind in ("entity", "rejected"):
+                by_field[one.path].append((each.text, one))
+    ranks = {}
+    for field, pairs in by_field.items():
+        has_offsets = any(one.start is not None for _, one in pairs)
+        if (
+            has_offsets
+            or field[-1:] in [(), ("entities",)]
+            or _mostly_in_text([(text, one.quote) for text, one in pairs])
+        ):
+            is_typed_by_key = all(one.is_typed_by_key for _, one in pairs)
+            ranks[field] = 2 * (not has_offsets) + is_typed_by_key + 2 * (is_typed_by_key and not field)
+    return ranks
+
+
+def _chosen_fields(searched: Sequence[_Searched], reading: Reading) -> list[Field]:
+    """The fields to read. Of these, the first that a record has filled counts."""
+    ranks = _entity_fields(searched)
+    paths = list(dict.fromkeys(one.path for each in searched for one in each.found))
+    present = list(dict.fromkeys(name for each in searched for name in each.task.values))
+    if choice := (reading.options.label_column or "").casefold():
+        named = [path for path in ranks if _is_named(path, choice)] or [
+            path for path in paths if _is_named(path, choice)
+        ]
+        if not named and choice not in present:
             raise reading.error(f"no record has a field {choice}. They have {', '.join(present)}.")
-        reading.choices["labels"] = f"field {choice}, as given"
-        return [choice.casefold()]
-    found = span_fields(tasks)
-    fields = [name for name in _SPAN_FIELDS if name in found] or [name for name in found if name != "predictions"]
-    if len(fields) > 1 and fields[0] not in _SPAN_FIELDS:
-        raise reading.error(f"the fields {' and '.join(fields)} hold spans. Name the right one with --label-column.")
+        fields = _likeliest({path: ranks.get(path, 0) for path in named}, searched, reading)
+        fields = fields or [() if () in ranks else (choice,)]
+        reading.choices["labels"] = f"{_title(fields[0])}, as given"
+        return fields
+    ranks = {field: rank for field, rank in ranks.items() if "predictions" not in field}
+    fields = _likeliest(ranks, searched, reading)
     if not fields:
-        fields = [name for name in present if name in _SPAN_FIELDS or any(t.values.get(name) == [] for t in tasks)]
-    if not fields and not any(task.is_done for task in tasks):
+        empty = {one.path for each in searched for one in each.found if one.kind == "empty"}
+        fields = [path for path in paths if path in empty or (path and path[-1] in _USUAL_FIELDS)]
+    if not fields and not any(each.task.is_done for each in searched):
         raise reading.error(
-            f"no field holds spans with a start, an end and a label, among {', '.join(present)}. "
-            "Name the labels' field with --label-column."
+            "no field holds spans with a start, an end and a label, or entities' words that are in the text, among "
+            f"{', '.join(present)}. Name the labels' field with --label-column."
         )
-    if others := [name for name in found if name != "predictions" and name not in fields[:1]]:
-        reading.notes.append(f"spans were read from {fields[0]}; {', '.join(others)} holds spans too (--label-column)")
-    reading.choices["labels"] = f"field {fields[0]}, which holds spans" if fields else "no field"
+    if others := [".".join(field) for field in ranks if field and field not in fields[:1]]:
+        reading.notes.append(
+            f"spans were read from {_title(fields[0])}; {', '.join(others)} holds spans too (--label-column)"
+        )
+    if fields == [()]:
+        keys = (one.labels[0] for each in searched for one in each.entities(()) if one.is_typed_by_key)
+        if types := ", ".join(dict.fromkeys(keys)):
+            reading.notes.append(f"these fields were read as types of entity: {types}. --map NAME=O leaves one out")
+    reading.choices["labels"] = f"{_title(fields[0])}, which holds spans" if fields else "no field"
     return fields
 
 
-def _text(task: Task, reading: Reading) -> str:
-    texts = {name: value for name, value in task.values.items() if isinstance(value, str)}
-    choice = reading.options.token_column
-    names = [name for name in ([choice.casefold()] if choice else TEXT_NAMES) if name in texts][:1]
-    names = names or [name for name, text in texts.items() if not choice and " " in text.strip()]
-    if len(names) != 1:
-        message = f"{task.name} has no text among {', '.join(task.values)}. Name its field with --token-column."
-        raise reading.error(message, task.line)
-    reading.choices.setdefault("tokens", f"field {names[0]}, split by the default tokeniser")
-    return texts[names[0]]
+def _is_named(field: Field, choice: str) -> bool:
+    return f".{choice}." in f".{'.'.join(field)}."
 
 
-def _is_span(item: Any) -> bool:
-    try:
-        return bool(_places(item)) and (not isinstance(item, dict) or not item.keys().isdisjoint(_TYPE_FIELDS))
-    except _MALFORMED:
-        return False
+def _title(field: Field) -> str:
+    return f"field {'.'.join(field)}" if field else "each record's own fields"
 
 
-def _places(item: Any) -> list[tuple[int, int, str | None]]:
-    """The start, end and quoted text of each of an item's stretches. DataTurks has `points`, with inclusive ends."""
-    places: list[tuple[int, int, str | None]]
-    if isinstance(item, list | tuple):
-        start, end, label, *_ = item
-        places = [(_offset(start), _offset(end), None)] if isinstance(label, str | int) else []
-    elif "points" in item:
-        places = [(start, end + 1, quote) for point in item["points"] for start, end, quote in _places(point)]
-    else:
-        start, end = first_value(item, _PAIR_FIELDS) or (
-            first_value(item, _START_FIELDS),
-            first_value(item, _END_FIELDS),
-        )
-        places = [(_offset(start), _offset(end), item["text"] if isinstance(item.get("text"), str) else None)]
-    if not places:
-        raise TypeError
-    return places
+def _likeliest(ranks: dict[Field, int], searched: Sequence[_Searched], reading: Reading) -> list[Field]:
+    """The fields of the best rank, those with a usual name first. Two that nothing tells apart are refused."""
+    best = [field for field, rank in ranks.items() if rank == min(ranks.values())]
+    fields = [field for name in _USUAL_FIELDS for field in best if field[-1:] == (name,)]
+    rivals = [field for field in fields if field[-1] == fields[0][-1]] or best
+    if any(sum(bool(each.entities(field)) for field in rivals) > 1 for each in searched):
+        names = " and ".join(".".join(field) or "of the record itself" for field in rivals)
+        raise reading.error(f"the fields {names} hold spans. Name the right one with --label-column.")
+    return fields or best
 
 
-def _offset(value: Any) -> int:
-    """A whole number, which a data frame may have saved as 12.0 or "12"."""
-    if isinstance(value, bool) or not float(value).is_integer():
-        raise ValueError
-    return int(float(value))
-
-
-def _spans(item: Any, line: int, reading: Reading) -> Iterator[tuple[Span, str | None]]:
-    places = _places(item)
-    labels = first_value(item, _TYPE_FIELDS) if isinstance(item, Mapping) else item[2]
-    if isinstance(item, Mapping) and item.get("answer", "accept") != "accept":
-        reading.count("spans that were rejected, left out", line)
-        return
-    if labels == []:
-        labels = UNLABELLED
-    label, *others = labels if isinstance(labels, list) else [labels]
-    if not isinstance(label, str | int) or not str(label).strip():
-        raise TypeError
-    if others:
-        reading.count("spans with several labels, of which the first was read", line)
-    for start, end, quote in places:
-        yield Span(start, end, str(label).strip()), quote
-
-
-def _as_quoted(span: Span, quote: str | None, offsets: Offsets, task: Task, reading: Reading) -> Span:
-    """The span, counted in whichever way makes it cover the text that it quotes."""
-    if quote is None or offsets.quotes(span, quote):
-        return span
-    for conversion, what in CONVERSIONS.items():
-        if offsets.quotes(converted := conversion(offsets, span), quote):
-            reading.count(f"{what}, as their quotes show", task.line)
-            return converted
-    raise reading.error(f"{task.name} quotes {quote!r}, but other text stands at that span's offsets.", task.line)
+def _entities(record: _Searched, fields: Sequence[Field], reading: Reading) -> list[Found] | None:
+    """A record's entities, or None if nobody has labelled it."""
+    task = record.task
+    field = next((field for field in fields if record.entities(field)), None)
+    if field is None:
+        empty = [each.path for each in record.found if each.kind == "empty"]
+        says_none = any(path[: len(field)] == field[: len(path)] for path in empty for field in fields)
+        return [] if task.is_done or says_none or () in fields else None
+    entities = []
+    for each in record.entities(field):
+        if each.kind == "rejected":
+            reading.count("spans that were rejected, left out", task.line)
+        elif each.kind == "unreadable" or not each.labels:
+            raise reading.error(
+                f"each span of {task.name} needs a start, an end and a label, or its words and a label. If the spans "
+                f"are not in {_title(field)}, name their field with --label-column.",
+                task.line,
+            )
+        else:
+            if len(each.labels) > 1:
+                reading.count("spans with several labels, of which the first was read", task.line)
+            entities.append(each)
+    return entities

@@ -6,13 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 
+import regex
+
 from lexitag.data.formats.label_spelling import UNLABELLED
 from lexitag.data.formats.reading import Reading
-from lexitag.data.text.labels import Scheme, Span, labels_of
+from lexitag.data.text.conventions import IDEOGRAPH
+from lexitag.data.text.labels import OUTSIDE, Scheme, Span, labels_of
 from lexitag.data.text.sentence import Sentence
 from lexitag.data.text.tokeniser import Tokeniser
 
 _STOP_APART = re.compile(r"\s[.,;?!।](?!\S)")
+_IDEOGRAPHS_JOINED = regex.compile(rf"{IDEOGRAPH}(?={IDEOGRAPH})")
+_IDEOGRAPHS_APART = regex.compile(rf"{IDEOGRAPH} (?={IDEOGRAPH})")
 _STOP_ATTACHED = re.compile(r"\S[.,;?!।](?!\S)")
 
 
@@ -30,25 +35,35 @@ class Record:
     """The offsets of each sentence's tokens, where the file gives them."""
     lines: dict[int, int] = field(default_factory=dict)
     """From a given token's start to its line."""
+    is_partial: bool = False
+    """Whether it may have entities besides its spans, so that the tokens outside them are left open."""
+
+
+@dataclass(slots=True)
+class TextSentence(Sentence):
+    """A sentence whose file gave only text. Its tokens follow the gold spans, so a model is scored on its `text`."""
+
+    gap: str = "\n\n"
+    """What stands between the sentence before and this one. A blank line parts two records."""
 
 
 def sentences_of(records: Sequence[Record], reading: Reading) -> list[Sentence]:
-    """Records whose spans cover nearly all their words hold fields: they stay whole, and get plain tags."""
+    """Split records into labelled sentences.
+
+    If the spans cover nearly all words, they are fields, as of a citation: each record stays whole, with plain tags.
+    """
     records = [record for record in records if record.text.strip()]
     for record in records:
         record.spans = _outermost(record, reading)
     covered = sum(_letters(record.text[start:end]) for record in records for start, end, _ in record.spans)
     has_fields = covered > 0.98 * sum(_letters(record.text) for record in records)
     has_fields &= sum(len(record.spans) for record in records) > 2 * len(records) and not any(r.tokens for r in records)
-    sample = "\n".join(record.text for record in records[:2000])
-    tokenised = len(_STOP_APART.findall(sample)) > 4 * len(_STOP_ATTACHED.findall(sample))
     whole = has_fields or reading.options.whole_records
-    tokeniser = Tokeniser().declared(tokenised, sentence_per_line=tokenised)
-    tokeniser = reading.tokeniser if reading.tokeniser and not tokenised else tokeniser
-    sentences = []
+    tokeniser = _tokeniser("\n".join(record.text for record in records[:2000]), reading)
+    sentences: list[Sentence] = []
     for record in records:
         parts = record.tokens or tokeniser.offsets(record.text)
-        line, counted = record.line, 0
+        line, counted, last_end = record.line, 0, 0
         for offsets in _regrouped([list(chain(*parts))] if whole else parts, record, reading):
             lines = []
             for start, _ in offsets:
@@ -60,13 +75,30 @@ def sentences_of(records: Sequence[Record], reading: Reading) -> list[Sentence]:
                 _token_spans(offsets, record.spans), len(tokens), Scheme.PLAIN if has_fields else Scheme.IOB2
             )
             labels = [UNLABELLED if label.endswith(UNLABELLED) else label for label in labels]
+            if record.is_partial:
+                labels = [UNLABELLED if label == OUTSIDE else label for label in labels]
             text = record.text[offsets[0][0] : offsets[-1][1]]
-            sentences.append(Sentence(tokens, labels, (), lines, text, record.document))
-    if len(sentences) != len(records) and not tokenised and not records[0].tokens:
+            if record.tokens:
+                sentences.append(Sentence(tokens, labels, (), lines, text, record.document))
+            else:
+                gap = record.text[last_end : offsets[0][0]] if last_end else "\n\n"
+                sentences.append(TextSentence(tokens, labels, (), lines, text, record.document, gap=gap))
+            last_end = offsets[-1][1]
+    if len(sentences) != len(records) and not tokeniser.conventions.tokenised and not records[0].tokens:
         reading.notes.append(
             f"{len(records):,} records were split into {len(sentences):,} sentences; --whole-records keeps them whole"
         )
     return sentences
+
+
+def _tokeniser(sample: str, reading: Reading) -> Tokeniser:
+    """The tokeniser for a file with this text: the reading's own, or else one that fits it and obeys the options."""
+    is_tokenised = len(_STOP_APART.findall(sample)) > 4 * len(_STOP_ATTACHED.findall(sample))
+    if reading.tokeniser and not is_tokenised:
+        return reading.tokeniser
+    is_unspaced = len(_IDEOGRAPHS_JOINED.findall(sample)) > 10 * len(_IDEOGRAPHS_APART.findall(sample))
+    fitting = {"tokenised": is_tokenised, "sentence_per_line": is_tokenised, "split_ideographs": is_unspaced}
+    return Tokeniser.from_values(fitting | dict(reading.options.tokeniser))
 
 
 def _letters(text: str) -> int:

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 from lexitag import limits
 from lexitag.data.formats.column_choice import SENTENCE_NAME
 from lexitag.data.formats.reading import TITLE_ROWS, TOKEN_NAMES, Reading
-from lexitag.data.formats.tables import Row, has_header_names, holds_records, read_table
+from lexitag.data.formats.tables import Row, has_header_names, holds_records, holds_texts, read_table
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
 
@@ -66,7 +66,11 @@ def holds_table(head: str, reading: Reading) -> bool:
     if separator is None:
         lines = [line for line in head[:20_000].splitlines()[:200] if line.strip(",; ")]
         return 2 * sum(bool(_HEADLESS_ROW.fullmatch(line.strip())) for line in lines) > len(lines)
-    return separator != "\t" or holds_records(_first_rows(head, separator, 200)[1:])
+    if separator != "\t":
+        return True
+    rows = _first_rows(head, separator, 200)
+    start = next(place for place, (_, row) in enumerate(rows) if has_header_names(row, reading))
+    return holds_records(rows[1:]) or holds_texts(rows[start][1], rows[start + 1 :], reading)
 
 
 def read_csv(reading: Reading) -> list[Sentence]:

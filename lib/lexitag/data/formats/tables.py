@@ -25,12 +25,16 @@ from lexitag.data.formats.column_choice import (
 from lexitag.data.formats.label_spelling import holds_spans, is_span_label
 from lexitag.data.formats.reading import TEXT_NAMES, TITLE_ROWS, TOKEN_NAMES, Reading
 from lexitag.data.formats.records import read_records
+from lexitag.data.formats.span_records import holds_entities
+from lexitag.data.formats.tasks import Numbered, labelled_tasks
 from lexitag.data.text.sentence import Sentence
 
 Row = tuple[int, list[str]]
 """A line and its cells."""
 
 _SAMPLE_ROWS = 5000
+_PROSE = re.compile(r"\S\s+\S|[\u0e00-\u0eff\u3040-\u9fff]{6}")
+"""Two words, or a long run of a script without spaces."""
 _ITEM = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?[0-9]++""")
 _FLAT_LIST = re.compile(rf"\[(?:[\s,]*+(?:{_ITEM.pattern}))*+[\s,]*+\]")
 _LIST = re.compile(r"""\[\s*+(?:["'{(\[].*|-?[0-9]+[\s,].*)?\]""", re.DOTALL)
@@ -77,10 +81,29 @@ def read_table(rows: Sequence[Row], reading: Reading) -> list[Sentence]:
         )
     names = [value.casefold() for value in sample[0]]
     body = _even([row for row in rows if row[0] > filled[0][0]], width, reading)
-    if holds_records(body[:200]) or "annotation_id" in names:
-        records = ((line, dict(zip(names, map(_cell_value, row), strict=True))) for line, row in body if any(row))
-        return read_records(records, reading)
+    if holds_records(body[:200]) or "annotation_id" in names or holds_texts(sample[0], body, reading):
+        return read_records(_records(sample[0], body), reading)
     return _token_rows(body, names, reading)
+
+
+def holds_texts(header: Sequence[str], body: Sequence[Row], reading: Reading) -> bool:
+    """Whether each row is a whole text with entities in its other cells, as offsets or as words."""
+    names = [name.strip().casefold() for name in header]
+    rows = [(line, row) for line, row in body[:200] if len(row) == len(names) and any(row)]
+    text = named(names, [(reading.options.token_column or "text").casefold(), *TEXT_NAMES])
+    if text is None or 2 * sum(bool(_PROSE.search(row[text])) for _, row in rows) <= len(rows):
+        return False
+    has_tags = any(holds_spans(Counter(column)) for column in zip(*(row for _, row in rows), strict=True))
+    if has_tags or (named(names, TOKEN_NAMES) is not None and not any("start" in name for name in names)):
+        return False
+    trial = Reading(reading.path, reading.options)
+    return holds_entities(labelled_tasks(_records(header, rows), trial), trial)
+
+
+def _records(header: Sequence[str], body: Sequence[Row]) -> Numbered:
+    names = [name.strip() for name in header]
+    rows = ((line, row) for line, row in body if any(row) and [cell.strip() for cell in row] != names)
+    return ((line, dict(zip(names, map(_cell_value, row), strict=True))) for line, row in rows)
 
 
 def _even(rows: Sequence[Row], width: int, reading: Reading) -> list[Row]:

@@ -13,11 +13,13 @@ Numbered = Iterable[tuple[int, dict[str, Any]]]
 
 @dataclass
 class Task:
-    """Its fields' names are in lower case."""
+    """One record. `values` has its fields and those one level down, by their names in lower case."""
 
     name: str
     line: int
     values: dict[str, Any]
+    record: dict[str, Any]
+    """The fields as the file nests and spells them."""
     document: int
     is_done: bool
     """Whether the tool says that it was labelled, so that having no spans means having no entities."""
@@ -49,17 +51,35 @@ def labelled_tasks(records: Numbered, reading: Reading) -> list[Task]:
         if "annotation_id" in values and tasks and tasks[-1].values.get("id", ()) == values.get("id"):
             reading.count("tasks with several annotations, of which the last was read", line)
             tasks.pop()
-        tasks.append(Task(name, line, values, document, is_done))
+        tasks.append(Task(name, line, values, _simplified(record, values), document, is_done))
     return tasks
 
 
+def _simplified(record: dict[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """The record, with Label Studio's chosen results and DataTurks' points as plain lists of spans."""
+    if _is_label_studio(record):
+        return {"label": values["label"], "predictions": values["predictions"]}
+    match record.get("annotation"):
+        case [{"points": list()}, *_] as items:
+            return record | {"annotation": [span for item in items for span in _dataturks_spans(item)]}
+    return record
+
+
+def _dataturks_spans(item: Any) -> list[Any]:
+    """DataTurks ends its points inclusively."""
+    try:
+        return [point | {"end": point["end"] + 1, "labels": item["label"]} for point in item["points"]]
+    except (LookupError, TypeError):
+        return [None]
+
+
 def _answer(values: Mapping[str, Any]) -> str:
-    """Prodigy's."""
+    """Prodigy's verdict on a record: accept, reject or ignore."""
     return str(values.get("answer")).strip().casefold()
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    """With the fields of its objects, such as Label Studio's `data`, beside its own."""
+    """The record's own fields, and those of its objects, such as Label Studio's `data`."""
     inner = [pair for value in record.values() if isinstance(value, dict) for pair in value.items()]
     own = [(name, value) for name, value in record.items() if not isinstance(value, dict)]
     return {str(name).casefold(): value for name, value in inner + own}
