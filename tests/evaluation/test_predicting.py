@@ -1,11 +1,14 @@
+import json
 from types import SimpleNamespace
 
 import pytest
 
+import lexitag
+from lexitag.data.formats.labelled import read_labelled
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, LabelSource, Sentence
 from lexitag.errors import LexitagError
-from lexitag.evaluation.predicting import compared, evaluate, evaluate_from_text, many_to_one
+from lexitag.evaluation.predicting import compared, evaluate, evaluate_from_text, many_to_one, predictions
 from lexitag.evaluation.scores import score_spans
 from lexitag.tagger.model import Model
 from lexitag.tagger.protocol import Scored
@@ -57,3 +60,18 @@ def test_an_entity_that_partial_labels_cannot_judge_is_neither_right_nor_wrong(g
     by_spans = score_spans((row.gold, [span for span, _ in row.found]) for row in compared(model, data))
     for scores in (evaluate(model, data), evaluate_from_text(model, data), by_spans):
         assert (scores.correct, scores.predicted, scores.gold) == counts
+
+
+@pytest.mark.parametrize(("text", "correct"), [("Go to Bonnwards. Go on.", 0), ("Go to Bonn wards. Go on.", 1)])
+def test_spans_over_text_are_scored_as_the_text_is_tagged(tmp_path, text, correct):
+    def predict_scored(sentences):
+        labels = [["B-X" if token == "Bonn" else "O" for token in each.tokens] for each in sentences]
+        return [Scored(each, [1] * len(each)) for each in labels]
+
+    (tmp_path / "a.jsonl").write_text(json.dumps({"text": text, "spans": [[6, 10, "X"]]}))
+    model = Model(SimpleNamespace(predict_scored=predict_scored, tags=["B-X", "O"]), Scheme.IOB2)
+    data = read_labelled(tmp_path / "a.jsonl")
+    assert (
+        evaluate(model, data).correct == lexitag.evaluate(model, lexitag.read(tmp_path / "a.jsonl")).correct == correct
+    )
+    assert (predictions(model, data) == data.labels) == correct == len(compared(model, data)[0].found)

@@ -4,8 +4,10 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
+from lexitag.data.formats.spans import TextSentence
 from lexitag.data.splits import check_columns
 from lexitag.data.text.judging import judged_labels
 from lexitag.data.text.labels import OUTSIDE, Scheme, Span, convert, labels_of, runs_of, units_of
@@ -25,17 +27,38 @@ class Compared(NamedTuple):
     found: list[ScoredSpan]
 
 
+class _Placed(NamedTuple):
+    """A sentence with its gold entities, and the offsets of its tokens in a longer text."""
+
+    sentence: Sentence
+    gold: list[Span]
+    places: list[tuple[int, int]]
+
+    def in_text(self, span: Span) -> Span:
+        """The offsets in the text of a span of tokens."""
+        return Span(self.places[span.start][0], self.places[span.end - 1][1], span.label)
+
+    def in_tokens(self, span: Span) -> Span:
+        """The tokens that a span of the text touches."""
+        first = bisect_right(self.places, span.start, key=lambda place: place[1])
+        return Span(first, bisect_left(self.places, span.end, key=lambda place: place[0]), span.label)
+
+
 def compared(model: Model, data: Dataset) -> list[Compared]:
     """Each sentence with its gold entities, and with the model's after corrections.
 
-    An entity that partial labels cannot judge is left out.
+    An entity that partial labels cannot judge is left out. Spans over text are tagged as text.
     """
     if getattr(model.tagger, "unnamed", False):
         raise LexitagError("this model's states have no names yet, so its entities cannot be set against gold ones.")
     if model.column_count:
         check_columns(data, model.column_count, "the model's training file")
+    if _is_text(model, data):
+        spans = [_on_tokens(placed, found) for placed, found in _tagged_as_text(model, data)]
+    else:
+        spans = model.spans(data.sentences)
     rows = []
-    for sentence, found in zip(data.sentences, model.spans(data.sentences), strict=True):
+    for sentence, found in zip(data.sentences, spans, strict=True):
         gold = model.entities_of(sentence.labels)
         if sentence.is_partial:
             found = [
@@ -43,6 +66,12 @@ def compared(model: Model, data: Dataset) -> list[Compared]:
             ]
         rows.append(Compared(sentence, gold, found))
     return rows
+
+
+def _is_text(model: Model, data: Dataset) -> bool:
+    """Whether the data has spans over text, whose tokens would show the model where the gold entities' edges are."""
+    finds_spans = model.scheme is not Scheme.PLAIN and not getattr(model.tagger, "unnamed", False)
+    return finds_spans and any(isinstance(sentence, TextSentence) for sentence in data.sentences)
 
 
 def _judged_span(sentence: Sentence, span: Span, gold: Sequence[Span], scheme: Scheme) -> list[Span]:
@@ -62,7 +91,9 @@ def predictions(model: Model, data: Dataset) -> list[list[str]]:
     """
     if model.column_count:
         check_columns(data, model.column_count, "the model's training file")
-    if model.corrections:
+    if _is_text(model, data):
+        predicted = [_labels_on_tokens(placed, found) for placed, found in _tagged_as_text(model, data)]
+    elif model.corrections:
         scheme = Scheme.PLAIN if model.scheme is Scheme.PLAIN else Scheme.IOB2
         predicted = [convert(labels, scheme) for labels in model.written_labels(data.sentences)]
     else:
@@ -81,7 +112,12 @@ def judged(sentences: Sequence[Sentence], predicted: Sequence[Sequence[str]]) ->
 
 
 def evaluate(model: Model, data: Dataset) -> Scores:
-    """Score the model on the data's own tokens. Tokens that nobody labelled do not count towards accuracy."""
+    """Score the model on the data's own tokens or, where it has spans over text, as `evaluate_from_text` does.
+
+    Tokens that nobody labelled do not count towards accuracy.
+    """
+    if _is_text(model, data):
+        return evaluate_from_text(model, data)
     predicted = predictions(model, data)
     scores = score(data.labels, predicted, data.scheme)
     pairs = zip(data.sentences, predicted, strict=True)
@@ -90,58 +126,83 @@ def evaluate(model: Model, data: Dataset) -> Scores:
 
 
 def many_to_one(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Replace each predicted state by the gold label that it most often stands on."""
     pairs = Counter(pair for both in zip(predicted, gold, strict=True) for pair in zip(*both, strict=True))
     names = {state: label for (state, label), _ in reversed(pairs.most_common())}
     return [[names[state] for state in states] for states in predicted]
 
 
-class _Placed(NamedTuple):
-    """A sentence with its gold entities, and the offsets of its tokens in a longer text."""
-
-    sentence: Sentence
-    gold: list[Span]
-    places: list[tuple[int, int]]
-
-    def in_text(self, span: Span) -> Span:
-        """The offsets in the text of a span of tokens."""
-        return Span(self.places[span.start][0], self.places[span.end - 1][1], span.label)
-
-    def in_tokens(self, span: Span) -> Span:
-        """The tokens that a span of the text touches."""
-        first = bisect_right(self.places, span.start, key=lambda place: place[1])
-        return Span(first, bisect_left(self.places, span.end, key=lambda place: place[0]), span.label)
-
-
 def evaluate_from_text(model: Model, data: Dataset) -> Scores:
     """Score the model as it tags text: it finds tokens and sentences itself, and an entity's offsets must be right."""
-    paragraphs = list(_paragraphs(model, data))
-    pairs = []
-    for (_, placed), entities in zip(paragraphs, model.iter_entities(text for text, _ in paragraphs), strict=True):
-        found = [Span(entity.start, entity.end, entity.label) for entity in entities]
-        gold = [each.in_text(span) for each in placed for span in each.gold]
-        pairs.append((gold, [each for span in found for each in _judged_in_text(span, placed, model.scheme)]))
-    return score_spans(pairs)
+    return score_spans(
+        (
+            list(map(placed.in_text, placed.gold)),
+            [each for span, _ in found for each in _judged_in_text(span, placed, model.scheme)],
+        )
+        for placed, found in _tagged_as_text(model, data)
+    )
 
 
-def _judged_in_text(span: Span, placed: Sequence[_Placed], scheme: Scheme) -> list[Span]:
-    """Apply `_judged_span` to an entity that was found in text, if it lies in a partly labelled sentence."""
-    for each in placed:
-        if each.sentence.is_partial and each.places[0][0] <= span.start and span.end <= each.places[-1][1]:
-            tokens = each.in_tokens(span)
-            counted = _judged_span(each.sentence, tokens, each.gold, scheme)
-            return [span] if counted == [tokens] else list(map(each.in_text, counted))
-    return [span]
+def _judged_in_text(span: Span, placed: _Placed, scheme: Scheme) -> list[Span]:
+    """Apply `_judged_span` to an entity that was found in text."""
+    if not placed.sentence.is_partial:
+        return [span]
+    tokens = placed.in_tokens(span)
+    counted = _judged_span(placed.sentence, tokens, placed.gold, scheme)
+    return [span] if counted == [tokens] else list(map(placed.in_text, counted))
 
 
-def _paragraphs(model: Model, data: Dataset) -> Iterator[tuple[str, list[_Placed]]]:
-    """The data as paragraphs of running text, each with the places of its sentences."""
+def _on_tokens(placed: _Placed, found: Sequence[ScoredSpan]) -> list[ScoredSpan]:
+    """Move entities from the text to the tokens that they touch, except any that would thereby become right."""
+    moved = ((placed.in_tokens(span), span, confidence) for span, confidence in found)
+    return [
+        (tokens, confidence)
+        for tokens, span, confidence in moved
+        if tokens.start < tokens.end and (tokens not in placed.gold or placed.in_text(tokens) == span)
+    ]
+
+
+def _labels_on_tokens(placed: _Placed, found: Sequence[ScoredSpan]) -> list[str]:
+    """The IOB2 labels of entities that were found in text. Of two that share a token, the first is kept."""
+    spans: list[Span] = []
+    for span, _ in _on_tokens(placed, found):
+        if not spans or spans[-1].end <= span.start:
+            spans.append(span)
+    return labels_of(spans, len(placed.sentence))
+
+
+def _tagged_as_text(model: Model, data: Dataset) -> Iterator[tuple[_Placed, list[ScoredSpan]]]:
+    """Tag the data as running text, and yield each sentence with the entities that start in it."""
+    texts = [_joined(model, sentences, data.scheme) for sentences in _text_groups(data)]
+    for (_, placed), entities in zip(texts, model.iter_entities(text for text, _ in texts), strict=True):
+        found: list[list[ScoredSpan]] = [[] for _ in placed]
+        for entity in entities:
+            number = bisect_right(placed, entity.start, 1, key=lambda each: each.places[0][0]) - 1
+            found[number].append((Span(entity.start, entity.end, entity.label), entity.confidence))
+        yield from zip(placed, found, strict=True)
+
+
+def _text_groups(data: Dataset) -> Iterator[list[Sentence]]:
+    """The sentences that are tagged as one text: a document of spans over text, or else a paragraph's worth."""
+    for document, run in groupby(
+        data.sentences, lambda each: each.document if isinstance(each, TextSentence) else None
+    ):
+        sentences = list(run)
+        size = PARAGRAPH_SENTENCES if document is None else len(sentences)
+        yield from (sentences[first : first + size] for first in range(0, len(sentences), size))
+
+
+def _joined(model: Model, sentences: Sequence[Sentence], scheme: Scheme) -> tuple[str, list[_Placed]]:
+    """Print the sentences as one text, and say where each stands in it."""
     separator = "\n" if model.tokeniser.conventions.sentence_per_line else " "
-    for first in range(0, len(data.sentences), PARAGRAPH_SENTENCES):
-        paragraph, placed = "", []
-        for sentence in data.sentences[first : first + PARAGRAPH_SENTENCES]:
-            text, places = printed(sentence)
-            gold = runs_of(sentence.labels) if model.runs else units_of(sentence.labels, data.scheme)
-            shift = len(paragraph)
-            placed.append(_Placed(sentence, gold, [(shift + start, shift + end) for start, end in places]))
-            paragraph += text + separator
-        yield paragraph, placed
+    pieces: list[str] = []
+    placed, length = [], 0
+    for sentence in sentences:
+        text, places = printed(sentence)
+        gap = "" if not pieces else sentence.gap if isinstance(sentence, TextSentence) else separator
+        gold = runs_of(sentence.labels) if model.runs else units_of(sentence.labels, scheme)
+        length += len(gap)
+        placed.append(_Placed(sentence, gold, [(length + start, length + end) for start, end in places]))
+        pieces += [gap, text]
+        length += len(text)
+    return "".join(pieces), placed

@@ -13,7 +13,9 @@ def command(
     model: options.ModelFolder,
     gold: Annotated[Path, Argument(metavar="GOLD", help="A labelled file.")],
     as_json: options.AsJson = False,
-    from_text: Annotated[bool, Option("--from-text", help="Tag the text as printed, and score by offsets.")] = False,
+    from_text: Annotated[
+        bool, Option("--from-text", help="Tag a file of tokens as text, as spans over text always are.")
+    ] = False,
     muc: Annotated[
         bool, Option("--muc", help="Also score as MUC did: half for the type, half for the extent.")
     ] = False,
