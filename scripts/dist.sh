@@ -14,13 +14,13 @@ env -u PYTHONPATH .venv/bin/python -m pip --python "$scratch/environment/bin/pyt
 .venv/bin/python - "$scratch/environment" <<'PYTHON'
 import shutil, sys
 from pathlib import Path
-from lexitag.pipeline.workspace.delta_releases import RELEASES
-from lexitag.pipeline.workspace.jars import PACKED_FOLDER, local_jars
+from lexitag.pipeline.workspace.jars import PACKED_FOLDER, delta_package, local_jars
 
-for folder, releases in {Path(sys.argv[1], PACKED_FOLDER): RELEASES, Path("dist/jars"): [("4.2", "2.13")]}.items():
+RELEASES = [("3.5", "2.12"), ("3.5", "2.13"), ("4.0", "2.13"), ("4.1", "2.13"), ("4.2", "2.13")]
+for folder, releases in {Path(sys.argv[1], PACKED_FOLDER): RELEASES, Path("dist/jars"): RELEASES[-1:]}.items():
     folder.mkdir(parents=True)
     for release in releases:
-        for jar in local_jars(RELEASES[release]):
+        for jar in local_jars(delta_package(*release)):
             shutil.copy(jar, folder)
 PYTHON
 tar -C "$scratch/environment" -cf - . | gzip -1 >dist/environment.tar.gz

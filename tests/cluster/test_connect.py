@@ -7,8 +7,7 @@ import pyarrow.parquet as pq
 import pyspark
 import pytest
 
-from lexitag.pipeline.workspace.delta_releases import jars_for
-from lexitag.pipeline.workspace.jars import local_jars
+from lexitag.pipeline.workspace.jars import delta_package, local_jars
 from tests.cluster.processes import (
     ENVIRONMENT,
     QUICK_SPARK,
@@ -46,7 +45,7 @@ def client(tmp_path_factory):
         "spark.master": "local[2]",
         "spark.connect.grpc.binding.address": "127.0.0.1",
         "spark.connect.grpc.binding.port": port,
-        "spark.driver.extraClassPath": ":".join(map(str, local_jars(jars_for(pyspark.__version__, "2.13")))),
+        "spark.driver.extraClassPath": ":".join(map(str, local_jars(delta_package(pyspark.__version__, "2.13")))),
         "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
         "spark.databricks.delta.snapshotPartitions": 1,

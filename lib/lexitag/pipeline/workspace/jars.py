@@ -1,103 +1,111 @@
-"""Delta's jars, which its Python package does not carry: fetched once, checked, and kept in the user's cache."""
+"""Finds the Delta jars that suit a Spark. `spark-submit --packages` downloads them once, into the user's cache.
 
-import hashlib
+Delta's own `configure_spark_with_delta_pip` is not enough. It sets `spark.jars.packages`, which comes too late for a
+JVM that spark-submit has started. That setting also brings 33 jars where 8 are needed, among them a second Hadoop,
+Parquet and Jackson, and all of them would go to every executor.
+"""
+
 import logging
 import os
+import re
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies_environment
+from zipfile import is_zipfile
 
 from pyspark.find_spark_home import _find_spark_home
 
 from lexitag.errors import LexitagError
-from lexitag.pipeline.workspace.delta_releases import Jar
+from lexitag.spark_versions import minor_version
 
 log = logging.getLogger(__name__)
 
-FOLDER_VARIABLE = "LEXITAG_JARS"
 PACKED_FOLDER = "share/lexitag/jars"
-_FETCH_SECONDS = 900
-_MAVEN_COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+_NEEDED_BESIDE = {
+    "3.3.3": ["delta-storage-3.3.3"],
+    "4.4.1": [
+        *(f"delta-{part}-4.4.1" for part in ("storage", "kernel-api", "kernel-defaults", "kernel-unitycatalog")),
+        *("unitycatalog-client-0.6.0", "unitycatalog-hadoop-0.6.0", "jackson-datatype-jdk8-2.13.5"),
+    ],
+}
+"""For each version of Delta, those of its dependencies that Spark lacks."""
+_JAR_NAME = re.compile(r"delta-(?:core|spark)_(?:(\d\.\d+)_)?(2\.1\d)-(\d+\.\d+)[^/]*\.jar")
 
 
-def local_jars(jars: list[Jar]) -> list[Path]:
-    """Those that `make dist` packed into this environment, or else those of the cache.
-
-    Each appears in the cache whole or not at all, so processes need no lock.
-    """
-    folder = Path(sys.prefix, PACKED_FOLDER)
-    if not all(_is_whole(jar, folder) for jar in jars):
-        folder = _folder()
-        if missing := [jar for jar in jars if not _is_whole(jar, folder)]:
-            _fetch(missing, folder)
-    return [folder / jar.name for jar in jars]
-
-
-def _folder() -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "lexitag", "jars")
-    return Path(os.environ.get(FOLDER_VARIABLE) or cache).expanduser().absolute()
-
-
-def _is_whole(jar: Jar, folder: Path) -> bool:
-    file = folder / jar.name
-    return file.is_file() and hashlib.sha256(file.read_bytes()).hexdigest() == jar.sha256
-
-
-def _fetch(jars: list[Jar], folder: Path) -> None:
-    """Maven goes first, because it knows the user's mirrors. Ivy comes with Spark."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        workroom = tempfile.TemporaryDirectory(dir=folder, prefix=".fetch-")
-    except OSError as error:
+def delta_package(spark: str, scala: str) -> str:
+    """The Maven coordinates of the Delta for these versions of Spark and Scala."""
+    minor = minor_version(spark)
+    if not (3, 5) <= minor <= (4, 2) or re.match(r"(3\.5\.[012]|4\.0\.0)\b", spark):
         raise LexitagError(
-            f"Delta's jars cannot be kept here ({error.strerror}). Set {FOLDER_VARIABLE} to another folder.", folder
-        ) from error
-    log.info("Fetching Delta's jars into %s; this happens once", folder)
-    reasons = []
-    with workroom:
-        scratch = Path(workroom.name)
-        for resolver in [_maven, _ivy] if shutil.which("mvn") else [_ivy]:
-            command = resolver(jars, scratch)
-            failure = _failure_of(command, scratch)
-            if all(_is_whole(jar, scratch) for jar in jars):
-                for jar in jars:
-                    (scratch / jar.name).replace(folder / jar.name)
-                return
-            reasons.append(f"{Path(command[0]).name}: {failure or 'a jar did not match its checksum'}")
+            f"this is Spark {spark} with no Delta of its own, and lexitag has Delta for Spark 3.5 (from 3.5.3), "
+            "4.0 (from 4.0.1), 4.1 and 4.2. Use one of those, or give this Spark its Delta with --packages."
+        )
+    if minor == (3, 5):
+        return f"io.delta:delta-spark_2.{minor_version(scala)[1]}:3.3.3"
+    return f"io.delta:delta-spark_4.{minor[1]}_2.13:4.4.1"
+
+
+def check_own_delta(spark: str, scala: str, delta_location: str) -> None:
+    """Refuse a cluster's own Delta if the name of its jar says that it was built for another Spark or Scala."""
+    if not (jar := _JAR_NAME.search(delta_location)):
+        return
+    named_spark, its_scala, delta = jar.groups()
+    built_for = named_spark or {"2": "3.4", "3": "3.5"}.get(delta[0]) or {"4.0": "4.0"}.get(delta)
+    fits = minor_version(built_for) == minor_version(spark) if built_for else spark >= "4"
+    if not fits or minor_version(its_scala) != minor_version(scala):
+        raise LexitagError(
+            f"{jar[0]} was not built for Spark {spark} with Scala {scala}. Give this Spark its own Delta, or "
+            "none, and lexitag brings the right one."
+        )
+
+
+def local_jars(package: str, spark_settings: Mapping[str, str] | None = None) -> list[Path]:
+    """The jars of a `delta_package`: those that `make dist` packed into this environment, or else the cache's."""
+    _, artifact, version = package.split(":")
+    names = [f"{name}.jar" for name in (f"{artifact}-{version}", *_NEEDED_BESIDE[version])]
+    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "lexitag", "jars")
+    cache = Path(os.environ.get("LEXITAG_JARS") or default).expanduser().absolute()
+    for folder in (Path(sys.prefix, PACKED_FOLDER), cache):
+        if all(is_zipfile(folder / name) for name in names):
+            return [folder / name for name in names]
+    log.info("Fetching Delta's jars into %s; this happens once", cache)
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        # Each process has a scratch folder and moves whole jars out of it, so processes need no lock.
+        with tempfile.TemporaryDirectory(dir=cache, prefix=".fetch-") as scratch:
+            reason = _resolve(package, Path(scratch), spark_settings or {})
+            fetched = {jar.name.partition("_")[2]: jar for jar in Path(scratch).glob("jars/*")}  # GROUP_NAME.jar
+            if fetched.keys() >= set(names):
+                return [fetched[name].replace(cache / name) for name in names]
+    except (OSError, subprocess.TimeoutExpired) as error:
+        reason = str(error)
     raise LexitagError(
-        f"Delta's jars could not be fetched from Maven Central ({'; '.join(reasons)}). With no internet, copy "
-        f"{', '.join(jar.name for jar in jars)} into this folder, or set {FOLDER_VARIABLE} to a folder that has them.",
-        folder,
+        f"Delta's jars could not be fetched ({reason}). Name a mirror as spark.jars.repositories, or copy "
+        f"{', '.join(names)} into this folder, or set LEXITAG_JARS to another.",
+        cache,
     )
 
 
-def _failure_of(command: list[str], scratch: Path) -> str | None:
-    # In the environment, since other users can read a command line, and a proxy may have a password.
+def _resolve(package: str, scratch: Path, spark_settings: Mapping[str, str]) -> str:
+    """Submit an empty job, so that Spark downloads the package into `scratch/jars`. Returns Spark's complaint."""
+    home = _find_spark_home()
+    command = [f"{home}/bin/spark-submit", "--master=local", "--deploy-mode=client", f"--packages={package}"]
+    command += [f"--conf=spark.jars.ivy={scratch}", f"--conf=spark.pyspark.driver.python={sys.executable}"]
+    # Mirrors and proxies may have passwords, so they stay off the command line, which other users can read.
+    if mirrors := spark_settings.keys() & {"spark.jars.repositories", "spark.jars.ivySettings"}:
+        (scratch / "mirrors").write_text("".join(f"{key} {spark_settings[key]}\n" for key in mirrors))
+        command.append(f"--properties-file={scratch / 'mirrors'}")
     options = " ".join([*_proxy_options(), os.environ.get("JAVA_TOOL_OPTIONS", "")])
-    try:
-        done = subprocess.run(
-            command,
-            cwd=scratch,
-            env=os.environ | {"JAVA_TOOL_OPTIONS": options},
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=_FETCH_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        return f"no answer in {_FETCH_SECONDS} s"
-    except OSError as error:
-        return error.strerror
-    if done.returncode == 0:
-        return None
-    lines = (line for line in (done.stdout + done.stderr).splitlines() if not line.startswith("Picked up"))
-    errors = [line.strip(" \t:") for line in lines if "error" in line.lower()]
-    return errors[0][:300] if errors else f"exit code {done.returncode}"
+    environment = os.environ | {"SPARK_HOME": home, "JAVA_TOOL_OPTIONS": options}
+    (job := scratch / "empty.py").touch()
+    done = subprocess.run([*command, str(job)], env=environment, capture_output=True, timeout=900)
+    complaint = re.search("Exception in thread .*?: (.{1,300})", done.stderr.decode(errors="replace"))
+    return complaint[1] if complaint else f"spark-submit ended with code {done.returncode}"
 
 
 def _proxy_options() -> list[str]:
@@ -113,38 +121,8 @@ def _proxy_options() -> list[str]:
         raise LexitagError("HTTPS_PROXY is not an address such as http://HOST:3128.") from error
     domains = [name.lstrip("*.") for name in variables.get("no", "").replace(",", " ").split()]
     properties["http.nonProxyHosts"] = "|".join(f"{domain}|*.{domain}" for domain in domains)
-    properties["aether.connector.http.useSystemProperties"] = "true"  # for Maven 3.9
     if proxy.username:
         properties["jdk.http.auth.tunneling.disabledSchemes"] = ""
-        properties["http.proxyUser"] = unquote(proxy.username)  # for Ivy; Maven takes none but its own
+        properties["http.proxyUser"] = unquote(proxy.username)
         properties["http.proxyPassword"] = unquote(proxy.password or "")
     return [shlex.quote(f"-D{name}={value}") for name, value in properties.items()]
-
-
-def _maven(jars: list[Jar], scratch: Path) -> list[str]:
-    alone = "<exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>"
-    dependencies = "".join(
-        f"<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version>"
-        f"{alone}</dependency>"
-        for group, artifact, version, _ in jars
-    )
-    (scratch / "pom.xml").write_text(
-        "<project><modelVersion>4.0.0</modelVersion><groupId>lexitag</groupId><artifactId>jars</artifactId>"
-        f"<version>1</version><dependencies>{dependencies}</dependencies></project>"
-    )
-    return ["mvn", "--batch-mode", "--quiet", _MAVEN_COPY, "-DoutputDirectory=."]
-
-
-def _ivy(jars: list[Jar], scratch: Path) -> list[str]:
-    dependencies = "".join(
-        f'<dependency org="{group}" name="{artifact}" rev="{version}" conf="default->master" transitive="false"/>'
-        for group, artifact, version, _ in jars
-    )
-    (scratch / "ivy.xml").write_text(
-        '<ivy-module version="2.0"><info organisation="lexitag" module="jars"/>'
-        f"<dependencies>{dependencies}</dependencies></ivy-module>"
-    )
-    java = Path(os.environ["JAVA_HOME"], "bin", "java") if os.environ.get("JAVA_HOME") else "java"
-    ivy = os.pathsep.join(map(str, Path(_find_spark_home(), "jars").glob("ivy-*.jar")))
-    arguments = ["-ivy", "ivy.xml", "-cache", "cache", "-retrieve", "[artifact]-[revision].[ext]", "-overwriteMode"]
-    return [str(java), "-cp", ivy, "org.apache.ivy.Main", *arguments, "always", "-error"]

@@ -14,8 +14,7 @@ from typing import Any
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
-from lexitag.pipeline.workspace.delta_releases import check_pair, jars_for
-from lexitag.pipeline.workspace.jars import local_jars
+from lexitag.pipeline.workspace.jars import check_own_delta, delta_package, local_jars
 from lexitag.pipeline.workspace.jvm import is_remote, spark_version, started_jvm
 
 log = logging.getLogger(__name__)
@@ -41,8 +40,8 @@ def spark_session(
 ) -> SparkSession:
     """The running session, or a new one. `settings` yield to those of spark-submit, and our defaults to both.
 
-    With `catalog`, a new session sees the tables of the site's Hive metastore, if it has one. `brief` suits a new JVM
-    to work of a few minutes.
+    With `catalog`, a new session sees the tables of the site's Hive metastore, if it has one. With `brief`, a new JVM
+    is tuned for a job of a few minutes.
     """
     if is_remote() or SparkContext._active_spark_context is not None:
         return SparkSession.builder.getOrCreate()
@@ -81,20 +80,20 @@ def _local_defaults() -> dict[str, str]:
 
 
 def _has_metastore(conf: SparkConf, loader: Any) -> bool:
-    """Where there is none, Hive would make one in the current folder."""
+    """Whether the site has a Hive metastore. Without one, Hive support would create one in the current folder."""
     is_named = any(key.startswith(_METASTORE_SETTINGS) for key, _ in conf.getAll())
     return is_named or loader.getResource("hive-site.xml") is not None or Path("metastore_db").is_dir()
 
 
 def _add_delta(conf: SparkConf, jvm: Any, loader: Any, ship: bool) -> None:
-    """Under spark-submit the JVM is up before our code runs, so the jars join its class loader late."""
+    """Turn Delta on. Its jars join the running JVM's class loader, as spark-submit starts that before our code."""
     extensions = [name for name in (conf.get("spark.sql.extensions") or "").split(",") if name]
     conf.set("spark.sql.extensions", ",".join(dict.fromkeys([*extensions, _DELTA_EXTENSION])))
     spark, scala = spark_version(jvm), jvm.scala.util.Properties.versionNumberString()
     if (own := loader.getResource(_DELTA_EXTENSION.replace(".", "/") + ".class")) is not None:
-        check_pair(spark, scala, own.toString())
+        check_own_delta(spark, scala, own.toString())
         return
-    uris = [jar.as_uri() for jar in local_jars(jars_for(spark, scala))]
+    uris = [jar.as_uri() for jar in local_jars(delta_package(spark, scala), dict(conf.getAll()))]
     for uri in uris:
         loader.addURL(jvm.java.net.URL(uri))
     if ship:
