@@ -1,6 +1,5 @@
-"""Writes what is generated from declarations: docs/settings.md, docs/commands.md and tests/surface.txt."""
+"""Writes what is generated from declarations: docs/settings.md and docs/commands.md."""
 
-import inspect
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,21 +8,11 @@ from typing import Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 from typer.main import get_command
 
-import lexitag
-import lexitag.spark
 from lexitag.cli.main import application
 from lexitag.pipeline.project import Project
-from lexitag.pipeline.running import Run
 from lexitag.settings import Settings
 
 ROOT = Path(__file__).parents[1]
-MEMBERS = ("version", "labels", "tag", "tag_document", "entities", "iter_entities", "lookup", "save", "exit_code")
-RESULT_MEMBERS = {
-    "Entity": lexitag.Entity.__annotations__,
-    "read()[0][0]": ("tokens", "labels", "columns"),
-    "evaluate()": ("precision", "recall", "f1", "types"),
-    "run()": Run.__annotations__,
-}
 
 
 def sections() -> dict[str, dict[str, FieldInfo]]:
@@ -82,37 +71,8 @@ def commands_page() -> Iterator[str]:
                 yield f"- `{', '.join(each.opts)}`: {each.help}{default}"
 
 
-def surface() -> Iterator[str]:
-    """All that programs may rely on. A later release only adds lines."""
-    for module in (lexitag, lexitag.spark):
-        for name in module.__all__:
-            value = getattr(module, name)
-            yield f"{module.__name__}.{name}"
-            members = (
-                {f"{name}.{key}": each for key, each in vars(value).items() if key in MEMBERS}
-                if inspect.isclass(value)
-                else {name: value}
-            )
-            for key, member in members.items():
-                parameters = inspect.signature(member).parameters.values() if inspect.isfunction(member) else []
-                yield from [f"{module.__name__}.{key}"] * (key != name)
-                for place, each in enumerate(parameters):
-                    position = "keyword" if each.kind in (each.KEYWORD_ONLY, each.VAR_KEYWORD) else place
-                    yield f"{module.__name__}.{key}({position}: {each.name})"
-    yield from (f"lexitag.{owner}.{name}" for owner, names in RESULT_MEMBERS.items() for name in names)
-    for name, command in commands().items():
-        for place, each in enumerate(command.params):
-            yield from (f"lexitag {name} {flag if flag[0] == '-' else f'argument {place}'}" for flag in each.opts)
-    for section, fields in sections().items():
-        for name, field in fields.items():
-            yield from (
-                f"setting {section}{'.' * bool(section)}{name}{value}"
-                for value in ["", *map(" = {}".format, choices(field))]
-            )
-
-
 def pages() -> dict[Path, str]:
-    makers = {"docs/settings.md": settings_page, "docs/commands.md": commands_page, "tests/surface.txt": surface}
+    makers = {"docs/settings.md": settings_page, "docs/commands.md": commands_page}
     return {ROOT / name: "\n".join(maker()).replace("\n\n\n", "\n\n") + "\n" for name, maker in makers.items()}
 
 

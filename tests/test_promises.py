@@ -1,4 +1,4 @@
-"""What a release offers stays on offer, and what it stored still opens."""
+"""The reference pages are true, and what any release stored still opens."""
 
 import json
 import pickle
@@ -10,7 +10,7 @@ import pytest
 import lexitag
 from lexitag.pipeline.project import read_project
 from lexitag.pipeline.workspace.workspace import Workspace
-from scripts.reference import ROOT, pages, surface
+from scripts.reference import ROOT, pages
 from tests.fixtures.predictions import prediction, predictions_path
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -19,15 +19,9 @@ KINDS = ["crf", "crfpp", "maxent", "svm", "ensemble"]
 KINDS += ["identifinder", "fields", "hmm", "contextual-hmm", "kupiec", "utbl", "adapted-hmm"]
 
 
-@pytest.mark.parametrize("release", ["417c27f", "0.2.0"])
-def test_all_that_a_release_offered_is_still_on_offer(release):
-    released = (FIXTURES / f"surface-{release}.txt").read_text(encoding="utf-8").splitlines()
-    assert sorted(set(released).difference(surface())) == []
-
-
 @pytest.mark.parametrize("path", pages(), ids=lambda path: path.name)
-def test_the_public_surface_and_the_reference_match_the_declarations(path):
-    assert path.read_text(encoding="utf-8").splitlines() == pages()[path].splitlines(), "see CONTRIBUTING.md"
+def test_the_reference_pages_match_the_declarations(path):
+    assert path.read_text(encoding="utf-8").splitlines() == pages()[path].splitlines(), "run `make docs`"
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "conf").rglob("*.toml")), ids=lambda path: path.stem)

@@ -31,13 +31,6 @@ def log_with_times() -> None:
             handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
 
 
-def print_plan(job: "Job") -> None:
-    from lexitag.pipeline.running import plan
-
-    for step in plan(job):
-        print(f"{step.name:<11}{f'will run, because {step.reason}' if step.reason else 'up to date'}")
-
-
 def stage_command(goal: str, summary: str) -> Callable[..., None]:
     def command(project: ProjectFile, assignments: Assignments = None) -> None:
         bring_up_to_date(job_of(project, assignments), goal)

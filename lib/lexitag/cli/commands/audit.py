@@ -10,6 +10,7 @@ _CONTEXT = 4
 
 def command(
     file: Annotated[Path, Argument(metavar="FILE", help="A labelled file.")],
+    *,
     count: Annotated[int, Option("-n", min=1, help="How many to list.")] = 100,
     lexicon: options.LexiconFolder = None,
     as_json: options.AsJson = False,

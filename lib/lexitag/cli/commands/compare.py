@@ -11,6 +11,7 @@ def command(
     first: Annotated[Path, Argument(metavar="A", help="A model folder.")],
     second: Annotated[Path, Argument(metavar="B", help="Another.")],
     gold: Annotated[Path, Argument(metavar="GOLD", help="A labelled file.")],
+    *,
     count: Annotated[int, Option("-n", min=0, help="How many changed entities to list. JSON has all.")] = 50,
     as_json: options.AsJson = False,
     format: options.Format = None,

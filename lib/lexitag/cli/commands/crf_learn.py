@@ -15,6 +15,7 @@ def command(
     template: Annotated[Path, Argument(metavar="TEMPLATE")],
     train: Annotated[Path, Argument(metavar="TRAIN")],
     model: options.ModelFolder,
+    *,
     cost: Annotated[float, Option("-c", "--cost", help="C. Larger fits the training file more closely.")] = 1.0,
     freq: Annotated[int, Option("-f", "--freq", min=0, help="Use attributes that occur at least this often.")] = 1,
     eta: Annotated[float, Option("-e", "--eta", help="Stop at three relative changes below this in a row.")] = 1e-4,

@@ -1,33 +1,19 @@
 import json
 from dataclasses import asdict
-from typing import Annotated
-
-from typer import Option
 
 from lexitag.cli.options import AsJson, Assignments, ProjectFile
-from lexitag.cli.projects import job_of, log_with_times, print_plan
+from lexitag.cli.projects import job_of, log_with_times
 from lexitag.errors import NotPublished
 
 
-def command(
-    project: ProjectFile,
-    assignments: Assignments = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Say which stages would run and why, and stop.")] = False,
-    as_json: AsJson = False,
-) -> None:
+def command(project: ProjectFile, assignments: Assignments = None, as_json: AsJson = False) -> None:
     """Run every stage that is out of date, and publish the model and its report."""
-    job = job_of(project, assignments)  # first, so that a light install is told of Spark before lesser libraries
+    job = job_of(project, assignments)  # before the imports, so that a light install hears of Spark first
 
     from lexitag.cli.advice import print_advice
-    from lexitag.pipeline.running import run_project, status
+    from lexitag.pipeline.running import run_project
     from lexitag.review.advice import Step
 
-    if dry_run and as_json:
-        print(json.dumps(status(job), ensure_ascii=False, indent=1))
-        return
-    if dry_run:
-        print_plan(job)
-        return
     log_with_times()
     result = run_project(job)
     if as_json:

@@ -1,18 +1,19 @@
 import json
 
 from lexitag.cli.options import AsJson, Assignments, ProjectFile
-from lexitag.cli.projects import job_of, print_plan
+from lexitag.cli.projects import job_of
 
 
 def command(project: ProjectFile, assignments: Assignments = None, as_json: AsJson = False) -> None:
     """Say which stages are out of date and why, and which model is current."""
-    from lexitag.pipeline.running import status
+    from lexitag.pipeline.running import plan, status
     from lexitag.pipeline.workspace.releases import current
 
     job = job_of(project, assignments)
     if as_json:
         print(json.dumps(status(job), ensure_ascii=False, indent=1))
         return
-    print_plan(job)
+    for step in plan(job):
+        print(f"{step.name:<11}{f'will run, because {step.reason}' if step.reason else 'up to date'}")
     now = current(job.workspace)
     print(f"The current model is number {now.number}, of {now.published}." if now else "There is no model yet.")

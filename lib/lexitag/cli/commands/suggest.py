@@ -13,6 +13,7 @@ from lexitag.errors import LexitagError
 def command(
     model: options.ModelFolder,
     text: Annotated[Path, Argument(metavar="TEXT", help="Unlabelled text, or a column file.")],
+    *,
     count: Annotated[int, Option("-n", min=1, help="How many sentences to pick.")] = 200,
     out: options.Output = None,
     to: Annotated[

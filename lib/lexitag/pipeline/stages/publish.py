@@ -6,7 +6,6 @@ Models are compared without their corrections, since a threshold gives up F1 on 
 import logging
 from typing import Any
 
-from lexitag.data.text.documents import sentence_hash
 from lexitag.errors import LexitagError, NotPublished
 from lexitag.evaluation.predicting import evaluate
 from lexitag.pipeline.stages.stage import STAGED_GATE, STAGED_REPORT, Job, Stage
@@ -21,7 +20,7 @@ def run(job: Job) -> dict[str, Any]:
     workspace, dev, version = job.workspace, job.splits.dev, job.staged_model(job.finished).version
     new, current = job.staged_contestant(), releases.current(workspace)
     f1 = round(100 * evaluate(new.model, dev).f1, 2) if dev.sentences else None
-    scores = _compared(job, new, current) if dev.sentences and current and current.version != version else None
+    scores = _score_both(job, new, current) if dev.sentences and current and current.version != version else None
     if scores and scores[0] < scores[1] - job.project.publish.margin:
         raise NotPublished(
             f"the new model scores {scores[0]:.2f} on dev and the current one {scores[1]:.2f}, so the current one "
@@ -34,9 +33,9 @@ def run(job: Job) -> dict[str, Any]:
     return {"model": release.number, "version": release.version, "dev F1": f1, "dev F1 of the model before": old}
 
 
-def _compared(job: Job, new: Contestant, current: releases.Release) -> list[float] | None:
+def _score_both(job: Job, new: Contestant, current: releases.Release) -> list[float] | None:
     try:
-        scores = unseen_f1([new, _contestant(job, current)], job.splits.dev)
+        scores = unseen_f1([new, _load_contestant(job, current)], job.splits.dev)
     except LexitagError as error:
         log.warning("the current model cannot be scored on today's dev set, so it is replaced: %s", error)
         return None
@@ -45,7 +44,7 @@ def _compared(job: Job, new: Contestant, current: releases.Release) -> list[floa
     return scores
 
 
-def _contestant(job: Job, release: releases.Release) -> Contestant:
+def _load_contestant(job: Job, release: releases.Release) -> Contestant:
     def model() -> Model:
         with job.workspace.reading_folder(release.folder) as folder:
             return Model.load(folder).uncorrected()
@@ -53,9 +52,7 @@ def _contestant(job: Job, release: releases.Release) -> Contestant:
     if job.workspace.exists(f"{release.gate}/{HASHES}"):
         with job.workspace.reading_folder(release.gate) as folder:
             return Contestant.read(folder, model)
-    # Releases of format 1 have no such record. Without a dev file, they held out the sentences of the lowest hashes.
-    share = job.project.labelled.dev_share
-    return Contestant(model(), lambda sentence: job.holds_out and sentence_hash(sentence) >= share)
+    return Contestant(model(), lambda sentence: job.holds_out)  # with no record, it may have seen all but a dev file
 
 
 STAGE = Stage(
