@@ -27,7 +27,7 @@ _DISTRIBUTIONS = {"sklearn": "scikit-learn", "pycrfsuite": "python-crfsuite", "p
 
 @contextmanager
 def naming_extras() -> Iterator[None]:
-    """Turns the failed import of such a library into a message."""
+    """Turn the failed import of an optional library into a message that names the extra to install."""
     try:
         yield
     except ModuleNotFoundError as error:

@@ -35,11 +35,11 @@ def load(
         never=[(phrase, "") for phrase in ([never] if isinstance(never, str) else never)],
         ids=[(phrase, str(id)) for phrase, (_, id) in listed.items() if id != ""],
     )
-    model = _fetched(folder) if isinstance(folder, str) and is_uri(folder) else Model.load(folder)
+    model = _load_from_uri(folder) if isinstance(folder, str) and is_uri(folder) else Model.load(folder)
     return model.corrected(lists, min_confidence, alternatives)
 
 
-def _fetched(uri: str) -> Model:
+def _load_from_uri(uri: str) -> Model:
     from lexitag.pipeline.workspace.locations import downloaded_folder, local_folder
 
     if uri.startswith(_WITHOUT_JAVA):

@@ -23,14 +23,14 @@ class EntityTagger:
 
     @cached_property
     def model(self) -> Model:
-        """Opened late, since a saved pipeline brings its own copy."""
+        """The model. It is opened at first use, since a saved pipeline replaces it with its own copy."""
         return load(self.folder)
 
     def __call__(self, doc: Doc) -> Doc:
         return _with_entities(doc, self.model.entities(doc.text))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 0) -> Iterator[Doc]:
-        """The model makes its own batches."""
+        """Tag a stream of documents. `batch_size` is ignored, since the model makes its own batches."""
         docs, ahead = tee(docs)
         return map(_with_entities, docs, self.model.iter_entities(doc.text for doc in ahead))
 

@@ -45,18 +45,21 @@ _unpickled: dict[str, Model] = {}
 def tag_dataframe(
     df: DataFrame, model: Model | str | PathLike[str], *, text_column: str = "text", id_column: str | None = None
 ) -> DataFrame:
-    """A row for each row of `df`, with `entities`, `reason` and `model_version` added.
+    """Tag each row's text. Returns the rows of `df` with the columns `entities`, `reason` and `model_version` added.
 
     A document that was not tagged has no entities, and a reason. `model` is a loaded one, or a folder's path or URI.
     With `id_column`, that is the only one of `df`'s columns that is kept. Entities have an `id` if the model holds ids.
     `df` may be streaming, and its session may be one of Spark Connect.
+
+        tagged = tag_dataframe(articles, "hdfs:///work/hindi/model", text_column="body")
     """
-    return _tag_dataframe(df, model, text_column, id_column, always_ids=False)
+    return tag_rows(df, model, text_column, id_column)
 
 
-def _tag_dataframe(
-    df: DataFrame, model: Model | str | PathLike[str], text_column: str, id_column: str | None, always_ids: bool
+def tag_rows(
+    df: DataFrame, model: Model | str | PathLike[str], text_column: str, id_column: str | None, always_ids: bool = False
 ) -> DataFrame:
+    """`tag_dataframe`. With `always_ids`, entities have the field `id` even if the model holds no ids."""
     text, spark = named_column(df, text_column), df.sparkSession
     if not isinstance(df.select(text).schema[0].dataType, StringType):
         raise LexitagError(f"the column {text_column} does not hold strings. Cast it, or name another.")
@@ -64,7 +67,7 @@ def _tag_dataframe(
     if taken := set(_RESULTS).intersection(map(str.lower, df.select(*kept).columns)):
         raise LexitagError(f"there is a column {min(taken)} already. Rename it, or name an id column to keep alone.")
     if not isinstance(model, Model):
-        model = _loaded(spark, model)
+        model = load_through_spark(spark, model)
     model.check_takes_text()
     # The model goes with the function: Spark Connect has no broadcast variables, and Spark broadcasts a large function.
     pickled = pickle.dumps(model)
@@ -79,18 +82,18 @@ def _tag_dataframe(
     def tag(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
             texts = batch[_USABLE].to_pylist()
-            found = _model_of(key, pickled).iter_entities(text for text in texts if text is not None)
+            found = _unpickle_once(key, pickled).iter_entities(text for text in texts if text is not None)
             entities = [[] if text is None else list(map(vars, next(found))) for text in texts]
             yield batch.drop_columns(_USABLE).append_column("entities", pa.array(entities, listed))
 
-    reason = _reason(spark, text)
+    reason = _reason_to_skip(spark, text)
     rows = df.select(*kept, reason.alias("reason"), F.when(reason.isNull(), text).alias(_USABLE))
     schema = StructType([*rows.schema.fields[:-1], StructField("entities", from_arrow_type(listed))])
     return rows.mapInArrow(tag, schema).withColumn("model_version", F.lit(model.version))
 
 
-def _loaded(spark: SparkSession, folder: str | PathLike[str]) -> Model:
-    """A path is one of this machine. A URI is read by the cluster, with its credentials."""
+def load_through_spark(spark: SparkSession, folder: str | PathLike[str]) -> Model:
+    """Open a model. A path is read on this machine, and a URI by the cluster, with the cluster's credentials."""
     location = absolute(fspath(folder), Path.cwd())
     if not is_uri(location):
         return Model.load(location)
@@ -98,14 +101,14 @@ def _loaded(spark: SparkSession, folder: str | PathLike[str]) -> Model:
         return Model.load(copy)
 
 
-def _model_of(key: str, pickled: bytes) -> Model:
+def _unpickle_once(key: str, pickled: bytes) -> Model:
     if key not in _unpickled:
         _unpickled.clear()
         _unpickled[key] = pickle.loads(pickled)
     return _unpickled[key]
 
 
-def _reason(spark: SparkSession, text: Column) -> Column:
+def _reason_to_skip(spark: SparkSession, text: Column) -> Column:
     return (
         F.when(text.isNull(), "null")
         .when(~is_valid_utf8(spark, text), "not UTF-8")

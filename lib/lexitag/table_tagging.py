@@ -16,7 +16,7 @@ from lexitag.pipeline.workspace.reading import catalog_frame, named_column
 from lexitag.pipeline.workspace.sources import DELTA_LOG, enclosing_table, refuse_part_of
 from lexitag.pipeline.workspace.spark_files import SparkFiles, read_path
 from lexitag.pipeline.workspace.table_names import CATALOG_PREFIX, catalog_name, delta_name
-from lexitag.spark import _loaded, _tag_dataframe
+from lexitag.spark import load_through_spark, tag_rows
 from lexitag.spark_versions import is_valid_utf8
 from lexitag.tagger.model import Model
 
@@ -71,7 +71,10 @@ def update_entities(
     """Afterwards `target` has a row for each row of `documents`, duplicates too. Its rows change in one commit, or
     not at all. A table whose entities lack `id` first gains that field, which rewrites no row."""
     spark, in_catalog = documents.sparkSession, target.startswith(CATALOG_PREFIX)
-    table, model = catalog_name(target) if in_catalog else delta_name(_uri(target)), _loaded(spark, model_folder)
+    table, model = (
+        catalog_name(target) if in_catalog else delta_name(_uri(target)),
+        load_through_spark(spark, model_folder),
+    )
     rows = documents.select(
         named_column(documents, id_column).alias("id"), named_column(documents, text_column).alias("text")
     )
@@ -126,7 +129,7 @@ def _drift(rows: DataFrame, model: Model) -> Drift | None:
 
 
 def _tagged(rows: DataFrame, model: Model) -> DataFrame:
-    return _tag_dataframe(rows, model, "text", "key", always_ids=True).select("key.*", *_COLUMNS[2:])
+    return tag_rows(rows, model, "text", "key", always_ids=True).select("key.*", *_COLUMNS[2:])
 
 
 def _stale(rows: DataFrame, stored: DataFrame, version: str | None) -> DataFrame:

@@ -11,7 +11,7 @@ _MOST_STEPS = 4
 
 
 def print_advice(steps: Sequence[Step]) -> None:
-    """To standard error, so that a program which reads the results finds them as they were."""
+    """Print the steps to standard error, so that standard output holds only results."""
     lines = ["", "What to do next:"] if steps else []
     for number, step in enumerate(steps[:_MOST_STEPS], 1):
         lines += [f"{number}. {step.heading}. {step.reason}", f"     {step.command}"]

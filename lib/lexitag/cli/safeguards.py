@@ -14,12 +14,12 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def escaped(text: str) -> str:
-    """With control characters but tabs and line ends written as JSON writes them, so that JSON means what it did."""
+    """Write control characters, except tabs and line ends, as JSON escapes. JSON output keeps its meaning."""
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 class Escaping:
-    """A stream that shows control characters."""
+    """Wraps a stream, and escapes the control characters in whatever is written to it."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -35,7 +35,7 @@ class Escaping:
 
 
 def safeguarded(command: Callable[..., None]) -> Callable[..., None]:
-    """A command with `--output` prints data, which stays as it came unless a terminal shows it."""
+    """Add both safeguards to a command. Data that a command with `--output` prints is escaped only on a terminal."""
 
     @wraps(command)
     def run(**arguments: Any) -> None:

@@ -35,7 +35,7 @@ _EDGE_MARKS = tuple(map(ord, "\"'“”‘’„«»()[]{}.,;:!?।-–—"))
 
 
 class _Spellings:
-    """A lexicon's words, and what follows from them alone. Its parts share one."""
+    """A lexicon's words, one a line, and the hash tables that find them. Copies of a lexicon share one."""
 
     def __init__(self, lines: str) -> None:
         self.lines = lines
@@ -102,7 +102,7 @@ class Lexicon:
         return self.counts, np.zeros((0, 0), np.int32) if self.similar is None else self.similar, clusters.T.copy()
 
     def only(self, similar: bool, classes: bool, clusters: Collection[str], vectors: bool) -> "Lexicon":
-        """With just those parts. It shares their arrays, and the tables that find a word."""
+        """A copy with only the parts that are asked for. It shares their arrays, and the tables that find a word."""
         light = copy(self)
         vars(light).pop("tables", None)
         light.similar, light.classes = self.similar if similar else None, self.classes if classes else None
@@ -111,7 +111,7 @@ class Lexicon:
         return light
 
     def pruned(self, word_count: int, vector_count: int) -> "Lexicon":
-        """With only so many of the commonest words, and coarse vectors for only so many of those."""
+        """A copy with the `word_count` commonest words, and 4-bit vectors for the first `vector_count` of them."""
         pruned = Lexicon(
             self.words[:word_count],
             self.counts[:word_count],
@@ -125,11 +125,11 @@ class Lexicon:
         return pruned
 
     def ids(self, words: Sequence[str]) -> Ids:
-        """Of normalised words, exactly as spelt."""
+        """The id of each normalised word, matched exactly as it is spelt, or -1."""
         return _find(*self._spellings.exact, keys_of(lines_of(words)))
 
     def look_up(self, words: Words) -> Ids:
-        """[word, 6]: the ids that each word leads to.
+        """For each word, a row with the ids of six related entries.
 
         `OWN` is the word as it is spelt; failing that, without marks at its edges and in any letter case. `STEM` and
         `HEAD` are the longest shorter words that it starts and ends with. `COMMON` is its commonest spelling in any
@@ -180,7 +180,7 @@ class Lexicon:
 
     @classmethod
     def from_state_dict(cls, stored: StateDict) -> Self:
-        is_plain = "words" in stored.arrays  # as in format 1
+        is_plain = "words" in stored.arrays  # stored models of format 1 have them uncompressed
         content = stored.array("words" if is_plain else "compressed_words", np.uint8, (None,)).tobytes()
         lines = (content if is_plain else zlib.decompress(content)).decode()
         size = lines.count("\n")
@@ -211,7 +211,7 @@ def _find(slots: Ids, known: Keys, keys: Keys) -> Ids:
 
 
 @register_jitable
-def _id(slots: Any, keys: Any, codes: Any, start: int, end: int) -> int:
+def _id_between(slots: Any, keys: Any, codes: Any, start: int, end: int) -> int:
     return slots[slot_of(slots, keys, key_between(codes, start, end))]
 
 
@@ -230,18 +230,18 @@ def _look_up(
     for word in range(count):
         for place, form in ((OWN, AS_IT_IS), (TITLE_CASE, TITLE), (LOWER_CASE, LOWER)):
             at = form * count + word
-            ids[word, place] = _id(exact_slots, exact_keys, codes, starts[at], starts[at + 1] - 1)
+            ids[word, place] = _id_between(exact_slots, exact_keys, codes, starts[at], starts[at + 1] - 1)
         start, end = starts[LOWER * count + word], starts[LOWER * count + word + 1] - 1
-        ids[word, COMMON] = _id(slots, keys, codes, start, end)
+        ids[word, COMMON] = _id_between(slots, keys, codes, start, end)
         for length in range(min(end - start - 1, 40), SHORTEST_PART - 1, -1):
             if ids[word, STEM] < 0:
-                ids[word, STEM] = _id(slots, keys, codes, start, start + length)
+                ids[word, STEM] = _id_between(slots, keys, codes, start, start + length)
             if ids[word, HEAD] < 0:
-                ids[word, HEAD] = _id(slots, keys, codes, end - length, end)
+                ids[word, HEAD] = _id_between(slots, keys, codes, end - length, end)
         if ids[word, OWN] < 0:
             while start < end and codes[start] in _EDGE_MARKS:
                 start += 1
             while start < end and codes[end - 1] in _EDGE_MARKS:
                 end -= 1
-            ids[word, OWN] = _id(slots, keys, codes, start, end)
+            ids[word, OWN] = _id_between(slots, keys, codes, start, end)
     return ids

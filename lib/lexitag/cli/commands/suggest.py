@@ -43,7 +43,7 @@ def command(
         raise LexitagError("the tasks and the labelling config need a file each.", out)
     loaded, write, how = Model.load(model), writer_for(to, out), options.reading(None, encoding, None, None)
     loaded = replace(loaded, tokeniser=loaded.tokeniser.declared(tokenised or None, sentence_per_line or None))
-    known = (key for path in skip or [] for key in _keys(path, how))
+    known = (key for path in skip or [] for key in _sentence_keys(path, how))
     picked = list(suggestions(loaded, unlabelled_sentences(loaded, text, format, encoding), count, known))
     with output(out) as file:
         write(file, prelabelled(loaded, picked), loaded.scheme)
@@ -52,7 +52,7 @@ def command(
             file.write(label_studio_config(loaded.labels))
 
 
-def _keys(path: Path, how: ReadOptions) -> Iterable[str]:
+def _sentence_keys(path: Path, how: ReadOptions) -> Iterable[str]:
     from lexitag.data.formats.rounds import known_keys
 
     if path.suffix != ".toml":

@@ -9,7 +9,7 @@ from lexitag.errors import LexitagError
 
 
 class ArrowFiles:
-    """Locations are URIs of the same store as the one that it is made with."""
+    """Adapts pyarrow.fs to `Readable`. Every location must be in the same store as `uri`."""
 
     def __init__(self, uri: str) -> None:
         try:

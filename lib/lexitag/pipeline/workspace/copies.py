@@ -14,7 +14,7 @@ _PREFIX = "lexitag-copy-"
 
 
 def local_copy(uri: str, spark_settings: Mapping[str, str]) -> Path:
-    """A file or a folder, kept until this process ends. The copy's path ends as the URI does, for messages."""
+    """Download a file or folder until this process ends. The copy's path ends like the URI, for clear messages."""
     scratch = tempfile.mkdtemp(prefix=_PREFIX)
     at_exit(shutil.rmtree, scratch, ignore_errors=True)
     copy = Path(scratch, *(part for part in split_uri(uri)[1].split("/") if part != ".."), "").absolute()

@@ -22,8 +22,7 @@ def short_errors(work: str) -> Iterator[None]:
 
 
 def root_cause(error: Exception) -> str:
-    """Spark wraps a cause in pages of stack frames. Its first line often names the file, and the last cause the
-    fault."""
+    """Cut Spark's stack trace down to its first line, which often names the file, and its last cause."""
     lines = [line.strip() for line in str(error).splitlines() if line.strip() and not line.startswith(("\t", " "))]
     lines = [line for line in lines if not line.startswith(("An error occurred while calling", "Driver stacktrace"))]
     causes = [line for line in lines if line.startswith("Caused by")] or lines

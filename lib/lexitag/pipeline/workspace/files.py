@@ -29,10 +29,10 @@ class StorageError(OSError):
 
 
 class Files(Protocol):
-    """Readers never see half of a file that these methods write."""
+    """What a workspace needs of a file system. Readers never see half of a file that these methods write."""
 
     def uri(self, location: str) -> str:
-        """As Spark must be given it: with its scheme, and with any host that a default supplies."""
+        """The location as Spark needs it: with its scheme, and with the default host if it names none."""
 
     def exists(self, location: str) -> bool: ...
 
@@ -40,10 +40,10 @@ class Files(Protocol):
         """What a folder holds, sorted. A missing folder holds nothing."""
 
     def matching(self, pattern: str) -> list[FileStatus]:
-        """The files that a file, folder or glob stands for, but for hidden ones inside folders."""
+        """The files that a file name, folder or glob covers. Hidden files inside folders are left out."""
 
     def read(self, location: str) -> bytes | None:
-        """None when there is no such file."""
+        """The content of a file, or None if there is no such file."""
 
     def head(self, location: str, size: int) -> bytes:
         """The first bytes of a file."""
@@ -70,7 +70,7 @@ def is_uri(location: str) -> bool:
 
 
 def is_hidden(name: str) -> bool:
-    """Hadoop's rule, which covers `_SUCCESS` and uploads in progress; and checksums, with or without their dot."""
+    """Whether a file holds no data by Hadoop's conventions: `_SUCCESS`, a checksum, or an upload in progress."""
     return name.startswith((".", "_")) or name.endswith(("._COPYING_", ".crc"))
 
 
@@ -92,17 +92,23 @@ def joined(folder: str, location: str) -> str:
 
 
 def glob_escaped(path: str) -> str:
-    """For Hadoop's globs."""
+    """The path with every character escaped that Hadoop would read as part of a glob."""
     return re.sub(r"[\[\]{}*?\\]", r"\\\g<0>", path)
 
 
 def split_uri(location: str) -> tuple[str, str]:
-    """The scheme with any host, and the path. Unlike a URL's, the path may hold `?` and `#`."""
+    """Split `hdfs://host/a` into `hdfs://host` and `/a`. Unlike in a URL, the path may hold `?` and `#`."""
     root = _ROOT.match(location)
     return (root[0], location[root.end() :]) if root else ("", location)
 
 
 class LocalFiles:
+    """`Files` on a local disk. The local file systems of fsspec and pyarrow.fs cannot keep a workspace safe.
+
+    fsspec's never calls fsync, cannot replace a link, and reads a folder named `docs[en]` as a glob. Arrow's has no
+    links at all.
+    """
+
     def uri(self, location: str) -> str:
         return f"file:{location}"  # to Spark on a cluster, a bare path would mean HDFS
 
@@ -114,22 +120,22 @@ class LocalFiles:
 
     def matching(self, pattern: str) -> list[FileStatus]:
         if Path(pattern).exists():
-            return list(self._under(Path(pattern), frozenset()))
+            return list(self._files_under(Path(pattern), frozenset()))
         # The folders that exist are taken as they are named, brackets and all.
         root = next(folder for folder in Path(pattern).parents if folder.is_dir())
         names = glob.glob(str(Path(pattern).relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
         spelt = set(Path(pattern).parent.parts)
         paths = [root / name for name in names if not any(map(is_hidden, set(Path(name).parts) - spelt))]
-        return [status for path in paths for status in self._under(path, frozenset())]
+        return [status for path in paths for status in self._files_under(path, frozenset())]
 
-    def _under(self, path: Path, ancestors: frozenset[Path]) -> Iterator[FileStatus]:
+    def _files_under(self, path: Path, ancestors: frozenset[Path]) -> Iterator[FileStatus]:
         if not path.is_dir():
             status = path.stat()
             yield FileStatus(str(path), status.st_size, status.st_mtime_ns)
         elif (real := path.resolve()) not in ancestors:
             for entry in path.iterdir():
                 if not is_hidden(entry.name):
-                    yield from self._under(entry, ancestors | {real})
+                    yield from self._files_under(entry, ancestors | {real})
 
     def read(self, location: str) -> bytes | None:
         with suppress(FileNotFoundError):
@@ -180,7 +186,7 @@ class LocalFiles:
 
     @contextmanager
     def _draft(self, location: str) -> Iterator[Path]:
-        """A free name beside `location`. Errors name the destination, which is what the user knows."""
+        """An unused path beside `location` to write to first. Errors name `location`, which the user knows."""
         path = Path(location)
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(draft_name(path.name))
@@ -198,8 +204,5 @@ class LocalFiles:
             os.fsync(file.fileno())
 
 
-DRAFT_SUFFIX = ".draft"
-
-
 def draft_name(name: str) -> str:
-    return f".{name}.{uuid4().hex[:12]}{DRAFT_SUFFIX}"
+    return f".{name}.{uuid4().hex[:12]}.draft"

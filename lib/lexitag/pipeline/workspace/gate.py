@@ -36,7 +36,7 @@ def write_contestant(folder: Path, train: Dataset, before_refit: Model | None) -
 
 
 def unseen_f1(contestants: list[Contestant], dev: Dataset) -> list[float] | None:
-    """Each one's F1 in points on the sentences of dev that none trained on, or None if there are no such sentences."""
+    """Each model's F1 in points on the dev sentences that none of them trained on, or None if there are none."""
     unseen = [
         n for n, sentence in enumerate(dev.sentences) if not any(each.trained_on(sentence) for each in contestants)
     ]

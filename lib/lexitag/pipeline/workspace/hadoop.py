@@ -1,4 +1,9 @@
-"""`Files` for URIs, through the Hadoop file system of Spark's JVM."""
+"""`Files` for URIs, through the Hadoop file system of Spark's JVM.
+
+Spark reads and writes the tables through Hadoop, so the files beside them must go by the same URIs, settings and
+credentials. pyarrow.fs refuses `s3a://`, and for `hdfs://` it needs libhdfs, which pyspark does not ship. fsspec uses
+Arrow for `hdfs://`, does not know `viewfs://`, and gives `s3a://` to s3fs, which is configured apart from Hadoop.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -18,7 +23,7 @@ from lexitag.pipeline.workspace.pointers import next_pointer, target_of
 
 @contextmanager
 def _storage_errors() -> Iterator[None]:
-    """Whatever Java throws becomes an OSError, as a local disk's failure is."""
+    """Turn Java's exceptions into an OSError, so that callers treat them like the failures of a local disk."""
     try:
         yield
     except (Py4JError, PySparkException) as error:
@@ -26,7 +31,7 @@ def _storage_errors() -> Iterator[None]:
 
 
 class HadoopFiles:
-    """For HDFS and its like, where a file is seen while it is written. So it is written aside, and renamed."""
+    """For file systems such as HDFS, which show a file while it is written. So a draft is written, and renamed."""
 
     def __init__(self, location: str, spark_settings: Mapping[str, str]) -> None:
         self._configuration = hadoop_configuration(spark_settings)
@@ -55,22 +60,22 @@ class HadoopFiles:
     @_storage_errors()
     def matching(self, pattern: str) -> list[FileStatus]:
         if self.exists(pattern):
-            return list(self._under(self._system.getFileStatus(self._path(pattern))))
+            return list(self._files_under(self._system.getFileStatus(self._path(pattern))))
         # The folders that exist are taken as they are named, brackets and all.
         root, path = split_uri(pattern)
         while path and not self.exists(root + path):
             path = path.rpartition("/")[0]
         escaped = root + glob_escaped(path) + pattern[len(root + path) :]
-        return list(self._visible(self._system.globStatus(self._path(escaped)) or []))
+        return list(self._visible_files(self._system.globStatus(self._path(escaped)) or []))
 
-    def _visible(self, statuses: Any) -> Iterator[FileStatus]:
+    def _visible_files(self, statuses: Any) -> Iterator[FileStatus]:
         for status in statuses:
             if not is_hidden(status.getPath().getName()):
-                yield from self._under(status)
+                yield from self._files_under(status)
 
-    def _under(self, status: Any) -> Iterator[FileStatus]:
+    def _files_under(self, status: Any) -> Iterator[FileStatus]:
         if status.isDirectory():
-            yield from self._visible(self._system.listStatus(status.getPath()))
+            yield from self._visible_files(self._system.listStatus(status.getPath()))
         else:
             yield FileStatus(status.getPath().toString(), status.getLen(), status.getModificationTime() * 10**6)
 
@@ -93,7 +98,7 @@ class HadoopFiles:
 
     @_storage_errors()
     def write(self, location: str, content: bytes) -> None:
-        self._rename(self._drafted(location, content), location, "OVERWRITE")
+        self._rename(self._write_draft(location, content), location, "OVERWRITE")
 
     @_storage_errors()
     def create(self, location: str, content: bytes) -> bool:
@@ -128,27 +133,27 @@ class HadoopFiles:
 
     @_storage_errors()
     def download(self, location: str, copy: Path) -> bool:
-        """A file, or a folder with all that it holds."""
+        """Copy a file or a whole folder to the local disk. Returns False if there is none."""
         if found := self.exists(location):
             self._system.copyToLocalFile(False, self._path(location), self._new_path(f"file:{copy}"), True)
         return found
 
     def _path(self, location: str) -> Any:
-        """`hdfs:///work` gains the default host here."""
+        """Hadoop's Path object, with the default host filled in for a URI such as `hdfs:///work`."""
         return self._system.makeQualified(self._new_path(location))
 
     def _put(self, location: str, content: bytes) -> None:
-        _fill(self._system.create(self._path(location), True), content)
+        _write_and_close(self._system.create(self._path(location), True), content)
 
     def _create(self, location: str, content: bytes) -> None:
-        draft = self._drafted(location, content)
+        draft = self._write_draft(location, content)
         try:
             self._rename(draft, location, "NONE")
         except Py4JJavaError:
             self.remove(draft)
             raise
 
-    def _drafted(self, location: str, content: bytes) -> str:
+    def _write_draft(self, location: str, content: bytes) -> str:
         folder, _, name = location.rpartition("/")
         self._put(draft := f"{folder}/{draft_name(name)}", content)
         return draft
@@ -172,10 +177,10 @@ class ObjectStoreFiles(HadoopFiles):
     def _create(self, location: str, content: bytes) -> None:
         """With If-None-Match, from Hadoop 3.4.2 on. Earlier ones look first, and then write."""
         builder = self._system.createFile(self._path(location)).recursive().overwrite(False)
-        _fill(builder.opt("fs.option.create.conditional.overwrite", "true").build(), content)
+        _write_and_close(builder.opt("fs.option.create.conditional.overwrite", "true").build(), content)
 
 
-def _fill(stream: Any, content: bytes) -> None:
+def _write_and_close(stream: Any, content: bytes) -> None:
     try:
         stream.write(content)
     finally:

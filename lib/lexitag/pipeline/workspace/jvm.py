@@ -25,14 +25,18 @@ _INSTALL_JAVA = (
 
 
 def started_jvm(settings: Mapping[str, str], brief: bool = False) -> Any:
-    """The running JVM, or a new one. Spark's launcher ranks our two variables below every other source of settings.
+    """Return Spark's JVM, starting it if need be. Any heap size or flags that the user has set win over ours.
 
-    For `brief` work it leaves out the optimising compiler, which would take more time than it saves.
+    With `brief`, a new JVM leaves out the optimising compiler, which costs a short job more time than it saves.
     """
     if SparkContext._jvm is not None:
         return SparkContext._jvm
     require_java()
-    defaults = {} if _is_submitted() else {"SPARK_DRIVER_MEMORY": _heap(), "SPARK_SUBMIT_OPTS": _flags(settings, brief)}
+    defaults = (
+        {}
+        if _is_submitted()
+        else {"SPARK_DRIVER_MEMORY": _heap_size(), "SPARK_SUBMIT_OPTS": _jvm_flags(settings, brief)}
+    )
     added = {name: value for name, value in defaults.items() if name not in os.environ}
     os.environ.update(added)
     try:
@@ -63,7 +67,7 @@ def check_versions(spark: str, python_package: str) -> None:
 
 
 def hadoop_configuration(settings: Mapping[str, str]) -> Any:
-    """That of the running session, or the one that a session with these settings would have."""
+    """Hadoop's configuration in the running session, or else as a session with these settings would have it."""
     if SparkContext._active_spark_context is not None:
         return SparkSession.builder.getOrCreate()._jsparkSession.sessionState().newHadoopConf()
     jvm, conf = started_jvm(settings), SparkConf()
@@ -102,12 +106,12 @@ def _is_submitted() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
-def _heap() -> str:
+def _heap_size() -> str:
     """A third of the memory, from 512 MB to 8 GB: Python workers need the rest."""
     return f"{min(max(available_memory() // 3 >> 20, 512), 8192)}m"
 
 
-def _flags(settings: Mapping[str, str], brief: bool) -> str:
+def _jvm_flags(settings: Mapping[str, str], brief: bool) -> str:
     folder = Path(os.environ.get("SPARK_CONF_DIR") or Path(_find_spark_home(), "conf"))
     flags = [f'-XX:ErrorFile="{tempfile.gettempdir()}/lexitag-jvm-%p.log"']
     if not (folder / "log4j2.properties").exists():

@@ -18,7 +18,7 @@ _OBJECT_STORES = ("s3:", "s3a:", "s3n:", "gs:", "oss:", "cosn:")
 
 
 def files_at(location: str, spark_settings: Mapping[str, str] | None = None) -> Files:
-    """The file system of a location that `absolute` gave."""
+    """The file system that serves an absolute path or a URI."""
     return hadoop_files(location, spark_settings) if is_uri(location) else LocalFiles()
 
 
@@ -30,7 +30,7 @@ def hadoop_files(uri: str, spark_settings: Mapping[str, str] | None = None) -> "
 
 @contextmanager
 def local_folder(location: str | os.PathLike[str], spark_settings: Mapping[str, str] | None = None) -> Iterator[Path]:
-    """A folder such as a model's, wherever it is kept, to read from the local disk."""
+    """A local path to read a folder from: the folder itself, or a temporary copy if it is at a URI."""
     location = absolute(os.fspath(location), Path.cwd())
     if is_uri(location):
         with downloaded_folder(hadoop_files(location, spark_settings), location) as folder:

@@ -9,7 +9,7 @@ _LIMIT_FILES = {"": ("", "memory.max"), "memory": ("memory", "memory.limit_in_by
 
 
 def available_memory(root: Path = Path("/")) -> int:
-    """In bytes: the machine's, or the lowest limit of the container or job that the process is in."""
+    """The machine's memory in bytes, or the limit of this process's container or job if that is lower."""
     return min([os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), *_limits(root)])
 
 

@@ -13,13 +13,13 @@ _SUFFIX = ".pointers"
 
 
 class Readable(Protocol):
-    """As much of a file system as fetching a model takes."""
+    """The part of a file system that is needed to download a model."""
 
     def names(self, folder: str) -> list[str]:
         """What a folder holds, sorted. A missing folder holds nothing."""
 
     def read(self, location: str) -> bytes | None:
-        """None when there is no such file."""
+        """The content of a file, or None if there is no such file."""
 
     def download(self, location: str, copy: Path) -> bool:
         """Copy a folder to the local disk. False when there is no such folder."""
@@ -32,7 +32,7 @@ def next_pointer(files: Readable, location: str, target: str) -> str:
 
 
 def target_of(files: Readable, location: str) -> str | None:
-    """None when `location` is no link."""
+    """The name of the folder that a link points at, or None if `location` is not a link."""
     with suppress(OSError):  # it was replaced while it was being read
         if content := files.read(location):
             return content.decode(errors="replace").strip()

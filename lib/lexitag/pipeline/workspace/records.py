@@ -30,7 +30,7 @@ FilesOf = Callable[[str], Files]
 def corpus_records(
     spark: SparkSession, sources: Sequence[Source], settings: CorpusSettings, files_of: FilesOf
 ) -> DataFrame:
-    """`RECORDS`, spread evenly over the tasks."""
+    """Every line or row of the sources, in the schema `RECORDS`, spread evenly over the tasks."""
     groups: dict[str, list[str]] = {}
     frames, size = [], 0
     for source in sources:
@@ -47,7 +47,7 @@ def corpus_records(
 
 
 def check_text_column(spark: SparkSession, location: str, settings: CorpusSettings, files: Files) -> None:
-    """A Parquet file that lacks the column reads as nulls. This tells it from one that has nothing in the column."""
+    """Refuse a Parquet file that lacks the text column. Spark reads such a file as nulls, without complaint."""
     columns = read_path(spark, "parquet", files.uri(location)).columns
     if settings.text_column.lower() not in map(str.lower, columns):
         message = f"there is no column {settings.text_column} among {', '.join(columns)}."
@@ -74,7 +74,7 @@ def _table_records(spark: SparkSession, table: CorpusTable, settings: CorpusSett
         uri = files_of(table.location).uri(table.location)
         frame = spark.read.format("delta").option("versionAsOf", table.version).load(uri)
     name = table.location.replace("%", "%25")  # as a file's URI would be
-    return _rows(frame, F.lit(name), named_column(frame, settings.text_column, table.location), in_table=True)
+    return _as_records(frame, F.lit(name), named_column(frame, settings.text_column, table.location), in_table=True)
 
 
 def _file_records(spark: SparkSession, reader: str, uris: list[str], settings: CorpusSettings) -> DataFrame:
@@ -93,11 +93,11 @@ def _file_records(spark: SparkSession, reader: str, uris: list[str], settings: C
     schema = StructType([StructField(settings.text_column, StringType())]) if reader == "parquet" else None
     frame = read_files(spark, reader, uris, schema)
     frame = frame.toDF("file", *frame.columns[1:-1], "text")
-    rows = _rows(frame, F.col("file"), F.col("text"), in_table=False)
+    rows = _as_records(frame, F.col("file"), F.col("text"), in_table=False)
     nullable = StructType([StructField(each.name, each.dataType) for each in rows.schema])  # a fault has no record
     return rows.mapInArrow(unpack, nullable) if reader == "binaryFile" else rows
 
 
-def _rows(frame: DataFrame, file: Column, text: Column, in_table: bool) -> DataFrame:
+def _as_records(frame: DataFrame, file: Column, text: Column, in_table: bool) -> DataFrame:
     record = F.coalesce(text.cast("string"), F.lit("")).cast("binary")
     return frame.select(file, record, F.lit(None).cast("string"), F.lit(in_table)).toDF(*RECORDS.names)

@@ -29,7 +29,7 @@ class Release(NamedTuple):
 
 
 def history(workspace: Workspace) -> list[Release]:
-    """Oldest first. A model counts once its record is there, which is written after it."""
+    """The published models, oldest first. A model counts only once its record exists, which is written last."""
     names = [name for name in workspace.names(_FOLDER) if name.endswith(".json") and name[0].isdecimal()]
     return sorted(Release(**workspace.read_json(f"{_FOLDER}/{name}")) for name in names)
 
@@ -42,7 +42,7 @@ def current(workspace: Workspace) -> Release | None:
 def publish(
     workspace: Workspace, model: Path, version: str, report: bytes, dev_f1: float | None, gate: Path
 ) -> Release:
-    """Doing it again, after a crash at any point, adds no second copy."""
+    """Store a model under the next number and make it current. Repeating this after a crash adds no second copy."""
     earlier = history(workspace)
     if earlier and earlier[-1].version == version and workspace.exists(earlier[-1].folder):
         release = earlier[-1]
@@ -60,7 +60,7 @@ def publish(
 
 
 def roll_back(workspace: Workspace, number: int | None = None) -> Release:
-    """To that model, or else to the one before the current one."""
+    """Make the model with this number current, or by default the one before the current one."""
     kept, now = history(workspace), current(workspace)
     wanted = [each for each in kept if (each.number == number if number is not None else now and each < now)]
     if not wanted:

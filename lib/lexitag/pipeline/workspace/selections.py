@@ -21,7 +21,7 @@ def required_selection(workspace: Workspace) -> Selection:
 
 
 def chosen_candidate(workspace: Workspace, selection: Selection, settings: SearchSettings) -> Candidate:
-    """The one whose templates the new model has. Under a budget that takes an up-to-date `train`, which picks it."""
+    """The candidate whose templates the new model has. Under a budget the train stage picks it, so run that first."""
     options = (workspace.read_json(STAGED_OPTIONS) or []) if settings.has_budget else []
     numbers = [option["candidate"] for option in options if option["chosen"]]
     return next((each for each in selection.front if each.number in numbers), None) or selection.choose(settings)

@@ -26,7 +26,7 @@ class CorpusTable(NamedTuple):
     location: str
     """A Delta table's folder, or a catalog table's name with its prefix."""
     version: int | None
-    """The one to read, for a Delta table."""
+    """The version to read, or None if this is not a Delta table."""
     stamp: str
     """Changes when the rows do, even if the table was made anew."""
 
@@ -35,7 +35,7 @@ Source = FileStatus | CorpusTable
 
 
 def sources_at(pattern: str, files: Files) -> list[Source]:
-    """Those of a file, a folder or a glob."""
+    """The files and Delta tables that a file name, folder or glob covers."""
     is_table = cache(lambda folder: files.exists(f"{folder}/{DELTA_LOG}"))
     if is_table(pattern):
         return [_delta_table(pattern, files)]
@@ -48,7 +48,7 @@ def sources_at(pattern: str, files: Files) -> list[Source]:
     if any(file.location.endswith(".metadata.json") and "/metadata/" in file.location for file in found):
         raise LexitagError(f"here is an Iceberg table. Name it by its catalog, as {CATALOG_PREFIX}NAME.", pattern)
     folders = {file.location.rpartition("/")[0] for file in found if file.location.endswith(".parquet")}
-    tables = sorted({root for folder in folders for root in _roots(folder, _depth(pattern)) if is_table(root)})
+    tables = sorted({root for folder in folders for root in _possible_roots(folder, _depth(pattern)) if is_table(root)})
     for table in tables:
         refuse_part_of(table, pattern)
     inside = tuple(f"{table}/" for table in tables)
@@ -59,7 +59,7 @@ def sources_at(pattern: str, files: Files) -> list[Source]:
 def enclosing_table(location: str, exists: Callable[[str], bool]) -> str | None:
     """The Delta table that a folder is, or that a folder or a Parquet file is a part of."""
     folder = location.rpartition("/")[0] if location.endswith(".parquet") else location
-    roots = dict.fromkeys([location, *_roots(folder, _depth(location))])
+    roots = dict.fromkeys([location, *_possible_roots(folder, _depth(location))])
     return next((root for root in roots if exists(f"{root}/{DELTA_LOG}")), None)
 
 
@@ -71,7 +71,7 @@ def refuse_part_of(table: str, named: str) -> None:
 
 
 def catalog_table(spark: "SparkSession", location: str, text_column: str) -> CorpusTable:
-    """A Delta table is known by its version. Any other has none, so its texts are read and hashed."""
+    """Look up a catalog table. A Delta table's version tells when it changes; any other's texts are hashed."""
     from pyspark.sql import functions as F
 
     from lexitag.pipeline.workspace.reading import catalog_frame, named_column
@@ -88,8 +88,8 @@ def catalog_table(spark: "SparkSession", location: str, text_column: str) -> Cor
     return CorpusTable(location, None, f"{count} {total}")
 
 
-def _roots(folder: str, named_depth: int) -> Iterator[str]:
-    """Where the log of a table with files in `folder` could be: there, above its partitions, or in what was named."""
+def _possible_roots(folder: str, named_depth: int) -> Iterator[str]:
+    """The folders that could be the root of a table with files in `folder`, from the innermost outwards."""
     yield folder
     while _depth(folder) > named_depth or "=" in PurePosixPath(folder).name:
         folder = folder.rpartition("/")[0]
@@ -110,7 +110,7 @@ def _delta_table(location: str, files: Files) -> CorpusTable:
 
 
 def _training_split(found: list[FileStatus], pattern: str) -> list[FileStatus]:
-    """A lexicon must not learn from the text that its model is scored on."""
+    """Leave out dev and test shards, since a lexicon must not learn from the text that its model is scored on."""
     splits = [split_of(file.location) for file in found]
     kept = [file for file, split in zip(found, splits, strict=True) if split in ("train", None)]
     if "train" not in splits or len(kept) == len(found):

@@ -14,14 +14,14 @@ from lexitag.pipeline.workspace.files import glob_escaped, split_uri
 
 
 def read_path(spark: SparkSession, file_format: str, uri: str, schema: StructType | None = None) -> DataFrame:
-    """One file or folder, just as it is named: brackets and braces are no pattern."""
-    return spark.read.load(uri, file_format, schema, **_options(uri), __globPaths__="false")
+    """Read one file or folder by its exact name, so that brackets and braces are not taken for a glob."""
+    return spark.read.load(uri, file_format, schema, **_reader_options(uri), __globPaths__="false")
 
 
 def read_files(
     spark: SparkSession, file_format: str, uris: Iterable[str], schema: StructType | None = None
 ) -> DataFrame:
-    """With each row's URI as the first column, `file_path`.
+    """Read many files into one DataFrame, whose first column, `file_path`, is the URI of each row's file.
 
     Told not to glob, Spark reads every path again for each one that looks like a glob, so paths are escaped instead.
     Hadoop's globs cannot hold a colon, so a path that has one and needs escaping is read by itself.
@@ -33,21 +33,24 @@ def read_files(
             frames.append(read_path(spark, file_format, uri, schema))
         else:
             together[root].append(root + glob_escaped(path))
-    frames += [spark.read.load(paths, file_format, schema, **_options(root)) for root, paths in together.items()]
+    frames += [spark.read.load(paths, file_format, schema, **_reader_options(root)) for root, paths in together.items()]
     return reduce(DataFrame.union, (frame.select("_metadata.file_path", "*") for frame in frames))
 
 
-def _options(uri: str) -> dict[str, str]:
-    """Hadoop's usual local file system trips over a colon in a name, and over a `.crc` file that is out of date.
+def _reader_options(uri: str) -> dict[str, str]:
+    """Options to read local files without checksums, since a colon in a name or a stale `.crc` file breaks those.
 
-    Other file systems must not see the change: S3A needs the usual one for its buffers.
+    Other URIs get no options, because S3A needs Hadoop's usual local file system for its buffers.
     """
     plain = {"fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem", "fs.file.impl.disable.cache": "true"}
     return plain if uri.startswith("file:") else {}
 
 
 class SparkFiles:
-    """A `Readable` with the cluster's own view and credentials. It sees no empty or hidden file."""
+    """Reads files with the cluster's own view and credentials. It sees no empty or hidden file.
+
+    A client of Spark Connect has no JVM and often no access to the storage, so no file-system library can do this.
+    """
 
     def __init__(self, spark: SparkSession) -> None:
         self._spark = spark

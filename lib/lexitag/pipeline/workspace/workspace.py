@@ -25,16 +25,16 @@ _MARK = "workspace.json"
 
 
 class Workspace:
-    """Spark starts when a table first needs it; with `catalog`, it sees the site's catalog."""
+    """The folder or URI of a project. Spark starts when a table first needs it, with the site's catalog if asked."""
 
     def __init__(
         self, location: str | os.PathLike[str], spark_settings: Mapping[str, str] | None = None, catalog: bool = False
     ) -> None:
         self.root = absolute(os.fspath(location), Path.cwd())
         self.fingerprint = ""
-        """That of the stage at work. Each commit to a table records it as its `userMetadata`."""
+        """The fingerprint of the stage that is running now. Each commit to a table records it as `userMetadata`."""
         self.brief = False
-        """Whether Spark has little to do, which is best known before it starts."""
+        """Set this before Spark starts if there is little to do, and its JVM is tuned for a short job."""
         self._spark_settings, self._catalog = spark_settings, catalog
 
     @cached_property
@@ -110,7 +110,7 @@ class Workspace:
 
     @contextmanager
     def checkpointing(self) -> Iterator[None]:
-        """Meanwhile `DataFrame.checkpoint` writes to the workspace, where it outlives the executor that made it."""
+        """Inside this block, `DataFrame.checkpoint` writes to the workspace, so a lost executor loses no data."""
         context = self.spark.sparkContext
         before: Any = context.getCheckpointDir()
         self.remove(_CHECKPOINTS)  # those of a run that was killed
@@ -138,7 +138,7 @@ class Workspace:
         self.files.write(self.location(name), content)
 
     def read_json(self, name: str) -> Any:
-        """None when there is no such file."""
+        """The values in a JSON file, or None if there is no such file."""
         content = self.read_bytes(name)
         try:
             return None if content is None else json.loads(content)

@@ -44,13 +44,16 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Columns:
+    """Computes the columns that templates read. Each value is a 64-bit hash, called a key."""
+
     lexicon: Lexicon | None = None
     frequent: Keys = field(default_factory=lambda: np.zeros(0, np.uint64))
     """The words that are not `infrequent` in the training file."""
     lists: Mapping[str, Sequence[Entry]] = field(default_factory=dict)
     patterns: Mapping[str, str] = field(default_factory=dict)
     matching: int = 2
-    """1 in older models, whose lists match by `str.casefold` alone and whose patterns match one token each."""
+    """Stored models of format 1 have 1 here: their weights were learned with lists that match by `str.casefold`
+    alone, and with patterns that match one token each."""
     pretrained: Pretrained | None = None
 
     @cached_property
@@ -76,7 +79,7 @@ class Columns:
 
     @cached_property
     def _word_patterns(self) -> dict[str, Pattern]:
-        """Those that match one token at a time."""
+        """The patterns that match one token at a time."""
         patterns = {name: each for name, each in self._finders.items() if isinstance(each, Pattern)}
         return {name: each for name, each in patterns.items() if not each.takes_runs or self.matching == 1}
 
@@ -87,7 +90,7 @@ class Columns:
 
     @property
     def names(self) -> list[str]:
-        """All but the further columns of the user's file, which go by their numbers."""
+        """The names of all columns, except the further columns of the user's file, which go by their numbers."""
         own = *self.lists, *self.patterns
         return [*SPELLING_COLUMNS, "first", "last", "infrequent", *self.lexical, *self.pieces, *own]
 
@@ -133,7 +136,7 @@ class Columns:
         return keys, vectors
 
     def given_keys(self, sentences: Sequence[Sentence], further: int) -> Keys:
-        """[token, place] for `phrase_columns`, and then for so many further columns of the user's file."""
+        """A row of keys for each token: those of `phrase_columns`, then of `further` columns of the user's file."""
         if not further and not self.phrase_columns:
             return _NO_KEYS
         names = [*self.phrase_columns, *map(str, range(1, further + 1))]
@@ -141,7 +144,7 @@ class Columns:
         return np.column_stack([keys_of(lines_of(strings))[places] for strings, places in columns])
 
     def given_values(self, name: str, sentences: Sequence[Sentence]) -> tuple[list[str], Ids]:
-        """Such a column's distinct values, and each token's position among them."""
+        """The distinct values of a phrase column or a numbered column, and each token's index among them."""
         if name.isdecimal():
             return distinct(value for sentence in sentences for value in sentence.columns[int(name) - 1])
         marks: list[str] = []
@@ -168,7 +171,7 @@ class Columns:
         return (0 if own is None else own.shape[1]) + (self.pretrained.width if self.pretrained else 0)
 
     def only(self, names: Collection[str], dense: bool = False) -> Self:
-        """Without what these columns do not need, nor `dense` if that is asked for."""
+        """A copy with only the data that the named columns need. With `dense`, it keeps the word vectors too."""
         families = {family_of(name) for name in self.lexical if name in names}
         lexicon = None
         if self.lexicon and (families or (dense and self.lexicon.vectors is not None)):
@@ -223,7 +226,7 @@ def _write_spelling(
     frequent: Keys,
     keys: Keys,
 ) -> None:
-    """`write_spelling`, and then `infrequent`."""
+    """Fill in each word's keys for the spelling columns and for `infrequent`."""
     write_spelling(codes, starts, shapes, keys, np.int64(LOWER_PLACE))
     for word in range(len(keys)):
         keys[word, _INFREQUENT_PLACE] = ZERO + (slots[slot_of(slots, frequent, keys[word, LOWER_PLACE + 1])] < 0)
@@ -231,7 +234,7 @@ def _write_spelling(
 
 @kernel
 def token_keys(word_keys: Keys, words: Ids, bounds: NDArray[np.int64], given: Keys, transitions: Any) -> Keys:
-    """[token, place]: `first`, `last` and `class`, and then `Columns.given_keys`. Token t is the word `words[t]`."""
+    """A row of keys for each token: `first`, `last`, `class`, then `given`. Token t is the word `words[t]`."""
     keys = np.full((len(words), 3 + given.shape[1]), np.uint64(ZERO))
     for sentence in range(len(bounds) - 1):
         keys[bounds[sentence], 0] = keys[bounds[sentence + 1] - 1, 1] = ZERO + 1
