@@ -25,16 +25,26 @@ from tests.cluster.processes import (
 from tests.cluster.projects import check_entities, small_project
 
 RIVALS = """
-import shutil
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from lexitag.pipeline.workspace.locations import files_at
+from contextlib import suppress
+from threading import Barrier
+from lexitag.errors import WorkspaceBusy
+from lexitag.pipeline.workspace.lock import locked
+from lexitag.pipeline.workspace.workspace import Workspace
 
-files = files_at("s3a://bucket")
+workspace, all_told = Workspace("s3a://bucket/work"), Barrier(6)
+workspace.create()
+
+def compete(_):
+    with suppress(WorkspaceBusy), locked(workspace):
+        all_told.wait(120)
+        return True
+    all_told.wait(120)
+    return False
+
 with ThreadPoolExecutor(6) as rivals:
-    for number in range(10):
-        told = list(rivals.map(lambda rival: files.create(f"s3a://bucket/locks/{number}", b"%d" % rival), range(6)))
-        print(sum(told), told.index(True) == int(files.read(f"s3a://bucket/locks/{number}")))
+    for _ in range(10):
+        print(sum(rivals.map(compete, range(6))))
 """
 
 
@@ -104,5 +114,5 @@ def test_a_table_is_tagged(s3, reference, tmp_path):
     check_entities([row for part in parts for row in pq.read_table(part).to_pylist()], reference)
 
 
-def test_of_rivals_for_a_lock_file_one_wins(s3):
-    assert completed(sys.executable, "-c", RIVALS, env=s3[1]).stdout.splitlines() == ["1 True"] * 10
+def test_of_rivals_for_the_lock_one_wins(s3):
+    assert completed(sys.executable, "-c", RIVALS, env=s3[1]).stdout.splitlines() == ["1"] * 10

@@ -7,7 +7,7 @@ import pytest
 from py4j.protocol import Py4JError
 
 from lexitag.errors import WorkspaceBusy
-from lexitag.pipeline.workspace import hadoop
+from lexitag.pipeline.workspace.failures import storage_errors
 from lexitag.pipeline.workspace.lock import locked
 from lexitag.pipeline.workspace.workspace import Workspace
 from tests import samples
@@ -30,15 +30,15 @@ def test_the_check_passes_until_another_run_takes_over(tmp_path):
 
 def test_a_released_lock_is_free_though_its_process_lives(tmp_path):
     workspace = Workspace(tmp_path)
-    for number in (1, 2):
+    for _ in range(2):
         with locked(workspace):
-            assert workspace.names("locks") == [f"{number}.json"]
+            assert len(workspace.names("locks")) == 1
 
 
 def test_the_lease_is_renewed(tmp_path, monkeypatch):
     monkeypatch.setattr("lexitag.pipeline.workspace.lock.LEASE_SECONDS", 0.01)
     workspace, renewed = Workspace(tmp_path), threading.Event()
-    monkeypatch.setattr(workspace, "write_bytes", lambda name, content: name == "locks/1.json" and renewed.set())
+    monkeypatch.setattr(workspace, "write_bytes", lambda name, content: name.startswith("locks/") and renewed.set())
     with locked(workspace):
         assert renewed.wait(60)
 
@@ -47,7 +47,7 @@ def test_the_heartbeat_outlives_a_failure_of_the_file_system(tmp_path, monkeypat
     monkeypatch.setattr("lexitag.pipeline.workspace.lock.LEASE_SECONDS", 0.01)
     workspace, failures, renewed = Workspace(tmp_path), [Py4JError("the name node is failing over")], threading.Event()
 
-    @hadoop._storage_errors()
+    @storage_errors()
     def write(name, content):
         if failures:
             raise failures.pop()
@@ -58,13 +58,15 @@ def test_the_heartbeat_outlives_a_failure_of_the_file_system(tmp_path, monkeypat
         assert renewed.wait(20)
 
 
-def test_of_two_runs_that_both_created_the_lock_file_the_one_written_over_stops(tmp_path):
-    workspace, rival = Workspace(tmp_path), {"host": "elsewhere", "process": 1, "run": "x", "until": time.time() + 100}
+def test_a_run_whose_lapsed_claim_was_removed_stops_but_a_rival_that_only_waits_stops_nothing(tmp_path):
+    workspace = Workspace(tmp_path)
     with locked(workspace) as check:
-        workspace.write_json("locks/1.json", rival)
+        (own,) = workspace.names("locks")
+        workspace.write_json("locks/x.json", {"host": "a", "process": 1, "until": time.time() + 100, "waiting": True})
+        check()
+        workspace.remove(f"locks/{own}")
         with pytest.raises(WorkspaceBusy, match="taken over"):
             check()
-    assert workspace.read_json("locks/1.json") == rival
 
 
 @pytest.mark.parametrize(

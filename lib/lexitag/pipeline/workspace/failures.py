@@ -8,6 +8,7 @@ from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 
 from lexitag.errors import StageFailed
+from lexitag.pipeline.workspace.files import StorageError
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +20,15 @@ def short_errors(work: str) -> Iterator[None]:
     except (Py4JError, PySparkException, OSError) as error:
         log.debug("the failure in full", exc_info=True)
         raise StageFailed(f"{work} failed: {root_cause(error)}\nThe next run goes on from here.") from error
+
+
+@contextmanager
+def storage_errors() -> Iterator[None]:
+    """Turn Java's exceptions into an OSError, so that callers treat them like the failures of a local disk."""
+    try:
+        yield
+    except (Py4JError, PySparkException) as error:
+        raise StorageError(root_cause(error)) from error
 
 
 def root_cause(error: Exception) -> str:

@@ -1,5 +1,6 @@
 """Files by location: a path, or a URI that Hadoop's file system serves. Paths need no JVM."""
 
+import errno
 import glob
 import os
 import posixpath
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 from urllib.parse import unquote
 from uuid import uuid4
+
+from lexitag.errors import LexitagError
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
 _ROOT = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:(//[^/]*)?")
@@ -49,9 +52,6 @@ class Files(Protocol):
         """The first bytes of a file."""
 
     def write(self, location: str, content: bytes) -> None: ...
-
-    def create(self, location: str, content: bytes) -> bool:
-        """Write unless the file exists. Of several rivals, just one is told True."""
 
     def remove(self, location: str) -> None:
         """Remove a file or a whole folder, if it is there."""
@@ -151,13 +151,6 @@ class LocalFiles:
             self._write_through(draft, content)
             draft.replace(location)
 
-    def create(self, location: str, content: bytes) -> bool:
-        with self._draft(location) as draft, suppress(FileExistsError):
-            self._write_through(draft, content)
-            os.link(draft, location)
-            return True
-        return False
-
     def remove(self, location: str) -> None:
         path = Path(location)
         if path.is_dir() and not path.is_symlink():
@@ -167,7 +160,16 @@ class LocalFiles:
 
     def link(self, location: str, target: str) -> None:
         with self._draft(location) as draft:
-            draft.symlink_to(target, target_is_directory=True)
+            try:
+                draft.symlink_to(target, target_is_directory=True)
+            except OSError as error:
+                if error.errno not in (errno.EOPNOTSUPP, errno.ENOTSUP, errno.ENOSYS, errno.EPERM):
+                    raise
+                raise LexitagError(
+                    "this file system has no symbolic links, which a workspace needs. Mount it with links (for SMB "
+                    "and Azure Files, the option mfsymlinks), or put the workspace on another disk or at a URI.",
+                    draft.parent,
+                ) from error
             draft.replace(location)
 
     def link_target(self, location: str) -> str | None:

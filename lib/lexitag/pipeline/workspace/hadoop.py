@@ -6,33 +6,24 @@ Arrow for `hdfs://`, does not know `viewfs://`, and gives `s3a://` to s3fs, whic
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
-from py4j.protocol import Py4JError, Py4JJavaError
+from py4j.protocol import Py4JError
 from pyspark import SparkContext
 from pyspark.errors import PySparkException
 
 from lexitag.errors import LexitagError
-from lexitag.pipeline.workspace.failures import root_cause
+from lexitag.pipeline.workspace.failures import root_cause, storage_errors
 from lexitag.pipeline.workspace.files import FileStatus, StorageError, draft_name, glob_escaped, is_hidden, split_uri
 from lexitag.pipeline.workspace.jvm import hadoop_configuration
 from lexitag.pipeline.workspace.pointers import next_pointer, target_of
 
-
-@contextmanager
-def _storage_errors() -> Iterator[None]:
-    """Turn Java's exceptions into an OSError, so that callers treat them like the failures of a local disk."""
-    try:
-        yield
-    except (Py4JError, PySparkException) as error:
-        raise StorageError(root_cause(error)) from error
+_OBJECT_STORES = ("s3:", "s3a:", "s3n:", "gs:", "oss:", "cosn:")
+"""The schemes under which an object appears whole when it is closed, and a rename is a copy."""
 
 
 class HadoopFiles:
-    """For file systems such as HDFS, which show a file while it is written. So a draft is written, and renamed."""
-
     def __init__(self, location: str, spark_settings: Mapping[str, str]) -> None:
         self._configuration = hadoop_configuration(spark_settings)
         self._gateway = gateway = cast(Any, SparkContext._gateway)
@@ -43,21 +34,21 @@ class HadoopFiles:
         except (Py4JError, PySparkException) as error:
             raise LexitagError(f"Hadoop cannot open this: {root_cause(error)}", location) from error
 
-    @_storage_errors()
+    @storage_errors()
     def uri(self, location: str) -> str:
         return str(self._path(location).toString())
 
-    @_storage_errors()
+    @storage_errors()
     def exists(self, location: str) -> bool:
         return bool(self._system.exists(self._path(location)))
 
-    @_storage_errors()
+    @storage_errors()
     def names(self, folder: str) -> list[str]:
         if not self.exists(folder):
             return []
         return sorted(status.getPath().getName() for status in self._system.listStatus(self._path(folder)))
 
-    @_storage_errors()
+    @storage_errors()
     def matching(self, pattern: str) -> list[FileStatus]:
         if self.exists(pattern):
             return list(self._files_under(self._system.getFileStatus(self._path(pattern))))
@@ -79,7 +70,7 @@ class HadoopFiles:
         else:
             yield FileStatus(status.getPath().toString(), status.getLen(), status.getModificationTime() * 10**6)
 
-    @_storage_errors()
+    @storage_errors()
     def read(self, location: str) -> bytes | None:
         try:
             return self.head(location, 2**31 - 9)
@@ -88,7 +79,7 @@ class HadoopFiles:
                 raise
             return None
 
-    @_storage_errors()
+    @storage_errors()
     def head(self, location: str, size: int) -> bytes:
         stream = self._system.open(self._path(location))
         try:
@@ -96,25 +87,25 @@ class HadoopFiles:
         finally:
             stream.close()
 
-    @_storage_errors()
+    @storage_errors()
     def write(self, location: str, content: bytes) -> None:
-        self._rename(self._write_draft(location, content), location, "OVERWRITE")
+        if location.startswith(_OBJECT_STORES):
+            self._put(location, content)
+            return
+        # Elsewhere a file is seen while it is written. FileContext's rename, unlike FileSystem's, can replace one.
+        folder, _, name = location.rpartition("/")
+        self._put(draft := f"{folder}/{draft_name(name)}", content)
+        rename = getattr(self._hadoop, "Options$Rename")
+        options = self._gateway.new_array(rename, 1)
+        options[0] = rename.OVERWRITE
+        context = self._hadoop.FileContext.getFileContext(self._system.getUri(), self._configuration)
+        context.rename(self._path(draft), self._path(location), options)
 
-    @_storage_errors()
-    def create(self, location: str, content: bytes) -> bool:
-        try:
-            self._create(location, content)
-        except Py4JJavaError:
-            if self.exists(location):
-                return False
-            raise
-        return True
-
-    @_storage_errors()
+    @storage_errors()
     def remove(self, location: str) -> None:
         self._system.delete(self._path(location), True)
 
-    @_storage_errors()
+    @storage_errors()
     def link(self, location: str, target: str) -> None:
         self._put(next_pointer(self, location, target), target.encode())
         self._put(location, target.encode())
@@ -122,7 +113,7 @@ class HadoopFiles:
     def link_target(self, location: str) -> str | None:
         return target_of(self, location)
 
-    @_storage_errors()
+    @storage_errors()
     def put_folder(self, source: Path, location: str) -> None:
         disk = self._hadoop.FileSystem.getLocal(self._configuration)
         for file in sorted(filter(Path.is_file, source.rglob("*"))):
@@ -131,7 +122,7 @@ class HadoopFiles:
                 disk, self._new_path(f"file:{file}"), self._system, copy, False, self._configuration
             )
 
-    @_storage_errors()
+    @storage_errors()
     def download(self, location: str, copy: Path) -> bool:
         """Copy a file or a whole folder to the local disk. Returns False if there is none."""
         if found := self.exists(location):
@@ -143,45 +134,8 @@ class HadoopFiles:
         return self._system.makeQualified(self._new_path(location))
 
     def _put(self, location: str, content: bytes) -> None:
-        _write_and_close(self._system.create(self._path(location), True), content)
-
-    def _create(self, location: str, content: bytes) -> None:
-        draft = self._write_draft(location, content)
+        stream = self._system.create(self._path(location), True)
         try:
-            self._rename(draft, location, "NONE")
-        except Py4JJavaError:
-            self.remove(draft)
-            raise
-
-    def _write_draft(self, location: str, content: bytes) -> str:
-        folder, _, name = location.rpartition("/")
-        self._put(draft := f"{folder}/{draft_name(name)}", content)
-        return draft
-
-    def _rename(self, draft: str, location: str, mode: str) -> None:
-        """FileContext's rename, unlike FileSystem's, can replace a file."""
-        rename = getattr(self._hadoop, "Options$Rename")
-        options = self._gateway.new_array(rename, 1)
-        options[0] = rename.valueOf(mode)
-        context = self._hadoop.FileContext.getFileContext(self._system.getUri(), self._configuration)
-        context.rename(self._path(draft), self._path(location), options)
-
-
-class ObjectStoreFiles(HadoopFiles):
-    """For S3 and its like, where an object appears whole when it is closed, and a rename is a copy."""
-
-    @_storage_errors()
-    def write(self, location: str, content: bytes) -> None:
-        self._put(location, content)
-
-    def _create(self, location: str, content: bytes) -> None:
-        """With If-None-Match, from Hadoop 3.4.2 on. Earlier ones look first, and then write."""
-        builder = self._system.createFile(self._path(location)).recursive().overwrite(False)
-        _write_and_close(builder.opt("fs.option.create.conditional.overwrite", "true").build(), content)
-
-
-def _write_and_close(stream: Any, content: bytes) -> None:
-    try:
-        stream.write(content)
-    finally:
-        stream.close()
+            stream.write(content)
+        finally:
+            stream.close()

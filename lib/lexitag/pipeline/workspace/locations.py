@@ -14,8 +14,6 @@ from lexitag.pipeline.workspace.pointers import Readable, target_of
 if TYPE_CHECKING:
     from lexitag.pipeline.workspace.hadoop import HadoopFiles
 
-_OBJECT_STORES = ("s3:", "s3a:", "s3n:", "gs:", "oss:", "cosn:")
-
 
 def files_at(location: str, spark_settings: Mapping[str, str] | None = None) -> Files:
     """The file system that serves an absolute path or a URI."""
@@ -23,9 +21,9 @@ def files_at(location: str, spark_settings: Mapping[str, str] | None = None) -> 
 
 
 def hadoop_files(uri: str, spark_settings: Mapping[str, str] | None = None) -> "HadoopFiles":
-    from lexitag.pipeline.workspace.hadoop import HadoopFiles, ObjectStoreFiles
+    from lexitag.pipeline.workspace.hadoop import HadoopFiles
 
-    return (ObjectStoreFiles if uri.startswith(_OBJECT_STORES) else HadoopFiles)(uri, spark_settings or {})
+    return HadoopFiles(uri, spark_settings or {})
 
 
 @contextmanager

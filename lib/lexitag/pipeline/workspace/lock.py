@@ -1,15 +1,20 @@
-"""One run at a time in a workspace.
+"""Lets one run at a time use a workspace.
 
-Lock files are numbered, and the highest rules. To take over, a run creates the next number, which only one can do.
+A run writes a claim under a name of its own, and then lists the claims. It has the lock if no other is alive. Of two
+rivals, the one that lists last must see the other, so they never both go on. That needs no hard links and no
+conditional writes, only a listing that shows what has been written. Rivals that see each other wait, and try again.
 """
 
 import json
 import os
+import random
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -18,80 +23,98 @@ from lexitag.pipeline.workspace.workspace import Workspace
 
 LEASE_SECONDS = 300
 _FOLDER = "locks"
+_TRIES = 8
+
+Claim = dict[str, Any]
+"""Who wrote it, `until` when it counts, and whether its run is still `waiting` to see that it is alone."""
 
 
 @contextmanager
 def locked(workspace: Workspace) -> Iterator[Callable[[], None]]:
     """Hold the lock, renewing its lease. Gives a check to call before writing, which raises if the lock was lost."""
-    numbers = _numbers(workspace)
-    holder = workspace.read_json(_name(numbers[-1])) if numbers else None
-    if holder and _is_alive(holder):
-        raise WorkspaceBusy(
-            f"another run (process {holder['process']} on {holder['host']}) is using this workspace. If it has died, "
-            f"its lock lapses within {LEASE_SECONDS} s.",
-            workspace.root,
-        )
-    own, run, beating = max(numbers, default=0) + 1, uuid4().hex, threading.Lock()
-
-    def is_held() -> bool:
-        """The file says whose it is, since an object store without conditional writes lets two runs create it."""
-        claim = workspace.read_json(_name(own)) if max(_numbers(workspace), default=0) == own else None
-        return claim is not None and claim.get("run") == run
+    own, renewing, done = f"{_FOLDER}/{uuid4().hex}.json", threading.Lock(), threading.Event()
 
     def check() -> None:
-        with beating:
-            if not is_held():
-                raise WorkspaceBusy("another run has taken over this workspace.", workspace.root)
+        if not workspace.exists(own) or _holder(_other_claims(workspace, own)):
+            raise WorkspaceBusy("another run has taken over this workspace.", workspace.root)
 
-    def renew(seconds: float) -> None:
-        # The next beat tries again. If the last one fails, the lock lapses as a dead owner's does.
-        with beating, suppress(OSError, LexitagError):
-            if is_held():
-                workspace.write_bytes(_name(own), _claim(run, seconds))
+    def check_between_renewals() -> None:
+        with renewing:
+            check()
 
-    if not workspace.files.create(workspace.location(_name(own)), _claim(run, LEASE_SECONDS)):
-        raise WorkspaceBusy("another run has just started in this workspace.", workspace.root)
-    check()
-    for number in numbers:
-        workspace.remove(_name(number))
-    done = threading.Event()
-
-    def beat() -> None:
+    def keep_renewing() -> None:
         while not done.wait(LEASE_SECONDS / 5):
-            renew(LEASE_SECONDS)
+            with renewing, suppress(OSError, LexitagError):  # the next renewal tries again
+                check()
+                workspace.write_bytes(own, _new_claim(waiting=False))
 
-    heart = threading.Thread(target=beat, daemon=True)
-    heart.start()
+    renewer = threading.Thread(target=keep_renewing, daemon=True)
     try:
-        yield check
+        _acquire(workspace, own)
+        check()
+        renewer.start()
+        yield check_between_renewals
     finally:
         done.set()
-        heart.join()
-        renew(0)
+        if renewer.is_alive():
+            renewer.join()
+        with suppress(OSError):  # the claim then lapses, as a dead run's does
+            workspace.remove(own)
 
 
-def _name(number: int) -> str:
-    return f"{_FOLDER}/{number}.json"
+def _acquire(workspace: Workspace, own: str) -> None:
+    for attempt in range(_TRIES):
+        if holder := _holder(_other_claims(workspace, own)):
+            raise WorkspaceBusy(
+                f"another run (process {holder['process']} on {holder['host']}) is using this workspace. If it has "
+                f"died, its lock lapses within {LEASE_SECONDS} s.",
+                workspace.root,
+            )
+        workspace.files.write(workspace.location(own), _new_claim(waiting=True))
+        others = _other_claims(workspace, own)
+        if not any(map(_is_alive, others.values())):
+            workspace.files.write(workspace.location(own), _new_claim(waiting=False))
+            for name in others:
+                workspace.remove(name)
+            return
+        workspace.remove(own)
+        time.sleep(random.SystemRandom().uniform(0, 0.05 * 2**attempt))
+    raise WorkspaceBusy("another run is starting in this workspace.", workspace.root)
 
 
-def _numbers(workspace: Workspace) -> list[int]:
-    stems = (name.removesuffix(".json") for name in workspace.names(_FOLDER))
-    return sorted(int(stem) for stem in stems if stem.isdecimal())
+def _other_claims(workspace: Workspace, own: str) -> dict[str, Claim]:
+    names = (f"{_FOLDER}/{name}" for name in workspace.names(_FOLDER) if name.endswith(".json") and name[0] != ".")
+    return {name: claim for name in names if name != own and (claim := workspace.read_json(name))}
 
 
-def _claim(run: str, seconds: float) -> bytes:
-    until = time.time() + seconds if seconds else 0
-    return json.dumps({"host": socket.gethostname(), "process": os.getpid(), "run": run, "until": until}).encode()
+def _holder(claims: dict[str, Claim]) -> Claim | None:
+    return next((claim for claim in claims.values() if _is_alive(claim) and not claim.get("waiting")), None)
 
 
-def _is_alive(holder: dict[str, Any]) -> bool:
-    if holder["until"] < time.time():
-        return False
-    if holder["host"] == socket.gethostname() and os.name == "posix":  # on Windows, signal 0 is Ctrl-C
+def _new_claim(waiting: bool) -> bytes:
+    owner = {"host": socket.gethostname(), "process": os.getpid(), "process_space": process_space()}
+    return json.dumps(owner | {"until": time.time() + LEASE_SECONDS, "waiting": waiting}).encode()
+
+
+def process_space() -> str | None:
+    """A name for the set of processes whose ids this one can see, or None if that cannot be told.
+
+    On Linux a host name is not enough, since containers can share one and still have process ids of their own.
+    """
+    if sys.platform == "darwin":
+        return socket.gethostname()
+    with suppress(OSError):
+        return f"{Path('/proc/sys/kernel/random/boot_id').read_text().strip()} {Path('/proc/self/ns/pid').readlink()}"
+    return None
+
+
+def _is_alive(claim: Claim) -> bool:
+    """A claim counts until its lease ends, unless its process is one that we could see, and is gone."""
+    if (space := process_space()) and claim.get("process_space") == space and claim["host"] == socket.gethostname():
         try:
-            os.kill(holder["process"], 0)
+            os.kill(claim["process"], 0)
         except ProcessLookupError:
             return False
-        except PermissionError:
-            return True
-    return True
+        except PermissionError:  # it runs as another user
+            pass
+    return bool(claim["until"] >= time.time())

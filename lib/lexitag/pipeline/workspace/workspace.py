@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lexitag.errors import LexitagError
-from lexitag.pipeline.workspace.files import Files, absolute
+from lexitag.pipeline.workspace.files import Files, absolute, draft_name, is_uri
 from lexitag.pipeline.workspace.locations import files_at, local_folder
 from lexitag.pipeline.workspace.table_names import delta_name
 
@@ -70,7 +70,11 @@ class Workspace:
             raise LexitagError("there is no workspace here yet. `lexitag run` makes it.", self.root)
 
     def create(self) -> None:
+        """Mark the folder as a workspace, unless it is one. A disk without links is refused now, not after a build."""
         if not self.exists(_MARK):
+            if not is_uri(self.root):
+                self.files.link(self.location(trial := draft_name("link")), ".")
+                self.remove(trial)
             self.write_json(_MARK, {"format_version": FORMAT_VERSION})
 
     def table_location(self, name: str) -> str:
