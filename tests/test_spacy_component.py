@@ -16,6 +16,8 @@ expected = [("anna", "PER", ""), ("bo", "PER", ""), ("paris", "LOC", "Q90"), ("o
 assert found(nlp(text)) == expected, found(nlp(text))
 nlp.to_disk("pipeline")
 shutil.rmtree("model")
+nlp.remove_pipe("entity_ruler")
+assert found(type(nlp).from_config(nlp.config).from_bytes(nlp.to_bytes())(text)) == expected[:-1]
 assert [found(doc) for doc in spacy.load("pipeline").pipe([text, "", text])] == [expected, [], expected]
 """
 

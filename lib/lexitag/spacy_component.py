@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import tee
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self
 
+import srsly
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import filter_spans
@@ -40,6 +42,18 @@ class EntityTagger:
     def from_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> Self:
         self.model = load(path)
         return self
+
+    def to_bytes(self, exclude: Iterable[str] = ()) -> bytes:
+        """The files of the model's folder, in spaCy's own serialisation."""
+        with TemporaryDirectory(prefix="lexitag-") as folder:
+            self.model.save(folder)
+            return bytes(srsly.msgpack_dumps({file.name: file.read_bytes() for file in sorted(Path(folder).iterdir())}))
+
+    def from_bytes(self, content: bytes, exclude: Iterable[str] = ()) -> Self:
+        with TemporaryDirectory(prefix="lexitag-") as folder:
+            for name, file in srsly.msgpack_loads(content).items():
+                Path(folder, Path(name).name).write_bytes(file)
+            return self.from_disk(folder)
 
 
 def _with_entities(doc: Doc, entities: list[Entity]) -> Doc:
