@@ -1,4 +1,9 @@
 import json
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -6,6 +11,8 @@ import pytest
 from pyspark.sql import functions as F
 
 import lexitag
+from lexitag import table_tagging
+from lexitag.errors import WorkspaceBusy
 from lexitag.spark import tag_dataframe
 from lexitag.table_tagging import read_documents, update_entities
 from tests import samples
@@ -40,9 +47,9 @@ def test_every_row_is_accounted_for(spark, model, monkeypatch):
 def test_a_model_with_a_lexicon_tags_as_it_does_in_one_process(spark, built):
     folder, texts = built.parent / "work/model", [" ".join(each.tokens) for each in samples.sentences(20, 5)]
     tagged = tag_dataframe(spark.createDataFrame(zip(texts), "text string"), folder).collect()
-    expected = [list(map(vars, entities)) for entities in lexitag.load(folder).iter_entities(texts)]
+    expected = list(lexitag.load(folder).iter_entities(texts))
     assert any(expected)
-    assert [[each.asDict() for each in row.entities] for row in tagged] == expected
+    assert [[lexitag.Entity(**each.asDict()) for each in row.entities] for row in tagged] == expected
 
 
 def test_a_stream_is_tagged_as_it_comes(spark, model, tmp_path):
@@ -57,8 +64,11 @@ def test_a_stream_is_tagged_as_it_comes(spark, model, tmp_path):
             query.processAllAvailable()
     finally:
         query.stop()
-    found = {row.value: [each.asDict() for each in row.entities] for row in spark.table("streamed").collect()}
-    assert found == {text: list(map(vars, lexitag.load(model).entities(text))) for text in texts}
+    found = {
+        row.value: [lexitag.Entity(**each.asDict()) for each in row.entities]
+        for row in spark.table("streamed").collect()
+    }
+    assert found == {text: lexitag.load(model).entities(text) for text in texts}
     assert all(found.values())
 
 
@@ -77,7 +87,7 @@ def test_a_nightly_run_tags_only_what_is_new_or_changed(cli, spark, model, tmp_p
 
     def night(rows, folder=model, retag=False):
         spark.createDataFrame(rows, "id int, text string").createOrReplaceTempView("documents")
-        return tuple(update_entities(read_documents(spark, "documents"), str(folder), target, "id", "text", retag))[:2]
+        return tuple(update_entities(read_documents(spark, "documents"), str(folder), target, "id", "text", retag))[:3]
 
     first = [(1, TEXT), (1, TEXT), (2, "old"), (3, "gone"), (None, None)]
     (tmp_path / "in").mkdir()
@@ -86,11 +96,11 @@ def test_a_nightly_run_tags_only_what_is_new_or_changed(cli, spark, model, tmp_p
     pq.write_table(pa.table(columns | {"seen": [1] * 5}, schema), tmp_path / "in/12:00.parquet")
     assert cli("tag-table", model, tmp_path / "in", target).out.startswith("Tagged 5 ")
     log = set((tmp_path / "entities/_delta_log").iterdir())
-    assert night(first, other) == (0, 0)
+    assert night(first, other) == (0, 0, 5)
     assert set((tmp_path / "entities/_delta_log").iterdir()) == log
     second = [(1, TEXT), (1, TEXT), (2, "new"), (4, TEXT), (None, None)]
-    assert night(second, other) == (2, 2)
-    assert night(second, other, retag=True) == (3, 3)
+    assert night(second, other) == (2, 2, 3)
+    assert night(second, other, retag=True) == (3, 3, 0)
     stored = read_documents(spark, target).collect()
     assert sorted(row.id or 0 for row in stored) == [0, 1, 1, 2, 4]
     assert {row.model_version for row in stored} == {lexitag.load(other).version}
@@ -105,15 +115,81 @@ def test_stored_corrections_hold_and_an_old_table_gains_ids_without_being_tagged
     assert "id" not in old.select(F.inline("entities")).columns
     target = tmp_path / "entities"
     old.select("id", "text_hash", "reason", "entities", "model_version").write.format("delta").save(str(target))
-    files = set(target.glob("*.parquet"))
+    files = set(read_documents(spark, str(target)).inputFiles())
     lexitag.load(model, always={"paris": ("CITY", "Q90")}, never=["bo"]).save(tmp_path / "corrected")
     assert json.loads(cli("tag-table", tmp_path / "corrected", "documents", target, "--json").out)["tagged"] == 0
-    assert set(target.glob("*.parquet")) == files
+    assert set(read_documents(spark, str(target)).inputFiles()) == files
     documents(1, 2)
     printed = cli("tag-table", tmp_path / "corrected", "documents", target).out
     assert printed.startswith("Tagged 1 ") and "unknown words" in printed
+    assert "1 row(s) are still another model's. To tag them again, add --retag." in printed
+    assert {row.id: bool(row.tagged_at) for row in read_documents(spark, str(target)).collect()} == {1: False, 2: True}
     stored = {
         row.id: [(each.text, each.id) for each in row.entities] for row in read_documents(spark, str(target)).collect()
     }
     assert stored[1][-3:] == [("anna", None), ("bo", None), ("paris", None)]
     assert stored[2][-2:] == [("anna", None), ("paris", "Q90")]
+
+
+def test_a_delta_input_is_read_at_one_version_and_the_id_column_keeps_its_name(cli, spark, model, tmp_path):
+    source = str(tmp_path / "in")
+    spark.sql(f"CREATE TABLE pinned USING delta LOCATION '{source}' AS SELECT 'a' AS url, 'before' AS text")
+    frames = [read_documents(spark, name) for name in (source, "table:pinned")]
+    spark.sql("INSERT INTO pinned VALUES ('b', 'after')")
+    assert [[row.text for row in frame.collect()] for frame in frames] == [["before"], ["before"]]
+    code, _, err = cli("tag-table", model, source, "table:pinned_entities", "--id-column=url")
+    assert (code, "2 document(s) to tag" in err, "tagging: 100%" in err) == (0, True, True)
+    spark.sql("INSERT INTO pinned VALUES ('c', 'later')")
+    assert cli("tag-table", model, source, "table:pinned_entities", "--id-column=url").out.startswith("Tagged 1 ")
+    assert sorted(row.url for row in spark.table("pinned_entities").collect() if row.tagged_at) == ["a", "b", "c"]
+    assert "Name another" in cli("tag-table", model, source, "table:pinned_entities", "--id-column=text").err
+
+
+def test_overlapping_runs_make_no_duplicates(spark, model, tmp_path, monkeypatch):
+    target, sample_drift, tag = str(tmp_path / "entities"), table_tagging._sample_drift, table_tagging._tag
+
+    def run(*texts):
+        documents = spark.createDataFrame(enumerate(texts), "id int, text string").coalesce(1)
+        return update_entities(documents, str(model), target, "id", "text")
+
+    def ids():
+        return sorted(row.id for row in read_documents(spark, target).collect())
+
+    def after_a_rival(*arguments):
+        monkeypatch.undo()
+        run("a", "an earlier text")
+        return sample_drift(*arguments)
+
+    run("a")
+    monkeypatch.setattr(table_tagging, "_sample_drift", after_a_rival)  # between the comparison and the MERGE
+    assert run("a", "b").tagged == 1
+    assert ids() == [0, 1]
+
+    def wait_for_the_rival(_):
+        (tmp_path / "merging").touch()
+        while not (tmp_path / "committed").exists():
+            time.sleep(0.1)
+
+    monkeypatch.setattr(table_tagging, "_tag", lambda rows, model, _=None: tag(rows, model, wait_for_the_rival))
+    with ThreadPoolExecutor(1) as pool:  # and now during the MERGE
+        slow = pool.submit(run, "a", "b", "c")
+        try:
+            while not (tmp_path / "merging").exists() and not slow.done():
+                time.sleep(0.1)
+            monkeypatch.undo()
+            run("a", "b", "c")
+        finally:
+            (tmp_path / "committed").touch()
+        with pytest.raises(WorkspaceBusy, match="changed no row"):
+            slow.result()
+    assert ids() == [0, 1, 2]
+
+
+def test_a_missing_client_of_spark_connect_is_named(tmp_path):
+    (tmp_path / "grpc.py").write_text("raise ImportError")
+    command, remote = (
+        [sys.executable, "-m", "lexitag", "tag-table", "a", "b", "c"],
+        {"SPARK_REMOTE": "sc://127.0.0.1:1"},
+    )
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | remote, capture_output=True, text=True)
+    assert (done.returncode, 'Install "pyspark[connect]"' in done.stderr) == (2, True), done.stderr

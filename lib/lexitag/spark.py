@@ -2,7 +2,7 @@
 
 import hashlib
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from os import PathLike, fspath
 from pathlib import Path
 
@@ -57,9 +57,19 @@ def tag_dataframe(
 
 
 def tag_rows(
-    df: DataFrame, model: Model | str | PathLike[str], text_column: str, id_column: str | None, always_ids: bool = False
+    df: DataFrame,
+    model: Model | str | PathLike[str],
+    text_column: str,
+    id_column: str | None,
+    *,
+    always_ids: bool = False,
+    on_batch: Callable[[int], None] | None = None,
 ) -> DataFrame:
-    """`tag_dataframe`. With `always_ids`, entities have the field `id` even if the model holds no ids."""
+    """`tag_dataframe` with two more options.
+
+    With `always_ids`, entities have the field `id` even if the model holds no ids. Each task calls `on_batch` with the
+    number of rows of every batch that it has tagged.
+    """
     text, spark = named_column(df, text_column), df.sparkSession
     if not isinstance(df.select(text).schema[0].dataType, StringType):
         raise LexitagError(f"the column {text_column} does not hold strings. Cast it, or name another.")
@@ -84,6 +94,8 @@ def tag_rows(
             texts = batch[_USABLE].to_pylist()
             found = _unpickle_once(key, pickled).iter_entities(text for text in texts if text is not None)
             entities = [[] if text is None else list(map(vars, next(found))) for text in texts]
+            if on_batch:
+                on_batch(len(texts))
             yield batch.drop_columns(_USABLE).append_column("entities", pa.array(entities, listed))
 
     reason = _reason_to_skip(spark, text)

@@ -41,7 +41,8 @@ def test_it_tags_as_the_whole_install_does(skinny, model, tmp_path):
             assert "needs scipy" in completed(skinny / "bin/lexitag", "tag", folder, "-", input=TEXT, code=2).stderr
             continue
         printed = completed(skinny / "bin/lexitag", "tag", folder, "-", "--format=text", input=TEXT).stdout
-        assert json.loads(printed)["entities"] == list(map(vars, lexitag.load(folder).entities(TEXT))), folder
+        found = [lexitag.Entity(**each) for each in json.loads(printed)["entities"]]
+        assert found == lexitag.load(folder).entities(TEXT), folder
 
 
 def test_what_needs_more_names_the_extra(skinny, model, tmp_path):

@@ -1,9 +1,12 @@
 import json
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from lexitag.cli.options import AsJson
+
+_SMALL_BYTES = 100_000_000
 
 
 def command(
@@ -22,7 +25,9 @@ def command(
     from lexitag.table_tagging import is_catalog_table, read_documents, update_entities
 
     with short_errors("tagging"):
-        spark = spark_session(catalog=is_catalog_table(source) or target.startswith(CATALOG_PREFIX))
+        spark = spark_session(
+            catalog=is_catalog_table(source) or target.startswith(CATALOG_PREFIX), brief=_is_small(source)
+        )
         changes = update_entities(read_documents(spark, source), model, target, id_column, text_column, retag)
     drift = changes.drift
     if as_json:
@@ -30,6 +35,8 @@ def command(
         print(json.dumps(changes._asdict() | {"drift": measures}, indent=1))
         return
     print(f"Tagged {changes.tagged:,} document(s), and removed {changes.removed:,} outdated row(s).")
+    if changes.by_other_models:
+        print(f"{changes.by_other_models:,} row(s) are still another model's. To tag them again, add --retag.")
     if drift:
         print(f"{f'Drift, on {drift.tokens:,} of their tokens':<34}{'found':>8}{'in training':>13}")
         for name, style, *values in zip(
@@ -37,3 +44,9 @@ def command(
         ):
             found, expected = ("-" if value is None else format(value, style) for value in values)
             print(f"{name.replace('_', ' '):<34}{found:>8}{expected:>13}")
+
+
+def _is_small(source: str) -> bool:
+    """Whether the input is a local path with so little data that a JVM tuned for short jobs is the faster one."""
+    path = Path(source)
+    return path.exists() and sum(file.stat().st_size for file in [path, *path.rglob("*.parquet")]) < _SMALL_BYTES

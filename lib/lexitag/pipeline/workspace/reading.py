@@ -17,6 +17,15 @@ def catalog_frame(spark: SparkSession, name: str, version: int | None = None) ->
     return frame
 
 
+def newest_delta_commit(spark: SparkSession, name: str) -> tuple[int, int] | None:
+    """The version and the time in milliseconds of a catalog table's last commit, or None if it is not Delta."""
+    table = catalog_name(name)
+    if not any(row[:2] == ("Provider", "delta") for row in spark.sql(f"DESCRIBE TABLE EXTENDED {table}").collect()):
+        return None
+    (commit,) = spark.sql(f"DESCRIBE HISTORY {table} LIMIT 1").select("version", F.unix_millis("timestamp")).collect()
+    return commit[0], commit[1]
+
+
 def named_column(frame: DataFrame, name: str, source: str | None = None) -> Column:
     if name.lower() not in map(str.lower, frame.columns):
         raise LexitagError(f"there is no column {name}. {suggest(name, frame.columns)}", source)

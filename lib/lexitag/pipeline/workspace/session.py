@@ -14,6 +14,7 @@ from typing import Any
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
+from lexitag.errors import LexitagError
 from lexitag.pipeline.workspace.jars import check_own_delta, delta_package, local_jars
 from lexitag.pipeline.workspace.jvm import is_remote, spark_version, started_jvm
 
@@ -44,7 +45,12 @@ def spark_session(
     is tuned for a job of a few minutes.
     """
     if is_remote() or SparkContext._active_spark_context is not None:
-        return SparkSession.builder.getOrCreate()
+        try:
+            return SparkSession.builder.getOrCreate()
+        except ImportError as error:
+            raise LexitagError(
+                f'the client of Spark Connect is missing. Install "pyspark[connect]". {error}'
+            ) from error
     started = time.monotonic()
     settings = dict(settings or {})
     os.environ.setdefault("PYSPARK_PYTHON", settings.get("spark.pyspark.python", sys.executable))

@@ -3,7 +3,7 @@ that the table has deleted."""
 
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,6 +15,8 @@ from lexitag.pipeline.workspace.table_names import CATALOG_PREFIX
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
+
+    from lexitag.pipeline.workspace.spark_files import SparkFiles
 
 log = logging.getLogger(__name__)
 
@@ -45,14 +47,14 @@ def sources_at(pattern: str, files: Files) -> list[Source]:
         raise LexitagError(f"corpus.paths names this, but there is no file there.{hint}", pattern)
     if is_hidden(PurePosixPath(found[0].location).name):
         raise LexitagError("Spark skips files whose names start with _ or a dot. Rename this one.", pattern)
-    if any(file.location.endswith(".metadata.json") and "/metadata/" in file.location for file in found):
-        raise LexitagError(f"here is an Iceberg table. Name it by its catalog, as {CATALOG_PREFIX}NAME.", pattern)
     folders = {file.location.rpartition("/")[0] for file in found if file.location.endswith(".parquet")}
     tables = sorted({root for folder in folders for root in _possible_roots(folder, _depth(pattern)) if is_table(root)})
     for table in tables:
         refuse_part_of(table, pattern)
     inside = tuple(f"{table}/" for table in tables)
     loose = [file for file in found if not file.location.startswith(inside)]
+    table_files = (file.location for file in loose if file.location.endswith((".parquet", ".orc", ".metadata.json")))
+    refuse_hudi_and_iceberg({location.rpartition("/")[0] for location in table_files}, files, pattern)
     return [*_training_split(loose, pattern), *(_delta_table(table, files) for table in tables)]
 
 
@@ -70,18 +72,46 @@ def refuse_part_of(table: str, named: str) -> None:
         )
 
 
+def refuse_hudi_and_iceberg(folders: Iterable[str], files: "Files | SparkFiles", named: str) -> None:
+    """Refuse folders that lie in a Hudi or Iceberg table, whose files keep deleted and superseded rows.
+
+    A Hudi table has `.hoodie` at its root. An Iceberg table has `metadata` beside `data`.
+    """
+    enclosing = {folder.rsplit("/", levels)[0] for folder in folders for levels in range(_depth(folder))}
+    for folder in sorted(enclosing):
+        parent, _, name = folder.rpartition("/")
+        root = parent if name in ("data", "metadata") else folder
+        try:
+            is_hudi = files.exists(f"{folder}/.hoodie/hoodie.properties")
+            metadata = files.names(f"{root}/metadata") if root == parent or folder == named else []
+        except OSError:
+            if _depth(folder) > _depth(named):
+                raise
+            continue  # access is often granted to one folder, and not to those around it
+        if is_hudi or any(".metadata.json" in each for each in metadata):
+            table = f"Hudi table {folder}" if is_hudi else f"Iceberg table {root}"
+            raise LexitagError(
+                f"this would read files of the {table}, which keep its deleted rows. Name the table by its catalog, "
+                f"as {CATALOG_PREFIX}NAME.",
+                named,
+            )
+
+
+def delta_commits(location: str, files: "Files | SparkFiles") -> list[str]:
+    """The names of the commit files in a Delta table's log, oldest first."""
+    if commits := list(filter(_COMMIT.fullmatch, files.names(f"{location}/{DELTA_LOG}"))):
+        return commits
+    raise LexitagError("this Delta table has no commit yet.", location)
+
+
 def catalog_table(spark: "SparkSession", location: str, text_column: str) -> CorpusTable:
     """Look up a catalog table. A Delta table's version tells when it changes; any other's texts are hashed."""
     from pyspark.sql import functions as F
 
-    from lexitag.pipeline.workspace.reading import catalog_frame, named_column
-    from lexitag.pipeline.workspace.table_names import catalog_name
+    from lexitag.pipeline.workspace.reading import catalog_frame, named_column, newest_delta_commit
 
-    frame, name = catalog_frame(spark, location), catalog_name(location)
-    if any(row[:2] == ("Provider", "delta") for row in spark.sql(f"DESCRIBE TABLE EXTENDED {name}").collect()):
-        (commit,) = (
-            spark.sql(f"DESCRIBE HISTORY {name} LIMIT 1").select("version", F.unix_millis("timestamp")).collect()
-        )
+    frame = catalog_frame(spark, location)
+    if commit := newest_delta_commit(spark, location):
         return CorpusTable(location, commit[0], str(commit[1]))
     hashes = F.xxhash64(named_column(frame, text_column, location)).cast("decimal(38)")
     count, total = frame.agg(F.count("*"), F.sum(hashes)).collect()[0]
@@ -101,9 +131,7 @@ def _depth(location: str) -> int:
 
 
 def _delta_table(location: str, files: Files) -> CorpusTable:
-    commits = list(filter(_COMMIT.fullmatch, files.names(f"{location}/{DELTA_LOG}")))
-    if not commits:
-        raise LexitagError("this Delta table has no commit yet.", location)
+    commits = delta_commits(location, files)
     (newest,) = files.matching(f"{location}/{DELTA_LOG}/{commits[-1]}")
     folder = newest.location.rpartition(f"/{DELTA_LOG}/")[0]
     return CorpusTable(folder, int(commits[-1].removesuffix(".json")), f"{newest.size} {newest.modified}")

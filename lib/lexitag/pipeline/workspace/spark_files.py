@@ -10,6 +10,7 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
+from lexitag.pipeline.workspace.failures import storage_errors
 from lexitag.pipeline.workspace.files import glob_escaped, split_uri
 
 
@@ -60,7 +61,7 @@ class SparkFiles:
 
     def names(self, folder: str) -> list[str]:
         files = self._files(folder)
-        return sorted(_name(row.path) for row in files.select("path").collect()) if files is not None else []
+        return sorted(_name(unquote(uri)) for uri in files.inputFiles()) if files is not None else []
 
     def read(self, location: str) -> bytes | None:
         files = self._files(location)
@@ -76,6 +77,7 @@ class SparkFiles:
             (copy / _name(path)).write_bytes(content)
         return True
 
+    @storage_errors()
     def _files(self, location: str) -> DataFrame | None:
         try:
             files = read_path(self._spark, "binaryFile", location)
