@@ -41,7 +41,7 @@ def test_a_document_in_blocks_gives_the_same_entities(model, monkeypatch):
 
 def test_phrase_lists_and_least_confidence(model):
     assert found(lexitag.load(model).entities(TEXT)) == [("anna", "PER"), ("bo", "PER"), ("paris", "LOC")]
-    listed = lexitag.load(model, always={"Met Bo": "ACT"}, never=["ANNA"])
+    listed = lexitag.load(model, always={"Met Bo": "ACT"}, never=["anna"])
     assert found(listed.entities(TEXT)) == [("met bo", "ACT"), ("paris", "LOC")]
     assert listed.tag(TEXT.split()) == ["O", "O", "B-ACT", "I-ACT", "O", "B-LOC", "O"]
     best = max(lexitag.load(model).entities(TEXT), key=lambda each: each.confidence)

@@ -84,7 +84,7 @@ def test_lists_and_ids_are_stored_and_later_corrections_win(tmp_path):
 
     expected = [("new york", "Q60"), ("zed", None), ("perj", "P9")]
     assert found(pickle.loads(pickle.dumps(lexitag.load(tmp_path / "model")))) == expected
-    changed = lexitag.load(tmp_path / "model", never=["Zed"], always={"locj": ("LOC", "L9")})
+    changed = lexitag.load(tmp_path / "model", never=["zed"], always={"locj": ("LOC", "L9")})
     assert found(changed) == [("new york", "Q60"), ("locj", "L9"), ("perj", "P9")]
     assert found(trained())[-2:] == [("locj", None), ("perj", None)]
     (tmp_path / "always").write_text("a\tLOC\n\nb\n")

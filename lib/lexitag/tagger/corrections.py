@@ -8,13 +8,17 @@ from typing import Any, Self
 
 from lexitag.data.text.labels import Span
 from lexitag.errors import LexitagError
-from lexitag.tagger.features.phrases import Entry, Phrases, read_ids, read_phrases
+from lexitag.tagger.features.phrases import MATCHING, Entry, Phrases, StoredPhrases, read_ids, read_phrases
 
 ScoredSpan = tuple[Span, float]
+
+_LIKELY = 0.5
 
 
 @dataclass(frozen=True)
 class Corrections:
+    """Rules that change a model's entities after it has tagged. The default changes nothing."""
+
     min_confidence: float = 0.0
     always: Sequence[Entry] = ()
     never: Sequence[Entry] = ()
@@ -24,6 +28,8 @@ class Corrections:
     """The types whose likely spans count even if the best path leaves them out."""
     ids: Sequence[Entry] = ()
     """Phrases, each with its id."""
+    matching: int = MATCHING
+    """The version of the rules by which the phrases match."""
 
     def __post_init__(self) -> None:
         for least in (self.min_confidence, *self.thresholds.values()):
@@ -38,7 +44,7 @@ class Corrections:
 
     @classmethod
     def read(cls, always: Path | None, never: Path | None, ids: Path | None = None) -> Self:
-        """From lists of phrases. In `always`, an id may follow the label."""
+        """Read the lists from their files. In `always`, an id may follow the label."""
         return cls(
             always=read_phrases(always, labelled=True) if always else (),
             never=read_phrases(never) if never else (),
@@ -46,43 +52,57 @@ class Corrections:
         )
 
     def overruled(self, lists: "Corrections", min_confidence: float | None = None) -> Self:
-        """With further lists, which win where they differ, and perhaps one least confidence for all types."""
-        barred = Phrases(lists.never)
+        """Add further lists, which win where they differ. A `min_confidence` replaces all thresholds."""
+        barred = Phrases(lists.never, strict=True)
         kept = [entry for entry in self.always if barred.label_of(entry[0].split()) not in ("", entry[1])]
         both = replace(
-            self, always=[*kept, *lists.always], never=[*self.never, *lists.never], ids=[*self.ids, *lists.ids]
+            self,
+            always=[*kept, *lists.always],
+            never=[*self.never, *lists.never],
+            ids=[*self.ids, *lists.ids],
+            matching=lists.matching if lists.always or lists.never or lists.ids else self.matching,
         )
         return both if min_confidence is None else replace(both, min_confidence=min_confidence, thresholds={})
 
     @cached_property
-    def _phrases(self) -> tuple[Phrases, Phrases, Phrases]:
-        return Phrases(self.always), Phrases(self.never), Phrases(self.ids)
+    def _phrases(self) -> list[Phrases]:
+        """The finders for `always`, `never` and `ids`."""
+        if self.matching < MATCHING:
+            return [StoredPhrases(entries, self.matching) for entries in (self.always, self.never, self.ids)]
+        return [Phrases(self.always, strict=True), Phrases(self.never, strict=True), Phrases(self.ids)]
 
     def applied(self, spans: list[ScoredSpan], tokens: Sequence[str]) -> list[ScoredSpan]:
-        """One sentence's entities after the corrections, in order. A listed phrase has confidence 1."""
-        spans = [entry for entry in spans if entry[1] >= self.thresholds.get(entry[0].label, self.min_confidence)]
+        """Return one sentence's entities after the corrections, in order.
+
+        A phrase of `always` has confidence 1. It replaces the entities that it overlaps, unless one is longer.
+        """
         if not self.always and not self.never:
-            return spans
+            return list(filter(self._is_confident, spans))
         always, never, _ = self._phrases
+        spans = [each for each in spans if never.label_at(tokens, *each[0][:2]) not in ("", each[0].label)]
+        kept = list(filter(self._is_confident, spans))
         listed = [Span(*found) for found in always.find(tokens)]
+        if listed and self.matching == MATCHING:
+            # A threshold that hides "George Washington" must not turn its last word into a place.
+            likely = [span for span, confidence in spans if confidence >= _LIKELY] + [span for span, _ in kept]
+            listed = [span for span in listed if not any(_would_break_up(span, entity) for entity in likely)]
         taken = {place for start, end, _ in listed for place in range(start, end)}
-        kept = [
-            (span, confidence)
-            for span, confidence in spans
-            if taken.isdisjoint(range(span.start, span.end))
-            and never.label_of(tokens[span.start : span.end]) not in ("", span.label)
-        ]
+        kept = [each for each in kept if taken.isdisjoint(range(each[0].start, each[0].end))]
         return sorted(kept + [(span, 1.0) for span in listed])
 
+    def _is_confident(self, entity: ScoredSpan) -> bool:
+        return entity[1] >= self.thresholds.get(entity[0].label, self.min_confidence)
+
     def id_of(self, tokens: Sequence[str]) -> str | None:
-        """That of the listed phrase that these tokens spell."""
+        """Return the id of the entity that has these tokens, or None if it is not listed."""
         return self._phrases[2].label_of(tokens)
 
     def to_values(self) -> dict[str, Any]:
-        """As JSON values. Empty if there are no corrections."""
+        """Return the corrections as JSON values, which are empty if there are none."""
         lists = {name: list(map(list, getattr(self, name))) for name in ("always", "never", "ids")}
         values = {"min_confidence": self.min_confidence, "thresholds": dict(self.thresholds), **lists}
-        return {name: value for name, value in (values | {"alternatives": list(self.alternatives)}).items() if value}
+        values |= {"alternatives": list(self.alternatives), "matching": any(lists.values()) and self.matching}
+        return {name: value for name, value in values.items() if value}
 
     @classmethod
     def from_values(cls, values: Mapping[str, Any]) -> Self:
@@ -91,4 +111,11 @@ class Corrections:
 
         thresholds = {name: float(least) for name, least in values.get("thresholds", {}).items()}
         least, types = float(values.get("min_confidence", 0)), list(map(str, values.get("alternatives", ())))
-        return cls(least, entries("always"), entries("never"), thresholds, types, entries("ids"))
+        always, never, ids = map(entries, ("always", "never", "ids"))
+        matching = int(values.get("matching", 2 if always or never or ids else MATCHING))
+        return cls(least, always, never, thresholds, types, ids, matching)
+
+
+def _would_break_up(phrase: Span, entity: Span) -> bool:
+    overlap = phrase.start < entity.end and entity.start < phrase.end
+    return overlap and entity.end - entity.start > phrase.end - phrase.start

@@ -1,6 +1,6 @@
 import pytest
 
-from lexitag.tagger.features.phrases import Phrases, read_gazetteer, read_phrases
+from lexitag.tagger.features.phrases import MATCHING, Phrases, list_finder, read_gazetteer, read_phrases
 
 
 def test_the_leftmost_longest_phrase_wins_however_it_is_tokenised():
@@ -71,3 +71,54 @@ def test_identifiers_in_a_gazetteer_are_no_labels(tmp_path, row, labels):
     (tmp_path / "list").write_text("\n".join(rows))
     entries = read_gazetteer(tmp_path / "list")
     assert ([term for term, _ in entries], {label for _, label in entries}) == (terms, labels)
+
+
+@pytest.mark.parametrize(
+    ("phrase", "sentence", "matches"),
+    [
+        ("US", "Tell us more .", False),
+        ("US", "tell us more", False),
+        ("US", "Tell Us More", False),
+        ("US", "In the US .", True),
+        ("Togo", "We have to go .", False),
+        ("Togo", "WE HAVE TO GO", False),
+        ("Togo", "TOGO WINS AGAIN", True),
+        ("Black Berry", "A BlackBerry rang .", False),
+        ("Will", "They will go .", False),
+        ("Who", "The WHO said so .", False),
+        ("Lagos", "LAGOS ( Reuters ) - It rained .", True),
+        ("apple", "Shares of Apple fell .", False),
+        ("aspirin", "“ Aspirin helps . ”", True),
+        ("aspirin", "Why Aspirin Helps", True),
+        ("White House", "We sold the white house .", False),
+        ("New York", "i love new york", True),
+        ("NEW YORK", "I love New York", True),
+        ("Bank of America", "At Bank Of America today", True),
+        ("Coca-Cola", "A Coca - Cola", True),
+        ("Don't Look Up", "See Do n’t Look Up", True),
+        ("北京", "在 北 京", True),
+        ("กรุงเทพ", "กรุง เทพ", True),
+        ("राम", "रा म", False),
+        ("ＩＢＭ", "At IBM", True),
+    ],
+)
+def test_a_strict_list_matches_only_what_cannot_be_other_words(phrase, sentence, matches):
+    assert bool(list(Phrases([(phrase, "X")], strict=True).find(sentence.split()))) == matches
+
+
+def test_phrases_that_differ_only_in_case_keep_their_own_labels():
+    phrases = Phrases([("Turkey", "LOC"), ("turkey", "FOOD")], strict=True)
+    assert [label for *_, label in phrases.find(["Turkey", "sells", "turkey"])] == ["LOC", "FOOD"]
+
+
+def test_a_token_may_hold_a_space():
+    assert list(Phrases([("Hà Nội", "LOC")]).find(["ở", "Hà Nội"])) == [(1, 2, "LOC")]
+
+
+@pytest.mark.parametrize(
+    ("matching", "found"),
+    [(MATCHING, [(2, 3, "D~"), (5, 6, "L")]), (2, [(1, 2, "L"), (2, 3, "D"), (3, 5, "L"), (5, 6, "L")])],
+)
+def test_a_lists_column_marks_doubtful_matches_and_a_stored_one_stays_as_it_was(matching, found):
+    finder = list_finder([("US", "L"), ("Togo", "L"), ("Asthma", "D")], matching)
+    assert list(finder.find(["Tell", "us", "asthma", "to", "go", "Togo"])) == found

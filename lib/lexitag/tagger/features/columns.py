@@ -20,7 +20,7 @@ from lexitag.lexicon.words import Words
 from lexitag.state_dict import StateDict
 from lexitag.tagger.features.lexical import CLASSES, ROUTES, SIMILAR, family_of, lexical_columns, write_lexical
 from lexitag.tagger.features.patterns import Pattern
-from lexitag.tagger.features.phrases import Entry, Phrases
+from lexitag.tagger.features.phrases import Entry, ListColumn, Phrases, list_finder
 from lexitag.tagger.features.spelling import NGRAMS, SPELLING_COLUMNS, write_spelling
 from lexitag.tagger.features.tokens import distinct
 
@@ -73,8 +73,8 @@ class Columns:
         return indexed(self.frequent)
 
     @cached_property
-    def _finders(self) -> dict[str, Phrases | Pattern]:
-        lists = {name: Phrases(entries, casefold_only=self.matching == 1) for name, entries in self.lists.items()}
+    def _finders(self) -> dict[str, ListColumn | Phrases | Pattern]:
+        lists = {name: list_finder(entries, self.matching) for name, entries in self.lists.items()}
         return lists | {name: Pattern(name, pattern) for name, pattern in self.patterns.items()}
 
     @cached_property

@@ -1,22 +1,31 @@
-"""Lists of phrases, found in sentences whatever their letter case."""
+"""Reads lists of phrases, and finds their phrases in sentences."""
 
 import logging
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from functools import cache, reduce
+from itertools import accumulate, takewhile, zip_longest
 from pathlib import Path
 
 from lexitag import limits
 from lexitag.data.formats.files import text_lines
-from lexitag.data.text.normalise import normalise
+from lexitag.data.text.normalise import dehyphenated, normalise
+from lexitag.data.text.scripts import PLAIN_LETTERS, UNSPACED
 from lexitag.errors import LexitagError
 
 Entry = tuple[str, str]
 """A phrase and its label, which may be empty."""
+Match = tuple[int, int, str]
+"""The first token of a phrase in a sentence, the token after its last, and its label."""
+
+MATCHING = 3
+"""The version of the rules by which phrases match. A model records it, and keeps the rules that it was built with."""
 
 log = logging.getLogger(__name__)
 
+_LONGEST_ACRONYM = 4
+_PLAIN_FORMS = PLAIN_LETTERS | {ord("’"): "'"}
 _MOST_TYPES = 300
 _MOST_CODED_TYPES = 20
 _DROPPED_IN_CAPITALS = re.compile("(?<=[\u0370-\u03ff])[\u0300-\u036f]+|(?<=i)\u0307+")
@@ -24,7 +33,7 @@ _DROPPED_IN_CAPITALS = re.compile("(?<=[\u0370-\u03ff])[\u0300-\u036f]+|(?<=i)\u
 
 
 def read_phrases(path: Path, labelled: bool = False) -> list[Entry]:
-    """A phrase a line, with a tab and a label after it if `labelled`, and else perhaps. Further columns are ignored."""
+    """Read a phrase from each line, and the label in its second column, which `labelled` makes compulsory."""
     entries = []
     for line, row in _numbered_rows(path):
         entries.append((row[0], row[1] if len(row) > 1 else ""))
@@ -34,7 +43,7 @@ def read_phrases(path: Path, labelled: bool = False) -> list[Entry]:
 
 
 def read_ids(path: Path, column: int | None = None) -> list[Entry]:
-    """Those phrases that have an id, each with it. Without `column`, it is the file's last, which is not the first."""
+    """Read the phrases that have an id, each with its id. By default the ids are in the file's last column."""
     rows = _rows(path)
     place = max(map(len, rows), default=2) - 1 if column is None else column
     if place == 0:
@@ -43,7 +52,7 @@ def read_ids(path: Path, column: int | None = None) -> list[Entry]:
 
 
 def read_gazetteer(path: Path) -> list[Entry]:
-    """As `read_phrases`, but a column of identifiers holds no labels: a model could learn nothing from each."""
+    """Read phrases and their types. A column of identifiers is skipped, since a model can learn nothing from it."""
     columns = list(zip_longest(*_rows(path), fillvalue=""))
     if len(columns) > 1 and all(map(_has_digit, columns[0])) and _is_identifiers(columns[1]):
         columns[:2] = columns[:2] if any(map(_has_digit, columns[1][:5])) else columns[1::-1]
@@ -77,41 +86,153 @@ def _is_identifiers(column: Sequence[str]) -> bool:
 
 
 class Phrases:
-    """A phrase matches any run of whole tokens that spells it, so the list need not be tokenised."""
+    """Finds listed phrases as whole words, spaced as they are in the list: `Togo` does not match `to go`.
 
-    def __init__(self, entries: Iterable[Entry], casefold_only: bool = False) -> None:
-        self._form = _casefolded if casefold_only else _caseless
-        self._labels = {"".join(map(self._form, phrase.split())): label for phrase, label in entries}
-        self._beginnings = {phrase[:end] for phrase in self._labels for end in range(1, len(phrase))}
+    Spaces beside punctuation do not count, so the list need not be tokenised.
 
-    def label_of(self, tokens: Sequence[str]) -> str | None:
-        """That of the phrase that these tokens spell, if there is one."""
-        return self._labels.get("".join(map(self._form, tokens)))
+    Args:
+        entries: The phrases, each with its label. Of two that are spelt alike, the later one wins.
+        strict: Match another letter case only where that cannot be a different word. Otherwise any case matches,
+            except that an acronym such as `US` does not match `us` in a sentence that has capitals.
 
-    def find(self, tokens: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-        """The start, end and label of the leftmost longest matches."""
-        forms = list(map(self._form, tokens))
+    Example:
+        >>> list(Phrases([("New York", "LOC")]).find(["in", "New", "York"]))
+        [(1, 3, 'LOC')]
+    """
+
+    def __init__(self, entries: Iterable[Entry], strict: bool = False) -> None:
+        self._strict = strict
+        self._spellings: dict[str, dict[str, str]] = {}
+        """For each phrase without regard to case, the label of each way in which the list spells it."""
+        for phrase, label in entries:
+            spelling = _spelling([phrase])
+            self._spellings.setdefault(_caseless(spelling), {})[spelling] = label
+        self._beginnings = {key[:end] for key in self._spellings for end in range(1, len(key))}
+
+    def find(self, tokens: Sequence[str]) -> Iterator[Match]:
+        """Yield the start, end and label of each match in a sentence. The leftmost wins, and then the longest."""
+        words = [_caseless(_spelling([token])) for token in tokens]
         start = 0
-        while start < len(forms):
-            spelling, found = "", None
-            for end in range(start, len(forms)):
-                spelling += forms[end]
-                if spelling in self._labels:
-                    found = start, end + 1, self._labels[spelling]
-                if spelling not in self._beginnings:
+        while start < len(words):
+            key, found = "", None
+            for end in range(start + 1, len(words) + 1):
+                key = _join(key, words[end - 1])
+                if key in self._spellings and (label := self.label_at(tokens, start, end)) is not None:
+                    found = start, end, label
+                if key not in self._beginnings:
                     break
             if found:
                 yield found
             start = found[1] if found else start + 1
 
+    def label_at(self, tokens: Sequence[str], start: int, end: int) -> str | None:
+        """Return the label of the phrase that `tokens[start:end]` spell in this sentence, or None."""
+        written = _spelling(tokens[start:end])
+        spellings = self._spellings.get(_caseless(written), {})
+        if written in spellings:
+            return spellings[written]
+        for listed in reversed(spellings):
+            if _is_same_phrase(listed, written, tokens, start):
+                return spellings[listed]
+        for listed in () if self._strict else reversed(spellings):
+            is_acronym = listed.isupper() and not _is_long(listed)
+            if not (is_acronym and written.islower() and not "".join(tokens).islower()):
+                return spellings[listed]
+        return None
 
-def _casefolded(token: str) -> str:
-    return normalise(token).casefold().replace(" ", "")
+    def label_of(self, tokens: Sequence[str]) -> str | None:
+        """Return the label of the phrase that these tokens spell when they stand alone, or None."""
+        return self.label_at(tokens, 0, len(tokens))
 
 
-def _caseless(token: str) -> str:
-    """Also without what capitals lose: the accents of Greek, and the difference between Turkish i and ı."""
-    form = _casefolded(token)
+class ListColumn:
+    """A list as a feature. A match in a doubtful letter case has a label of its own, so a model learns its worth."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._any_case, self._strict = Phrases(entries), Phrases(entries, strict=True)
+
+    def find(self, tokens: Sequence[str]) -> Iterator[Match]:
+        """As `Phrases.find`, with `~` after the label of each doubtful match."""
+        for start, end, label in self._any_case.find(tokens):
+            yield start, end, label + "~" * (self._strict.label_at(tokens, start, end) is None)
+
+
+class StoredPhrases(Phrases):
+    """The lists of models that were stored before `MATCHING` was 3. They ignore letter case and all spaces."""
+
+    def __init__(self, entries: Iterable[Entry], matching: int) -> None:
+        self._fold = str.casefold if matching == 1 else _caseless
+        self._labels = {self._key(phrase.split()): label for phrase, label in entries}
+        self._beginnings = {key[:end] for key in self._labels for end in range(1, len(key))}
+
+    def find(self, tokens: Sequence[str]) -> Iterator[Match]:
+        words = [self._key([token]) for token in tokens]
+        start = 0
+        while start < len(words):
+            keys = accumulate(words[place] for place in range(start, len(words)))
+            known = takewhile(lambda key: key in self._beginnings or key in self._labels, keys)
+            found = [(start, end, self._labels[key]) for end, key in enumerate(known, start + 1) if key in self._labels]
+            yield from found[-1:]
+            start = found[-1][1] if found else start + 1
+
+    def label_at(self, tokens: Sequence[str], start: int, end: int) -> str | None:
+        return self._labels.get(self._key(tokens[start:end]))
+
+    def _key(self, tokens: Sequence[str]) -> str:
+        return "".join(self._fold(normalise(token)).replace(" ", "") for token in tokens)
+
+
+def list_finder(entries: Sequence[Entry], matching: int) -> ListColumn | Phrases:
+    """Return what computes a list's column, by the version of the rules that the model was trained with."""
+    return ListColumn(entries) if matching >= MATCHING else StoredPhrases(entries, matching)
+
+
+def _is_same_phrase(listed: str, written: str, sentence: Sequence[str], start: int) -> bool:
+    """Whether a phrase that is written in another letter case than the list's must still be the listed one."""
+    has_several_words = " " in listed
+    if written.isupper() and _is_long(listed):
+        return True
+    if "".join(sentence).isupper() and sum(map(str.isupper, sentence)) > 1:
+        return True
+    if written.islower():
+        return has_several_words and "".join(sentence).islower()
+    if listed.isupper():
+        return has_several_words and written.istitle()
+    if any(own.isupper() and not other.isupper() for own, other in zip(listed, written, strict=False)):
+        return False
+    if has_several_words:
+        return True
+    opens_sentence = not any(map(str.isalnum, "".join(sentence[:start])))
+    is_title = sum(map(str.istitle, sentence)) > 2 and not any(token[:1].islower() for token in sentence)
+    return written[1:] == listed[1:] and (opens_sentence or is_title)
+
+
+def _is_long(phrase: str) -> bool:
+    return sum(map(str.isalpha, phrase)) > _LONGEST_ACRONYM
+
+
+def _spelling(tokens: Sequence[str]) -> str:
+    """Return the tokens as one normalised string, which is the same however their punctuation was split off."""
+    if len(tokens) == 1 and tokens[0].isascii() and tokens[0].isalnum():
+        return tokens[0]
+    words = (word for token in tokens for word in dehyphenated(token).split())
+    return reduce(_join, (normalise(word).translate(_PLAIN_FORMS) for word in words), "")
+
+
+def _join(before: str, word: str) -> str:
+    """Append a word, with a space if letters or digits meet there and their script puts spaces between words."""
+    is_spaced = _needs_space(before[-1:]) and _needs_space(word[:1]) and word.lower() != "n't"
+    return f"{before} {word}" if is_spaced else before + word
+
+
+@cache
+def _needs_space(character: str) -> bool:
+    return bool(character) and unicodedata.category(character)[0] in "LMN" and not re.match(f"[{UNSPACED}]", character)
+
+
+def _caseless(text: str) -> str:
+    """Fold the letter case, and drop what capitals lose: Greek's accents, and the dot that tells Turkish i from ı."""
+    form = text.casefold()
     if form.isascii() or len(form) > limits.TOKEN_CHARACTERS:
         return form
     return _DROPPED_IN_CAPITALS.sub("", unicodedata.normalize("NFD", form)).replace("ı", "i")
