@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+import lexitag
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Sentence
 from lexitag.data.text.tokeniser import Tokeniser
@@ -72,3 +73,14 @@ def test_tagging_imports_neither_spark_nor_pydantic(model):
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "lexitag.tagger.crf.tagger" in modules
     assert not {"pyspark", "pydantic", "sklearn"}.intersection(modules)
+
+
+def test_whatever_changes_the_output_changes_the_version(model, tmp_path):
+    plain = lexitag.load(model)
+    changes = [{"min_confidence": 0.5}, {"min_confidence": 0.6}, {"never": ["bo"]}, {"always": {"bo": "PER"}}]
+    changes += [{"always": {"bo": ("PER", "P1")}}, {"alternatives": True}]
+    versions = [lexitag.load(model, **each).version for each in changes]
+    assert len({plain.version, *versions}) == len(changes) + 1
+    assert lexitag.load(model, min_confidence=0, never=[]).version == plain.version
+    lexitag.load(model, never=["bo"]).save(tmp_path / "saved")
+    assert lexitag.load(tmp_path / "saved").version == versions[2]

@@ -44,6 +44,7 @@ class Model:
     """Whether a run of one plain tag is one entity, as a field is and a part of speech is not."""
     corrections: Corrections = field(default_factory=Corrections)
     loaded_version: str = ""
+    """The version in the folder that it was loaded from. Whatever changes the model must clear it."""
     profile: Profile | None = None
     teacher: Mapping[str, str | None] | None = None
     """The `source`, `revision` and `licence` of the teacher whose labels it learned from, if there was one."""
@@ -59,7 +60,7 @@ class Model:
 
     @cached_property
     def version(self) -> str:
-        """A hash of the model's content."""
+        """A hash of the model's content, its corrections included. Models that tag differently differ in it."""
         return self.loaded_version or version_of(self.to_state_dict())
 
     @property
@@ -153,16 +154,21 @@ class Model:
         return self.scheme is not Scheme.PLAIN and self.crf_tagger is not None
 
     def corrected(self, lists: Corrections, min_confidence: float | None = None, alternatives: bool = False) -> Self:
-        """With further corrections laid over its own."""
+        """Return the model with further corrections laid over its own."""
         if alternatives and not self.has_alternatives:
             raise LexitagError("only a model of spans, of the kind crf, maxent or svm, gives alternatives.")
         corrections = self.corrections.overruled(lists, min_confidence)
-        return replace(
-            self, corrections=replace(corrections, alternatives=self.labels) if alternatives else corrections
-        )
+        return self.with_corrections(replace(corrections, alternatives=self.labels) if alternatives else corrections)
 
     def uncorrected(self) -> Self:
-        return replace(self, corrections=Corrections())
+        """Return the model without its lists and thresholds."""
+        return self.with_corrections(Corrections())
+
+    def with_corrections(self, corrections: Corrections) -> Self:
+        """Return the model with these corrections in place of its own, and with a new `version` if they differ."""
+        if corrections.to_values() == self.corrections.to_values():
+            return self
+        return replace(self, corrections=corrections, loaded_version="")
 
     def written_labels(self, sentences: Sequence[Sentence]) -> list[list[str]]:
         """Labels in the scheme of the training file, after corrections."""
