@@ -9,7 +9,7 @@ from lexitag.training.settings import OutputSettings
 from tests import samples
 
 LINEAR = {"network.enabled": False, "context.weight": 0, "crf.recall_margin": 0}
-TRAIN, DEV, NEW = (samples.doubtful(900, seed).sentences for seed in range(3))
+TRAIN, DEV = (samples.doubtful(900, seed).sentences for seed in range(2))
 
 
 def trained(dev=DEV, **output):
@@ -38,19 +38,28 @@ def test_each_row_of_thresholds_is_what_its_flags_score(cli, tmp_path):
     assert "--min-confidence 0.1 --alternatives" in cli(*command[:-1], "--thresholds").out
 
 
-@pytest.mark.parametrize("dev", [DEV, None], ids=["dev", "held out"])
+@pytest.mark.parametrize("has_dev", [True, False], ids=["dev", "held out"])
 @pytest.mark.parametrize(("measure", "wanted"), [("precision", 0.82), ("recall", 0.93)])
-def test_a_wanted_measure_holds_on_new_sentences(dev, measure, wanted):
-    assert getattr(lexitag.evaluate(trained(), NEW), measure) < wanted - 0.05
-    model = trained(dev, **{measure: wanted})
-    assert getattr(lexitag.evaluate(model, NEW), measure) == pytest.approx(wanted, abs=0.05 if dev else 0.09)
-    assert not dev or wanted <= getattr(lexitag.evaluate(model, dev), measure) < wanted + 0.05  # confidences tie
+def test_a_wanted_measure_holds_on_new_sentences(has_dev, measure, wanted, caplog):
+    train, dev, new = (samples.doubtful(count, seed).sentences for seed, count in enumerate([12_000, 3000, 3000]))
+    assert getattr(lexitag.evaluate(trained(), new), measure) < wanted - 0.05
+    model = lexitag.train(train, dev=dev if has_dev else None, settings=LINEAR | {"output": {measure: wanted}})
+    refit = 0 if has_dev else 0.01  # the threshold was fitted before the held-out sentences trained the model too
+    assert wanted - refit <= getattr(lexitag.evaluate(model, new), measure) < wanted + 0.09
+    assert "too few" not in caplog.text
 
 
 def test_each_type_has_its_own_target():
     types = lexitag.evaluate(trained(precision={"PER": 0.85}, recall={"LOC": 0.95}), DEV).types
     assert types["PER"].precision >= 0.85 > types["LOC"].precision
     assert types["LOC"].recall >= 0.95 > types["PER"].recall
+
+
+def test_a_dev_set_that_is_too_small_to_promise_a_target_is_warned_of(caplog):
+    trained(recall=0.9)
+    assert "too few" not in caplog.text
+    trained(DEV[:20], recall=0.9)
+    assert "too few to promise 0.9" in caplog.text
 
 
 def test_a_target_out_of_reach_is_warned_of(caplog):

@@ -9,14 +9,12 @@ from lexitag.data.text.labels import units_of
 from lexitag.data.text.sentence import Dataset
 from lexitag.errors import LexitagError, suggest
 from lexitag.evaluation.predicting import Compared, compared
-from lexitag.evaluation.thresholds import Ranking, without_thresholds
+from lexitag.evaluation.thresholds import Measure, Ranking, without_thresholds
 from lexitag.tagger.corrections import Corrections
 from lexitag.tagger.model import Model
 from lexitag.training.settings import OutputSettings
 
 log = logging.getLogger(__name__)
-
-_FEW_ENTITIES = 50
 
 
 def check_output(settings: OutputSettings, train: Dataset) -> None:
@@ -34,7 +32,11 @@ def _check_types(settings: OutputSettings, known: Collection[str]) -> None:
 def with_output(
     model: Model, settings: OutputSettings, dev: Dataset | None, before_refit: Model | None = None
 ) -> Model:
-    """A precision or recall is reached on `dev`, by `before_refit` if the model itself was trained on that."""
+    """Return the model with the lists and thresholds of the [output] section.
+
+    A threshold for a wanted precision or recall is fitted on `dev`. If the model was trained on `dev` too,
+    `before_refit` is the model from before that, and it is scored instead.
+    """
     _check_types(settings, model.labels)
     least = settings.min_confidence
     corrections = replace(
@@ -47,11 +49,11 @@ def with_output(
     if settings.targets:
         if not dev or not dev.sentences:
             raise LexitagError("output.precision and output.recall are fitted on held-out sentences. Name a dev file.")
-        corrections = _fitted(replace(before_refit or model, corrections=corrections), settings, dev)
-    return replace(model, corrections=corrections, loaded_version="")
+        corrections = _fit_thresholds((before_refit or model).with_corrections(corrections), settings, dev)
+    return model.with_corrections(corrections)
 
 
-def _fitted(model: Model, settings: OutputSettings, dev: Dataset) -> Corrections:
+def _fit_thresholds(model: Model, settings: OutputSettings, dev: Dataset) -> Corrections:
     @cache
     def rows(alternatives: bool) -> list[Compared]:
         return compared(without_thresholds(model, alternatives), dev)
@@ -62,23 +64,30 @@ def _fitted(model: Model, settings: OutputSettings, dev: Dataset) -> Corrections
         ranking = Ranking.of(rows(settings.alternatives), label)
         if not ranking.gold:
             raise LexitagError(f"{what} cannot be fitted: the held-out sentences have no such entity. Label more.")
-        if measure == "recall" and ranking.at(0).recall < wanted and model.has_alternatives:
-            ranking = Ranking.of(rows(True), label)
-            types = {*corrections.alternatives, *(model.labels if label is None else [label])}
-            corrections = replace(corrections, alternatives=sorted(types))
+        if measure == "recall" and ranking.lower_bound(measure, 0) < wanted and model.has_alternatives:
+            wider = Ranking.of(rows(True), label)
+            if wider.at(0).correct > ranking.at(0).correct:
+                types = {*corrections.alternatives, *(model.labels if label is None else [label])}
+                ranking, corrections = wider, replace(corrections, alternatives=sorted(types))
         least = ranking.threshold(measure, wanted)
         if label is None:
             corrections = replace(corrections, min_confidence=least)
         else:
             corrections = replace(corrections, thresholds={**corrections.thresholds, label: least})
-        counts = ranking.at(least)
-        outcome = (
-            f"a least confidence of {least:g} gives precision {counts.precision:.3f} and recall {counts.recall:.3f}"
-        )
-        if getattr(counts, measure) < wanted:
-            log.warning("%s: %g is out of this model's reach; %s on held-out sentences", what, wanted, outcome)
-        else:
-            log.info("%s: %s on held-out sentences", what, outcome)
-        if ranking.gold < _FEW_ENTITIES:
-            log.warning("%s rests on only %d held-out entities, so new text may score far from it", what, ranking.gold)
+        _log_outcome(what, ranking, measure, wanted, least)
     return corrections
+
+
+def _log_outcome(what: str, ranking: Ranking, measure: Measure, wanted: float, least: float) -> None:
+    counts, bound = ranking.at(least), ranking.lower_bound(measure, least)
+    outcome = (
+        f"a least confidence of {least:g} gives precision {counts.precision:.3f} and recall {counts.recall:.3f} on "
+        f"held-out sentences, and a {measure} of at least {bound:.3f} on new text nine times in ten"
+    )
+    if bound >= wanted:
+        log.info("%s: %s", what, outcome)
+    elif getattr(counts, measure) >= wanted:
+        message = "%s: the %d held-out entities are too few to promise %g, so label more of them; %s"
+        log.warning(message, what, ranking.gold, wanted, outcome)
+    else:
+        log.warning("%s: %g is out of this model's reach; %s", what, wanted, outcome)
