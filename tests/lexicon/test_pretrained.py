@@ -1,5 +1,6 @@
 """Pretrained vectors, from tiny tables in which only the vectors tell an unseen name's type."""
 
+import errno
 import json
 import random
 import shutil
@@ -7,7 +8,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from huggingface_hub.errors import GatedRepoError, RevisionNotFoundError
 from safetensors.numpy import save_file
+from tokenizers.pre_tokenizers import ByteLevel
 
 import lexitag
 from lexitag import LexitagError
@@ -74,7 +77,9 @@ def test_the_linear_model_keeps_the_clusters_and_not_the_vectors(tmp_path, write
     assert lexitag.evaluate(model, test).f1 > 0.85
 
 
-@pytest.mark.parametrize("name", ["embeddings", "transformer.wte.weight"])
+@pytest.mark.parametrize(
+    "name", ["embeddings", "transformer.wte.weight", "gpt_neox.embed_in.weight", "embedding.weight"]
+)
 def test_a_word_is_its_first_piece_beside_all_its_pieces_and_other_scripts_are_left_out(tmp_path, name):
     pretrained = read_pretrained(str(write_folder(tmp_path / "source", name)), Counter(["see"]), 10)
     kept = np.delete(table(), 3, axis=0)
@@ -98,6 +103,7 @@ def test_a_file_of_vectors_reads_the_same_without_its_header_and_with_other_line
         ("model.safetensors", b"\x10" + bytes(40), "model.safetensors is damaged"),
         ("a.vec", b"see 1 2\nsaw 1\n", r"a.vec:2: this is not a word and 2 numbers"),
         ("a.vec", b"see 1 2\nsaw 1 nan\n", "not rows of finite numbers"),
+        ("a.vec", b"3 2\nsee 1 2\nsaw 1 3\n", "a.vec:1: this file is cut short"),
         ("a.vec", b"", "holds no vectors"),
     ],
 )
@@ -115,3 +121,103 @@ def test_a_wrong_name_or_no_network_gets_one_message(monkeypatch, name, message)
     monkeypatch.setattr("huggingface_hub.snapshot_download", unreachable)
     with pytest.raises(LexitagError, match=message):
         lexitag.train(mentions(slice(5)), pretrained=name)
+
+
+def read(source, *words):
+    return read_pretrained(str(source), Counter(words or ["see"]), 10).table
+
+
+def change_tokenizer(folder, **parts):
+    file = folder / "tokenizer.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | parts))
+
+
+def write_tensor(file, kind, array):
+    entry = {"dtype": kind, "shape": array.shape, "data_offsets": [0, array.nbytes]}
+    header = json.dumps({"model.embed_tokens.weight": entry}).encode()
+    file.write_bytes(len(header).to_bytes(8, "little") + header + array.tobytes())
+
+
+def test_a_script_that_is_spelt_in_lone_bytes_or_unknown_pieces_is_refused(tmp_path):
+    folder, hindi = write_folder(tmp_path / "source"), ["भारत", "दिल्ली", "2024", "."]
+    with pytest.raises(LexitagError, match="do not cover"):
+        read(folder, *hindi)
+    level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
+    model = {"type": "BPE", "vocab": {byte: n for n, byte in enumerate(sorted(ByteLevel.alphabet()))}, "merges": []}
+    change_tokenizer(folder, model=model, pre_tokenizer=level, decoder=level)
+    assert len(read(folder, "see").vectors) > 100
+    with pytest.raises(LexitagError, match="do not cover"):
+        read(folder, *hindi)
+
+
+@pytest.mark.parametrize(("kind", "dtype"), [("U32", np.uint32), ("F8_E4M3", np.uint8), ("I8", np.int8)])
+def test_a_quantised_table_is_refused(tmp_path, kind, dtype):
+    write_tensor(write_folder(tmp_path / "source") / "model.safetensors", kind, np.ones((len(PIECES), 4), dtype))
+    with pytest.raises(LexitagError, match=rf"quantised \({kind}\)"):
+        read(tmp_path / "source")
+
+
+def test_bfloat16_gives_the_vectors_of_float32(tmp_path):
+    whole = read(folder := write_folder(tmp_path / "source")).vectors
+    write_tensor(folder / "model.safetensors", "BF16", (table().view(np.uint32) >> 16).astype(np.uint16))
+    assert unit_rows(read(folder).vectors) == pytest.approx(unit_rows(whole), abs=0.02)
+
+
+def test_only_an_added_token_may_lie_past_the_table(tmp_path):
+    flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized", "special"], False)
+    folder = write_folder(tmp_path / "source")
+    change_tokenizer(folder, added_tokens=[{"id": len(PIECES), "content": "<image>", **flags}])
+    assert read(folder, "see", "see", "<image>", "<image>").rows[len(PIECES)] == -1
+    write_tensor(folder / "model.safetensors", "F32", table()[:-1])
+    with pytest.raises(LexitagError, match="but its table only"):
+        read(folder)
+
+
+def test_a_name_in_another_script_that_occurs_once_leaves_no_trace(tmp_path):
+    folder = write_folder(tmp_path / "source")
+    assert [read(folder, *["see"] * 1000, *["москва"] * count).rows[3] for count in (0, 1, 2)] == [-1, -1, 3]
+
+
+def test_a_word_that_is_cut_inside_a_character_is_left_out(tmp_path, caplog):
+    (tmp_path / "a.vec").write_bytes(b"3 2\nsee 1 2\ncaf\xc3 2 2\nsaw 1 3\n")
+    assert read(tmp_path / "a.vec").words == ["see", "saw"]
+    assert "1 word(s) are not UTF-8" in caplog.text
+
+
+def test_a_revision_is_pinned_and_only_the_shard_with_the_table_is_fetched(tmp_path, monkeypatch):
+    hub, cache, asked = write_folder(tmp_path / "hub", "wte.weight"), tmp_path / "c0ffee", []
+    shards = {"head.weight": "model-1.safetensors", "wte.weight": "model-2.safetensors"}
+    (hub / "model.safetensors").rename(hub / "model-2.safetensors")
+    (hub / "model-1.safetensors").touch()
+    (hub / "model.safetensors.index.json").write_text(json.dumps({"weight_map": shards}))
+    cache.mkdir()
+
+    def download(name, revision, allow_patterns):
+        asked.append((name, revision))
+        for file in (file for pattern in allow_patterns for file in hub.glob(pattern)):
+            shutil.copy(file, cache)
+        return str(cache)
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    origin = read_pretrained("some/model@v1", Counter(["see"]), 10).origin
+    assert asked == [("some/model", "v1"), ("some/model", "c0ffee")]
+    assert (origin["source"], origin["revision"]) == ("some/model", "c0ffee")
+    assert [file.name for file in cache.glob("*.safetensors")] == ["model-2.safetensors"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (GatedRepoError.__new__(GatedRepoError), "is gated"),  # its constructor differs among the client's versions
+        (RevisionNotFoundError.__new__(RevisionNotFoundError), "no revision v1"),
+        (OSError(errno.ENOSPC, "No space left on device"), "cache cannot be written"),
+    ],
+    ids=["gated", "revision", "disk"],
+)
+def test_a_fault_that_is_not_the_networks_is_named(monkeypatch, fault, message):
+    def failing(*arguments, **keywords):
+        raise fault
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", failing)
+    with pytest.raises(LexitagError, match=message):
+        read("some/model@v1")

@@ -1,5 +1,6 @@
 """Reads pretrained vectors from the Hugging Face Hub, a folder or a text file, and cuts them down to the data."""
 
+import errno
 import hashlib
 import json
 import logging
@@ -7,16 +8,16 @@ import re
 import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError, deserialize, safe_open
+from safetensors import SafetensorError, safe_open
 from threadpoolctl import threadpool_limits
 
-from lexitag.data.formats.files import text_lines
+from lexitag.data.formats.files import decoded, split_lines
 from lexitag.data.text.normalise import normalise
 from lexitag.errors import LexitagError
 from lexitag.lexicon.clustering import k_means, nearest_centres
@@ -29,13 +30,24 @@ log = logging.getLogger(__name__)
 _DIMENSIONS = 256
 _FITTED_ROWS = 30_000
 _LEAST_SCRIPT_SHARE = 0.005
-_HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
-_TABLE_NAME = re.compile(r"(^|\.)(word_embeddings|embed_tokens|tok_embeddings|wte|shared)\.weight$|^embeddings$")
+_LEAST_COVERED_SHARE = 1 / 3
+"""Of the training words' letters, the share that must fall into pieces of whole characters."""
+_HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?(@[\w./-]+)?")
+_TABLE_NAMES = [
+    re.compile(r"(^|\.)(word_embeddings|embed_tokens|embed_in|tok_embeddings|token_embedding|wte|shared)\.weight$"),
+    re.compile(r"(^|\.)embeddings?\.weight$|^embeddings$"),
+]
+"""What a table of subword embeddings is called, the surest names first."""
+_SHARD_INDEX = "model.safetensors.index.json"
+_NUMBER_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2", "I8": "i1"}
+_PART_OF_CHARACTER = re.compile("\ufffd|<0x[0-9A-F]{2}>")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
 _LICENCE = re.compile(r"\A---.*?^license:[ \t]*[\"']?([^\n\"']+)", re.MULTILINE | re.DOTALL)
 
 
 def read_pretrained(source: str, words: Counter[str], max_words: int) -> Pretrained:
-    """The vectors for the scripts that `words` are written in, centred and reduced by PCA."""
+    """Read the vectors for the scripts that the training file's `words` use, centred and reduced by PCA."""
     path, wanted = Path(source).expanduser(), _in_scripts_of(words)
     table: Pieces | Lexicon
     with threadpool_limits(1):
@@ -44,14 +56,18 @@ def read_pretrained(source: str, words: Counter[str], max_words: int) -> Pretrai
         else:
             folder = path if path.is_dir() else downloaded(source)
             table, weights = _read_pieces(folder, source, words, wanted)
-            named = (folder.resolve().name, file_digest(weights)) if folder is path else (source, folder.name)
+            named = (
+                (folder.resolve().name, file_digest(weights))
+                if folder is path
+                else (source.partition("@")[0], folder.name)
+            )
             origin = origin_of(*named, folder / "README.md")
         assert table.vectors is not None
-        return Pretrained(origin, table, _clusters(table.vectors))
+        return Pretrained(origin, table, _cluster_rows(table.vectors))
 
 
 def source_identity(source: str) -> object:
-    """What changes when the vectors do: the sizes and times of local files, or a Hub name. It fetches nothing."""
+    """Return a value that changes when the vectors do: local files' sizes and times, or the Hub name as given."""
     path = Path(source).expanduser()
     if path.exists():
         files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
@@ -61,15 +77,38 @@ def source_identity(source: str) -> object:
     return source
 
 
-def downloaded(name: str) -> Path:
-    """The folder of a Hub model in the cache, which is named after its revision."""
-    from huggingface_hub import snapshot_download
+def downloaded(source: str) -> Path:
+    """Fetch a Hub model's tokenizer, card and table of embeddings, and return their folder in the cache.
 
-    source_identity(name)
-    log.info("fetching %s, unless it is in the Hugging Face cache", name)
+    `source` is a name, or `name@revision`. The folder is named after the revision's commit.
+    """
+    source_identity(source)
+    log.info("fetching %s, unless it is in the Hugging Face cache", source)
+    name, _, revision = source.partition("@")
+    folder = _fetch(name, revision or None, ["README.md", "tokenizer.json", "model.safetensors", _SHARD_INDEX])
+    if (folder / _SHARD_INDEX).is_file() and not (folder / "model.safetensors").is_file():
+        try:
+            shards = dict(json.loads((folder / _SHARD_INDEX).read_bytes())["weight_map"])
+        except (ValueError, LookupError, TypeError) as error:
+            raise LexitagError(f"its {_SHARD_INDEX} is damaged ({error}).", source) from error
+        _fetch(name, folder.name, [shards[_table_name(shards, source)]])
+    return folder
+
+
+def _fetch(name: str, revision: str | None, files: list[str]) -> Path:
+    from huggingface_hub import errors, snapshot_download
+
     try:
-        return Path(snapshot_download(name, allow_patterns=["README.md", "tokenizer.json", "model*.safetensors"]))
+        return Path(snapshot_download(name, revision=revision, allow_patterns=files))
+    except errors.GatedRepoError as error:
+        message = "this model is gated. Accept its terms on the Hugging Face Hub, and set HF_TOKEN to your token."
+        raise LexitagError(message, name) from error
+    except errors.RevisionNotFoundError as error:
+        raise LexitagError(f"this model has no revision {revision}. Name a branch, tag or commit.", name) from error
     except Exception as error:  # the Hub's client raises those of whichever HTTP library it uses
+        if isinstance(error, OSError) and error.errno in _DISK_FAULTS:
+            message = f"the Hugging Face cache cannot be written ({error.strerror}). Set HF_HOME to a folder with room."
+            raise LexitagError(message, name) from error
         raise LexitagError(
             f"this is no file or folder, and the Hugging Face Hub did not give it ({type(error).__name__}). "
             f"Check the network and the name, which looks like {RECOMMENDED}.",
@@ -95,7 +134,7 @@ def _script(character: str) -> str | None:
 
 
 def _in_scripts_of(words: Counter[str]) -> Callable[[str], bool]:
-    """A test of whether all of a string's letters are of scripts that the words use much."""
+    """Return a function that tells whether all of a string's letters are of scripts that the words use much."""
     counts: Counter[str | None] = Counter()
     for word, count in words.items():
         counts.update(dict.fromkeys(map(_script, word), count))
@@ -103,81 +142,133 @@ def _in_scripts_of(words: Counter[str]) -> Callable[[str], bool]:
     return lambda string: scripts.issuperset(map(_script, string))
 
 
-def _read_pieces(folder: Path, source: str, words: Iterable[str], wanted: Callable[[str], bool]) -> tuple[Pieces, Path]:
+def _read_pieces(folder: Path, source: str, words: Counter[str], wanted: Callable[[str], bool]) -> tuple[Pieces, Path]:
     try:
         values = json.loads((folder / "tokenizer.json").read_bytes()) | {"padding": None, "truncation": None}
         tokenizer = subword_tokenizer(description := json.dumps(values, ensure_ascii=False, separators=(",", ":")))
     except Exception as error:  # tokenizers raises nothing narrower
         raise LexitagError(f"its tokenizer.json is missing or damaged ({error}).", source) from error
     table, file = _subword_table(folder, source)
-    if len(table) < (size := tokenizer.get_vocab_size()):
+    size, added = tokenizer.get_vocab_size(), {token["id"] for token in values.get("added_tokens", ())}
+    if not added.issuperset(range(len(table), size)):  # a token that was added after training often has no row
         raise LexitagError(f"its tokenizer has {size:,} pieces, but its table only {len(table):,} rows.", source)
-    spellings = [tokenizer.decode([piece]) for piece in range(size)]
-    kept = np.array([bool(spelling.strip()) and wanted(spelling) for spelling in spellings])
-    used = piece_ids(tokenizer, list(words))[0]
-    kept[[piece for piece in np.unique(used) if spellings[piece].strip()]] = True
-    if kept[used].mean() < 0.1:
+    spellings = [tokenizer.decode([piece]).strip() if piece < len(table) else "" for piece in range(size)]
+    if _covered_share(tokenizer, values["model"], spellings, list(words)) < _LEAST_COVERED_SHARE:
         raise LexitagError("its pieces do not cover the training file's script. Name a multilingual model.", source)
-    rows = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
-    return Pieces(zlib.compress(description.encode()), rows, _reduced(table[np.flatnonzero(kept)], source)), file
+    kept = np.array([bool(spelling) and wanted(spelling) for spelling in spellings])
+    # The rows that are kept for words of another script would show that a rare name was in the training file.
+    used = piece_ids(tokenizer, [word for word, count in words.items() if count > 1])[0]
+    kept[[piece for piece in np.unique(used) if spellings[piece]]] = True
+    rows, vectors = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32), np.asarray(table[np.flatnonzero(kept)])
+    if vectors.dtype == np.uint16:  # numpy has no bfloat16, which is the upper half of a float32
+        vectors = (vectors.astype(np.uint32) << 16).view(np.float32)
+    return Pieces(zlib.compress(description.encode()), rows, _reduce_to_bytes(vectors, source)), file
+
+
+def _covered_share(tokenizer: Any, model: dict[str, Any], spellings: list[str], words: list[str]) -> float:
+    """Return the share of the words' letters that are spelt with neither lone bytes nor the unknown piece."""
+    pieces, counts = np.unique(piece_ids(tokenizer, words)[0], return_counts=True)
+    covered = 0
+    for piece, count in zip(pieces.tolist(), counts.tolist(), strict=True):
+        is_unknown = piece == model.get("unk_id") or spellings[piece] == model.get("unk_token")
+        if not is_unknown:
+            covered += count * sum(map(str.isalpha, _PART_OF_CHARACTER.sub("", spellings[piece])))
+    letters = sum(map(str.isalpha, "".join(words)))
+    return covered / letters if letters else 1.0
 
 
 def _subword_table(folder: Path, source: str) -> tuple[Any, Path]:
-    for file in sorted(folder.glob("*.safetensors")):
+    """Return the table of embeddings, mapped from its file so that only the rows in use are read, and that file."""
+    files: dict[str, Path] = {}
+    for file in sorted(folder.glob("*.safetensors"), reverse=True):
         try:
             with safe_open(file, "numpy") as tensors:
-                for name in filter(_TABLE_NAME.search, tensors.keys()):
-                    if tensors.get_slice(name).get_dtype() != "BF16":
-                        return tensors.get_tensor(name), file
-                    found = dict(deserialize(file.read_bytes()))[name]  # numpy has no bfloat16: it is half a float32
-                    halves = np.frombuffer(found["data"], np.uint16).astype(np.uint32) << 16
-                    return halves.view(np.float32).reshape(found["shape"]), file
+                files |= dict.fromkeys(tensors.keys(), file)
         except SafetensorError as error:
             raise LexitagError(f"{file.name} is damaged ({error}). Fetch it again.", source) from error
+    name = _table_name(files, source)
+    with files[name].open("rb") as opened:  # safetensors has checked this header, but cannot give numpy a bfloat16
+        entry = json.loads(opened.read(int.from_bytes(opened.read(8), "little")))[name]
+        offset = opened.tell() + entry["data_offsets"][0]
+    # model2vec's bytes all have one scale. A transformer's need the scales that are stored beside them.
+    if entry["dtype"] not in _NUMBER_TYPES or (entry["dtype"] == "I8" and name != "embeddings"):
+        message = f"its table {name} is quantised ({entry['dtype']}). Name the model that it was made from."
+        raise LexitagError(message, source)
+    if len(entry["shape"]) != 2 or 0 in entry["shape"]:
+        raise LexitagError(f"its tensor {name} is not a table with a row for each piece.", source)
+    return np.memmap(files[name], _NUMBER_TYPES[entry["dtype"]], "r", offset, tuple(entry["shape"])), files[name]
+
+
+def _table_name(names: Collection[str], source: str) -> str:
+    """Return the name of the table of subword embeddings among a model's tensors."""
+    for pattern in _TABLE_NAMES:
+        if found := sorted(filter(pattern.search, names)):
+            return found[0]
     raise LexitagError("this holds no .safetensors file with a table of subword embeddings.", source)
 
 
 def _read_words(path: Path, wanted: Callable[[str], bool], max_words: int) -> Lexicon:
-    """fastText's and word2vec's text form: a word and its numbers on each line, the commonest first."""
+    """Read fastText's and word2vec's text form: a word and its numbers on each line, the commonest first."""
     found: dict[str, Floats] = {}
-    width = 0
-    for number, line in enumerate(text_lines(path, "utf-8"), 1):
+    width = rows = promised = undecoded = 0
+    for number, line in enumerate(_lines_of_any_bytes(path), 1):
         fields = line.rstrip().replace("\t", " ").split(" ")
-        if not line.strip() or (not width and len(fields) == 2 and "".join(fields).isdecimal()):
+        if not width and len(fields) == 2 and "".join(fields).isdecimal() and fields[0]:
+            promised = int(fields[0])
             continue
-        width = width or len(fields) - 1
-        word = normalise(" ".join(fields[:-width]))
+        if not line.strip():
+            continue
+        width, rows = width or len(fields) - 1, rows + 1
+        spelling = " ".join(fields[:-width])
         try:
             if not 0 < width < len(fields):
                 raise ValueError
-            if word not in found and wanted(word):
+            if _UNDECODED.search(spelling):  # word2vec cuts a long word short, even in the middle of a character
+                undecoded += 1
+            elif (word := normalise(spelling)) not in found and wanted(word):
                 found[word] = np.array(fields[-width:], np.float32)
         except ValueError as error:
             numbers = f"{width} numbers" if found else "its numbers"
             raise LexitagError(f"this is not a word and {numbers}, as in a .vec text file.", path, number) from error
         if len(found) == max_words:
             break
+    if len(found) < max_words and rows < promised:
+        raise LexitagError(
+            f"this file is cut short: its first line counts {promised:,} words, and it has {rows:,}. "
+            "Copy it again or, if you shortened it, delete that line.",
+            path,
+            1,
+        )
+    if undecoded:
+        log.warning("%s: %s word(s) are not UTF-8, and were left out", path, f"{undecoded:,}")
     if len(found) < 2:
         raise LexitagError("this holds no vectors for words in the training file's script.", path)
-    return Lexicon(list(found), np.zeros(len(found)), vectors=_reduced(np.stack(list(found.values())), str(path)))
+    return Lexicon(
+        list(found), np.zeros(len(found)), vectors=_reduce_to_bytes(np.stack(list(found.values())), str(path))
+    )
 
 
-def _reduced(table: Any, source: str) -> Bytes:
+def _lines_of_any_bytes(path: Path) -> Iterator[str]:
+    with path.open("rb") as file:
+        yield from split_lines(decoded(file, path, "utf-8", "surrogateescape"), path)
+
+
+def _reduce_to_bytes(table: Any, source: str) -> Bytes:
     table = table.astype(np.float32)
     if table.ndim != 2 or not np.isfinite(table).all():
         raise LexitagError("its vectors are damaged: they are not rows of finite numbers.", source)
     table -= table.mean(axis=0)
     if table.shape[1] > _DIMENSIONS:
-        sample = _sample(table)
+        sample = _sample_rows(table)
         table = table @ np.linalg.eigh(sample.T @ sample)[1][:, : -_DIMENSIONS - 1 : -1]
     return as_bytes(table)
 
 
-def _sample(rows: Any) -> Any:
+def _sample_rows(rows: Any) -> Any:
     return rows[:: -(-len(rows) // _FITTED_ROWS)]
 
 
-def _clusters(vectors: Bytes) -> dict[str, Any]:
+def _cluster_rows(vectors: Bytes) -> dict[str, Any]:
     rows, random = unit_rows(vectors), np.random.default_rng(0)
-    centres = {str(size): k_means(_sample(rows), size, random) for size in CLUSTER_SIZES}
+    centres = {str(size): k_means(_sample_rows(rows), size, random) for size in CLUSTER_SIZES}
     return {name: nearest_centres(rows, each).astype(np.int16) for name, each in centres.items()}
