@@ -12,15 +12,19 @@ from lexitag.state_dict import StateDict
 
 
 class Measures(NamedTuple):
+    """What drift is measured by. A measure is None where it is not known."""
+
     unknown_words: float | None
-    """The share of tokens whose word the training data lacks."""
+    """The share of tokens that are not among the training data's common words."""
     entities_per_thousand_tokens: float | None
     mean_confidence: float | None
 
 
 class Profile(NamedTuple):
+    """The training data's common words and its measures."""
+
     words: NDArray[np.uint32]
-    """The distinct `word_hashes` of the training data."""
+    """The `word_hashes` of the common words alone, since anyone can test a guess against a hash."""
     measures: Measures
 
     def to_state_dict(self) -> StateDict:
@@ -34,7 +38,7 @@ class Profile(NamedTuple):
 
 
 def word_hashes(tokens: Iterable[str]) -> NDArray[np.uint32]:
-    """A number for each token, the same in any letter case."""
+    """Return a hash of each token, which is the same in any letter case."""
     listed = list(tokens)
     hashes = {token: crc32(normalise(token).casefold().encode(errors="replace")) for token in set(listed)}
     return np.array([hashes[token] for token in listed], np.uint32)

@@ -19,7 +19,8 @@ from lexitag.lexicon.induction.vocabulary import EDGE, UNKNOWN, number_words
 def thesaurus_by_dictionaries(sentences, settings):
     sentences = set(map(tuple, sentences))
     counts = Counter(word for sentence in sentences for word in sentence)
-    words = sorted((word for word in counts if counts[word] >= 2), key=lambda word: (-counts[word], word))
+    holders = Counter(word for sentence in sentences for word in set(sentence))
+    words = sorted((word for word in counts if holders[word] >= 2), key=lambda word: (-counts[word], word))
     ids, total, pairs = (
         {word: place for place, word in enumerate(words)},
         sum(counts[word] for word in words),
@@ -56,7 +57,8 @@ def test_the_thesaurus_equals_dictionary_counting_also_in_blocks(spark, seed, gi
     sentences = [[f"w{number % 150}" for number in random.zipf(1.3, random.integers(1, 9))] for _ in range(900)]
     settings = ThesaurusSettings(max_context_words=25, contexts_per_word=12, **given)
     vocabulary, encoded = number_words(
-        spark.createDataFrame(pa.table({"tokens": sentences})).repartition(3), VocabularySettings()
+        spark.createDataFrame(pa.table({"file": ["raw"] * len(sentences), "tokens": sentences})).repartition(3),
+        VocabularySettings(),
     )
     vectors = context_vectors(encoded, vocabulary.counts, Pruning.for_thesaurus(settings)).checkpoint()
     assert (sum(len(row.before) for row in vectors.collect()) > block_pairs) == (seed == 1)

@@ -14,6 +14,8 @@ from lexitag.data.formats.raw import CorpusSettings, texts_of
 from lexitag.data.text.normalise import normalise
 from lexitag.data.text.tokeniser import Tokeniser
 
+TRAINING_FILE = "(training file)"
+"""The `file` of those sentences of the corpus that came from the training file."""
 UNREADABLE = "unreadable: "
 """Starts the reason of a file that could not be read at all."""
 RECORDS = pa.schema({"file": pa.string(), "record": pa.binary(), "fault": pa.string(), "in_table": pa.bool_()})

@@ -12,7 +12,12 @@ ContextKind = Literal["left", "right", "both"]
 class VocabularySettings(Settings):
     """Which words of the corpus the lexicon holds."""
 
-    min_count: int = Field(2, ge=1, description="Leave out words that the distinct sentences hold fewer times.")
+    min_count: int = Field(
+        2,
+        ge=1,
+        description="Leave out words that fewer different sentences hold. The raw text and the training file "
+        "are counted apart. Long numbers and e-mail addresses need ten times as many.",
+    )
     max_words: int = Field(1_000_000, ge=1, le=2_000_000, description="Keep at most this many, the commonest.")
 
 

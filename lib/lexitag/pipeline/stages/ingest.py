@@ -13,7 +13,7 @@ from lexitag.data.formats.raw import FAULTS
 from lexitag.data.text.normalise import normalise
 from lexitag.data.text.tokeniser import Tokeniser
 from lexitag.errors import LexitagError
-from lexitag.lexicon.induction.sentences import UNREADABLE, raw_sentences
+from lexitag.lexicon.induction.sentences import TRAINING_FILE, UNREADABLE, raw_sentences
 from lexitag.pipeline.stages.stage import Job, Stage, digest
 from lexitag.pipeline.workspace.records import check_text_column, corpus_records
 from lexitag.pipeline.workspace.sources import CorpusTable
@@ -22,7 +22,6 @@ from lexitag.training.hmm import raw_tokeniser
 
 log = logging.getLogger(__name__)
 
-TRAINING_FILE = "(training file)"
 _LEDGER = "state/corpus-files.json"
 """What was counted in each source. It is written before the table's commit, so it covers whatever the table holds."""
 
