@@ -55,7 +55,9 @@ def drift(model: Model, texts: Sequence[str]) -> Drift | None:
     The model's corrections are left aside, as they were for the training data.
     """
     sentences = [
-        Sentence(tokens, document=number) for number, text in enumerate(texts) for tokens in model.tokeniser.split(text)
+        Sentence(tokens, document=number)
+        for number, text in enumerate(texts)
+        for tokens in model.tokeniser.split(model.tokeniser.plain(text).text)
     ]
     if not sentences:
         return None

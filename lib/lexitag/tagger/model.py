@@ -1,5 +1,6 @@
 """A trained model: a tagger, with the label scheme and the tokeniser that it was trained for."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 from lexitag.data.text.checking import checked_list, checked_string, checked_strings, is_list
 from lexitag.data.text.documents import batches, in_context
 from lexitag.data.text.labels import OUTSIDE, Scheme, Span, labels_of, runs_of, split_label, units_of
+from lexitag.data.text.markup import Markup, checked_markup, evident_markup
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.data.text.tokeniser import Tokeniser
 from lexitag.errors import LexitagError
@@ -25,6 +27,8 @@ from lexitag.tagger.running_text import Entity, TaggedBlock, tagged_documents
 if TYPE_CHECKING:
     from lexitag.tagger.crf.tagger import CrfTagger
 
+log = logging.getLogger(__name__)
+
 BATCH_TOKENS = 50_000
 _BATCH_SCORES = 5_000_000
 _LEAST_REPEATS = 0.3
@@ -34,7 +38,10 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Get one from `lexitag.train` or `lexitag.load`. Members that docs/python.md does not name may change."""
+    """A trained model, which finds entities in text and labels tokens.
+
+    Get one from `lexitag.train` or `lexitag.load`. Members that docs/python.md does not name may change.
+    """
 
     tagger: Tagger
     scheme: Scheme
@@ -51,6 +58,7 @@ class Model:
 
     @classmethod
     def trained(cls, tagger: Tagger, data: Dataset, tokeniser: Tokeniser) -> Self:
+        """Wrap a tagger that was trained on `data`, and take the label scheme and the columns from that."""
         repeats = sum(before == now for labels in data.labels for before, now in pairwise(labels))
         runs = data.scheme is Scheme.PLAIN and repeats >= _LEAST_REPEATS * data.token_count
         return cls(tagger, data.scheme, data.column_count, tokeniser, runs)
@@ -75,7 +83,17 @@ class Model:
         return cast("CrfTagger", self.tagger) if KINDS[self.tagger.kind].fit else None
 
     def tag(self, tokens: Sequence[str], columns: Sequence[Sequence[str]] = ()) -> list[str]:
-        """One sentence's labels, in the training file's scheme. `columns` are that file's further ones, if any."""
+        """Return a label for each token of one sentence, in the training file's scheme.
+
+        Args:
+            tokens: The sentence's words and punctuation marks.
+            columns: If the training file had further columns, such as a part of speech, each one's value for every
+                token.
+
+        Example:
+            >>> model.tag(["Ada", "Okoro", "left"])
+            ['B-PER', 'I-PER', 'O']
+        """
         if isinstance(tokens, str):
             raise LexitagError("tag takes a list of tokens. For running text, call entities.")
         sentence = self._sentence(tokens, columns, "tokens", "columns")
@@ -84,9 +102,15 @@ class Model:
     def tag_document(
         self, sentences: Iterable[Sequence[str] | Sentence], columns: Sequence[Sequence[Sequence[str]]] = ()
     ) -> list[list[str]]:
-        """Labels for each sentence of one document, which may be one that `lexitag.read` gave.
+        """Return the labels of each sentence of one document. A name's other mentions in it count as evidence.
 
-        `columns`, for a model that needs further columns, holds what `tag` takes for each sentence.
+        Args:
+            sentences: Lists of tokens, or a document that `lexitag.read` gave.
+            columns: For a model that needs further columns, what `tag` takes for each sentence.
+
+        Example:
+            >>> model.tag_document([["Ada", "left"], ["She", "flew"]])
+            [['B-PER', 'O'], ['O', 'O']]
         """
         given, further = checked_list(sentences, "sentences"), checked_list(columns, "columns")
         if further and len(further) != len(given):
@@ -99,37 +123,72 @@ class Model:
         labels = iter(self.written_labels(list(filter(None, checked))))
         return [next(labels) if sentence else [] for sentence in checked]
 
-    def entities(self, text: str) -> list[Entity]:
-        """The entities of one document, in order."""
-        return next(self.iter_entities([checked_string(text, "the text")]))
+    def entities(self, text: str, markup: Markup | None = None) -> list[Entity]:
+        """Return the entities of one document, in order, with offsets into `text` as it is given.
 
-    def iter_entities(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
-        """The entities of each document. It reads ahead, and is much faster than a call for each."""
+        Args:
+            text: Running text of any length.
+            markup: `"html"` or `"markdown"` if the text has markup, whose tags and marks are then no words.
+
+        Example:
+            >>> [(each.start, each.text, each.label) for each in model.entities("<p>Ada left.</p>", markup="html")]
+            [(3, 'Ada', 'PER')]
+        """
+        return next(self.iter_entities([checked_string(text, "the text")], markup))
+
+    def iter_entities(self, texts: Iterable[str], markup: Markup | None = None) -> Iterator[list[Entity]]:
+        """Yield the entities of each document. It reads ahead, and is much faster than calling `entities` for each.
+
+        Args:
+            texts: The documents, as a list or a stream of any length.
+            markup: `"html"` or `"markdown"` if they have markup.
+
+        Example:
+            >>> [len(entities) for entities in model.iter_entities(["Ada left.", "It rained."])]
+            [1, 0]
+        """
         if not isinstance(texts, Iterable) or isinstance(texts, str | bytes):
             raise LexitagError("iter_entities takes many texts. For one, call entities.")
-        documents = self.tag_texts([checked_string(text, f"texts[{place}]")] for place, text in enumerate(texts))
+        checked = ([checked_string(text, f"texts[{place}]")] for place, text in enumerate(texts))
+        documents = self.tag_texts(checked, checked_markup(markup))
         return ([entity for block in blocks for entity in block.entities] for blocks in documents)
 
     def lookup(self, word: str) -> dict[str, Any]:
-        """What the raw text says of a word: its `count`, `similar` words, `class` and some `class_words`."""
+        """Return what the raw text says of a word: its `count`, `similar` words, `class` and some `class_words`.
+
+        Args:
+            word: One token, in its own letter case. One that the lexicon lacks has the count 0.
+
+        Example:
+            >>> model.lookup("Lagos")["similar"]
+            ['Kano', 'Abuja', 'Accra']
+        """
         lexicon = getattr(self.tagger, "lexicon", None)
         if lexicon is None:
             raise LexitagError("this model has no lexicon: it was trained without raw text.")
         return dict(lexicon.entry(checked_string(word, "the word")))
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write a folder that `lexitag.load` opens. One that holds anything but a model is refused."""
+        """Write the model, with its corrections, to a folder that `lexitag.load` opens.
+
+        Args:
+            folder: A folder that is new, is empty or holds a model, which is replaced. Any other is refused.
+
+        Example:
+            >>> model.save("models/names")
+        """
         write_folder(Path(folder), self.to_state_dict())
 
     def predict(self, sentences: Sequence[Sentence]) -> list[list[str]]:
-        """The tagger's own IOB2 labels or plain tags, without corrections."""
+        """Return the tagger's own IOB2 labels or plain tags, without corrections."""
         return self._in_batches(self.tagger.predict, sentences)
 
     def predict_scored(self, sentences: Sequence[Sentence]) -> list[Scored]:
+        """Return what `predict` does, with a confidence for each token."""
         return self._in_batches(self.tagger.predict_scored, sentences)
 
     def spans(self, sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
-        """Each sentence's entities over tokens, with their confidences, after corrections."""
+        """Return each sentence's entities over tokens, with their confidences, after corrections."""
         found = [
             [(span, round(min(confidences[span.start : span.end]), 4)) for span in self.entities_of(labels)]
             for labels, confidences in self.predict_scored(sentences)
@@ -171,7 +230,7 @@ class Model:
         return replace(self, corrections=corrections, loaded_version="")
 
     def written_labels(self, sentences: Sequence[Sentence]) -> list[list[str]]:
-        """Labels in the scheme of the training file, after corrections."""
+        """Return labels in the scheme of the training file, after corrections."""
         if self.corrections:
             spans = [[span for span, _ in scored] for scored in self.spans(sentences)]
         elif self.scheme in (Scheme.PLAIN, Scheme.IOB2):
@@ -180,13 +239,33 @@ class Model:
             spans = [units_of(labels, self.scheme) for labels in self.predict(sentences)]
         return [labels_of(each, len(sentence), self.scheme) for each, sentence in zip(spans, sentences, strict=True)]
 
-    def tag_texts(self, documents: Iterable[Iterable[str]]) -> Iterator[Iterator[TaggedBlock]]:
-        """Stream documents of any length, each given as pieces of its text."""
+    def tag_texts(
+        self, documents: Iterable[Iterable[str]], markup: Markup | None = None
+    ) -> Iterator[Iterator[TaggedBlock]]:
+        """Tag documents of any length, each given as pieces of its text, and yield each one's tagged blocks."""
         self.check_takes_text()
         id_of = self.corrections.id_of if self.corrections.ids else None
-        return tagged_documents(documents, self.tokeniser, self.spans, id_of)
+        documents = documents if markup else map(self._warn_of_markup, documents)
+        return tagged_documents(documents, self.tokeniser, self.spans, id_of, markup)
+
+    def _warn_of_markup(self, pieces: Iterable[str]) -> Iterator[str]:
+        """Pass a document's pieces on, and warn once for this model if the first one clearly has markup."""
+        for number, piece in enumerate(pieces):
+            if not number and (markup := evident_markup(piece)) and markup not in self._warned_markups:
+                self._warned_markups.add(markup)
+                log.warning(
+                    "this text looks like %s, but is tagged as plain text, so its markup counts as words. "
+                    'Give --format %s, or markup="%s" in Python.',
+                    *[markup] * 3,
+                )
+            yield piece
+
+    @cached_property
+    def _warned_markups(self) -> set[Markup]:
+        return set()
 
     def check_takes_text(self) -> None:
+        """Raise if the model needs further columns, which running text cannot give it."""
         if self.column_count:
             raise LexitagError(
                 f"this model was trained with {self.column_count} further column(s), which plain text lacks. "

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
 from lexitag.data.text.documents import batches, in_context
+from lexitag.data.text.markup import Markup
+from lexitag.data.text.rewriting import Rewritten
 from lexitag.data.text.sentence import Sentence
 from lexitag.data.text.tokeniser import Tokeniser, locate
 from lexitag.tagger.corrections import ScoredSpan
@@ -46,9 +49,14 @@ class TaggedBlock(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class _Block:
+    """A stretch of a document that is yet to be tagged: its `text` as it came, and the `plain` text that is split."""
+
     document: int
     offset: int
     text: str
+    plain: str
+    document_span: Callable[[int, int], tuple[int, int]]
+    """Turns offsets in `plain` into offsets in the document."""
     sentences: list[list[str]]
 
     def __len__(self) -> int:
@@ -60,12 +68,18 @@ def tagged_documents(
     tokeniser: Tokeniser,
     spans: Callable[[Sequence[Sentence]], list[list[ScoredSpan]]],
     id_of: IdOf | None = None,
+    markup: Markup | None = None,
 ) -> Iterator[Iterator[TaggedBlock]]:
-    """For each document, given as any pieces of its text, at least one block. Read a document out before the next."""
+    """Tag documents, each given as any pieces of its text, and yield at least one block for each.
+
+    Read all of a document's blocks before asking for the next document.
+    """
     blocks = (
-        _Block(number, offset, text, tokeniser.split(text))
+        block
         for number, pieces in enumerate(documents)
-        for offset, text in _cut(pieces, tokeniser)
+        for block in (
+            _markup_blocks(number, pieces, tokeniser, markup) if markup else _text_blocks(number, pieces, tokeniser)
+        )
     )
     stream = (
         (batch, [Sentence(tokens, document=block.document) for block in batch for tokens in block.sentences])
@@ -75,8 +89,32 @@ def tagged_documents(
     return ((block for _, block in group) for _, group in groupby(tagged, lambda entry: entry[0]))
 
 
+def _text_blocks(document: int, pieces: Iterable[str], tokeniser: Tokeniser) -> Iterator[_Block]:
+    for offset, text in _cut(pieces, tokeniser):
+        plain = tokeniser.plain(text)
+        document_span = partial(_shifted_span, plain, 0, offset)
+        yield _Block(document, offset, text, plain.text, document_span, tokeniser.split(plain.text))
+
+
+def _markup_blocks(document: int, pieces: Iterable[str], tokeniser: Tokeniser, markup: Markup) -> Iterator[_Block]:
+    """Markup can only be parsed whole, so it is its plain text that is cut."""
+    whole, offset = "".join(pieces), 0
+    plain = tokeniser.plain(whole, markup)
+    for start, text in _cut([plain.text], tokeniser):
+        after = start + len(text)
+        end = plain.original_span(after, after + 1)[0] if after < len(plain.text) else len(whole)
+        document_span = partial(_shifted_span, plain, start, 0)
+        yield _Block(document, offset, whole[offset:end], text, document_span, tokeniser.split(text))
+        offset = end
+
+
+def _shifted_span(plain: Rewritten, plain_offset: int, offset: int, start: int, end: int) -> tuple[int, int]:
+    start, end = plain.original_span(plain_offset + start, plain_offset + end)
+    return offset + start, offset + end
+
+
 def _cut(pieces: Iterable[str], tokeniser: Tokeniser) -> Iterator[tuple[int, str]]:
-    """Offsets and texts of blocks, each ending before a late sentence or, failing that, before its last token."""
+    """Yield each block's offset and text. A block ends before one of its last sentences, or else its last token."""
     offset, rest = 0, ""
     for piece in pieces:
         rest += piece
@@ -96,12 +134,11 @@ def _with_entities(
     blocks: list[_Block], spans: Iterator[list[ScoredSpan]], id_of: IdOf | None
 ) -> Iterator[tuple[int, TaggedBlock]]:
     for block in blocks:
-        offset, text, entities = block.offset, block.text, list[Entity]()
-        for tokens, places in zip(block.sentences, locate(block.sentences, text), strict=True):
+        entities = list[Entity]()
+        for tokens, places in zip(block.sentences, locate(block.sentences, block.plain), strict=True):
             for span, confidence in next(spans):
-                start, end = places[span.start][0], places[span.end - 1][1]
+                start, end = block.document_span(places[span.start][0], places[span.end - 1][1])
+                text = block.text[start - block.offset : end - block.offset]
                 listed_id = id_of(tokens[span.start : span.end]) if id_of else None
-                entities.append(
-                    Entity(offset + start, offset + end, span.label, text[start:end], confidence, listed_id)
-                )
-        yield block.document, TaggedBlock(offset, text, entities)
+                entities.append(Entity(start, end, span.label, text, confidence, listed_id))
+        yield block.document, TaggedBlock(block.offset, block.text, entities)

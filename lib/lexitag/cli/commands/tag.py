@@ -6,10 +6,11 @@ from typing import Annotated, TextIO
 from typer import Argument, Option
 
 from lexitag.cli import corrections, options
-from lexitag.data.formats.files import text_lines, text_pieces
+from lexitag.data.formats.files import extension, text_lines, text_pieces
 from lexitag.data.formats.untagged import input_format, read_untagged, write_tagged
 from lexitag.data.formats.writers import json_line, output
 from lexitag.data.text.documents import in_context
+from lexitag.data.text.markup import MARKUP_EXTENSIONS, MARKUPS, Markup, checked_markup
 from lexitag.errors import LexitagError
 from lexitag.tagger.running_text import Entity, TaggedBlock
 
@@ -20,7 +21,10 @@ def command(
     out: options.Output = None,
     format: Annotated[
         str | None,
-        Option(help="columns, text (one document) or lines (a document a line). By default it is recognised."),
+        Option(
+            help="columns, lines (a document a line), or text, html or markdown (one document). By default it is "
+            "recognised."
+        ),
     ] = None,
     min_confidence: corrections.MinConfidence = None,
     always: corrections.Always = None,
@@ -35,7 +39,9 @@ def command(
     """Append labels to a column file's rows, or print a JSON line of entities for each document of a text."""
     loaded = corrections.corrected_model(model, min_confidence, always, never, alternatives)
     loaded = replace(loaded, tokeniser=loaded.tokeniser.declared(tokenised or None, sentence_per_line or None))
-    form = input_format(input, format or ("text" if html and input.suffix.lower() in ("", ".txt") else None), encoding)
+    markup = _markup_of(input, format)
+    is_text = html and input.suffix.lower() in ("", ".txt")
+    form = "text" if markup else input_format(input, format or ("text" if is_text else None), encoding)
     if form == "columns" and html:
         raise LexitagError("--html shows running text, and this is a column file. Give --format text or lines.", input)
     with output(out) as file:
@@ -45,7 +51,7 @@ def command(
                 write_tagged(file, blocks, labels)
             return
         texts = [text_pieces(input, encoding)] if form == "text" else ([line] for line in text_lines(input, encoding))
-        documents = loaded.tag_texts(texts)
+        documents = loaded.tag_texts(texts, markup)
         if html:
             from lexitag.report.marking import highlighted_page
 
@@ -53,6 +59,13 @@ def command(
         else:
             for document in documents:
                 _write_document(file, document, with_ids=bool(loaded.corrections.ids))
+
+
+def _markup_of(path: Path, format: str | None) -> Markup | None:
+    """Return the markup that --format names or, without that option, the one that the file's extension does."""
+    if format is None:
+        return MARKUP_EXTENSIONS.get(extension(path))
+    return checked_markup(format.lower()) if format.lower() in MARKUPS else None
 
 
 def _write_document(file: TextIO, blocks: Iterable[TaggedBlock], with_ids: bool) -> None:

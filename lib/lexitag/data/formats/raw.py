@@ -9,17 +9,18 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import PurePath
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, cast
 
 from pydantic import Field, field_validator
 
 from lexitag import limits
 from lexitag.data.formats.files import COMPRESSIONS, decoded, extension, split_lines
 from lexitag.data.formats.spreadsheets import table
+from lexitag.data.text.markup import MARKUP_EXTENSIONS, MARKUPS, Markup, without_markup
 from lexitag.errors import LexitagError
 from lexitag.settings import Settings
 
-RawFormat = Literal["text", "leipzig", "jsonl", "csv", "parquet"]
+RawFormat = Literal["text", "leipzig", "jsonl", "csv", "parquet", "html", "markdown"]
 
 FAULTS = ("undecodable", "not a JSON object with text", "no text column", "too long")
 """The reasons for dropping a line that count towards `max_bad_share`."""
@@ -40,6 +41,9 @@ class CorpusSettings(Settings):
         None,
         description="By default by extension. In `text` and `leipzig`, a line's leading number and tab are left out.",
     )
+    markup: Markup | None = Field(
+        None, description="The markup inside each line, field or row, where those hold HTML or Markdown."
+    )
     text_column: str = Field(
         "text", description="The column or field that holds the text in tables, Parquet, CSV and JSON Lines."
     )
@@ -55,7 +59,9 @@ class CorpusSettings(Settings):
         return [paths] if isinstance(paths, str) else paths
 
     def format_of(self, location: str) -> RawFormat:
-        return self.format or _BY_EXTENSION.get(extension(location), "text")
+        """Return the format of the file at that path or URI."""
+        ending = extension(location)
+        return self.format or MARKUP_EXTENSIONS.get(ending) or _BY_EXTENSION.get(ending, "text")
 
 
 def is_utf16(head: bytes, path: str) -> bool:
@@ -67,7 +73,7 @@ def is_utf16(head: bytes, path: str) -> bool:
 
 
 def file_records(file: IO[bytes], path: str, settings: CorpusSettings) -> Iterator[bytes]:
-    """Each line, or each CSV row's text, as UTF-8. Bytes that did not decode stay as they were."""
+    """Yield each line, each CSV row's text, or a whole page of markup, as UTF-8. Bytes that did not decode stay."""
     pieces = decoded(file, path, settings.encoding, "surrogateescape")
     records: Iterable[str]
     if settings.format_of(path) == "csv":
@@ -77,6 +83,8 @@ def file_records(file: IO[bytes], path: str, settings: CorpusSettings) -> Iterat
             raise LexitagError(f"no header row has a column {name}. Name the right one as corpus.text_column.", path)
         place = found[0].index(name)
         records = (row[place] if len(row) > place else _SHORT_ROW * any(row) for _, row in found[1])
+    elif settings.format_of(path) in MARKUPS:
+        records = ["".join(pieces)]
     else:
         records = split_lines(pieces, path, refuse_long=False)
     return (record.encode(errors="surrogateescape") for record in records)
@@ -85,7 +93,23 @@ def file_records(file: IO[bytes], path: str, settings: CorpusSettings) -> Iterat
 def texts_of(
     records: Iterable[bytes], kind: RawFormat, settings: CorpusSettings, dropped: Counter[str]
 ) -> Iterator[str]:
-    """The usable texts. The others are counted in `dropped`, by reason."""
+    """Yield the records' usable texts, without markup. The others are counted in `dropped`, by reason."""
+    if kind in MARKUPS:
+        lines = (line for page in records for line in _lines_of_page(page, cast(Markup, kind)))
+        return _usable_texts(lines, kind, settings, dropped)
+    texts, markup = _usable_texts(records, kind, settings, dropped), settings.markup
+    return (without_markup(text, markup).text for text in texts) if markup else texts
+
+
+def _lines_of_page(page: bytes, markup: Markup) -> Iterator[bytes]:
+    """Yield the lines of a page's text, so that a fault or the sample drops one of them and not the page."""
+    text = without_markup(page.decode(errors="surrogateescape").lstrip("\ufeff"), markup).text
+    return (line.encode(errors="surrogateescape") for line in text.split("\n") if line.strip())
+
+
+def _usable_texts(
+    records: Iterable[bytes], kind: RawFormat, settings: CorpusSettings, dropped: Counter[str]
+) -> Iterator[str]:
     bound = settings.sample * 2**32
     for record in records:
         try:

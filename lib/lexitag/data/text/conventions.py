@@ -29,9 +29,12 @@ class Conventions:
     lower_case_sentences: bool = False
     sentence_per_line: bool = False
     tokenised: bool = False
+    narrow_letters: bool = False
 
     def to_values(self) -> dict[str, Any]:
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
+        """Return the conventions as JSON values. `narrow_letters`, which older models lack, is there only if true."""
+        values = {name: value for name, value in asdict(self).items() if value or name != "narrow_letters"}
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
 
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:

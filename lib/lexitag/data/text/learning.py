@@ -19,6 +19,7 @@ from lexitag.data.text.conventions import (
     Conventions,
 )
 from lexitag.data.text.normalise import normalise
+from lexitag.data.text.scripts import EAST_ASIAN
 from lexitag.data.text.words import clitic_form
 
 _LEAST_EVIDENCE = 3
@@ -108,7 +109,17 @@ def learn_conventions(sentences: Sequence[Sequence[str]]) -> Conventions:
         lower_case_sentences=evidence.decide(lower_case, len(sentences) - lower_case, False),
         # Records such as citations are full of stops that end nothing.
         sentence_per_line=len(sentences) >= 10 and inner_stops > 2 * len(sentences),
+        narrow_letters=_prefers_narrow_letters(evidence),
     )
+
+
+def _prefers_narrow_letters(evidence: _Evidence) -> bool:
+    """Whether the corpus is Chinese, Japanese or Korean, and has next to no full-width letters or digits."""
+    east_asian, narrow, wide = (
+        sum(evidence.tokens[token] for token in filter(regex.compile(f"[{characters}]").search, evidence.tokens))
+        for characters in (EAST_ASIAN, "0-9A-Za-z", "０-９Ａ-Ｚａ-ｚ")
+    )
+    return east_asian >= evidence.least and evidence.decide(narrow, 10 * wide, False)
 
 
 def _clitics(evidence: _Evidence) -> tuple[str, ...]:

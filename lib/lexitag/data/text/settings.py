@@ -48,3 +48,6 @@ class TokeniserSettings(Settings):
     lower_case_sentences: bool | None = Field(None, description="A sentence may begin with a lower-case letter.")
     sentence_per_line: bool | None = Field(None, description="Each line is one sentence, whatever marks it holds.")
     tokenised: bool | None = Field(None, description="Text comes with white space between its tokens; split no other.")
+    narrow_letters: bool | None = Field(
+        None, description="Read full-width letters and digits as ordinary ones even in Chinese, Japanese or Korean."
+    )

@@ -11,8 +11,11 @@ from unicodedata import category, name
 
 from lexitag.data.text.conventions import Conventions
 from lexitag.data.text.lines import paragraphs
+from lexitag.data.text.markup import Markup, without_markup
 from lexitag.data.text.normalise import HYPHENATION, dehyphenated, kept_hyphen
+from lexitag.data.text.rewriting import Rewritten
 from lexitag.data.text.sentence import Sentence
+from lexitag.data.text.typography import plain_typography
 
 if TYPE_CHECKING:
     from lexitag.data.text.settings import TokeniserSettings
@@ -61,6 +64,11 @@ class Tokeniser:
 
     def __reduce__(self) -> tuple[type[Self], tuple[Conventions]]:
         return type(self), (self.conventions,)
+
+    def plain(self, text: str, markup: Markup | None = None) -> Rewritten:
+        """Return the text without markup and odd typography, ready for `split`, with the way back to its offsets."""
+        shown = without_markup(text, markup) if markup else None
+        return plain_typography(shown.text if shown else text, self.conventions.narrow_letters, shown)
 
     def split(self, text: str) -> list[list[str]]:
         """The text's sentences, none of them empty."""

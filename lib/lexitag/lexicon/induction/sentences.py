@@ -39,7 +39,7 @@ def raw_sentences(records: DataFrame, settings: CorpusSettings, tokeniser: Token
                 kind = "parquet" if rows["in_table"][0].as_py() else settings.format_of(file)
                 dropped = Counter(UNREADABLE + fault for fault in rows["fault"].drop_null().to_pylist())
                 texts = texts_of(rows["record"].drop_null().to_pylist(), kind, settings, dropped)
-                sentences = [tokens for text in texts for tokens in tokeniser.split(text)]
+                sentences = [tokens for text in texts for tokens in tokeniser.split(tokeniser.plain(text).text)]
                 lines = ["\t".join(map(normal, tokens)) for tokens in sentences]
                 files = [file] * (len(lines) + len(dropped))
                 counts = [*map(len, sentences), *dropped.values()]
