@@ -23,7 +23,8 @@ def read(text, markup=None):
 def source_of(phrase, text, markup=None):
     """The text as it came, with the last place of a phrase in braces."""
     plain = TOKENISER.plain(text, markup)
-    start, end = plain.original_span(start := plain.text.rindex(phrase), start + len(phrase))
+    at = plain.text.rindex(phrase)
+    start, end = plain.original_span(at, at + len(phrase))
     return f"{text[:start]}{{{text[start:end]}}}{text[end:]}"
 
 

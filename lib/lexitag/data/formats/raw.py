@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import PurePath
-from typing import IO, Any, Literal, cast
+from typing import IO, Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -95,7 +95,7 @@ def texts_of(
 ) -> Iterator[str]:
     """Yield the records' usable texts, without markup. The others are counted in `dropped`, by reason."""
     if kind in MARKUPS:
-        lines = (line for page in records for line in _lines_of_page(page, cast(Markup, kind)))
+        lines = (line for page in records for line in _lines_of_page(page, kind))
         return _usable_texts(lines, kind, settings, dropped)
     texts, markup = _usable_texts(records, kind, settings, dropped), settings.markup
     return (without_markup(text, markup).text for text in texts) if markup else texts

@@ -1,7 +1,7 @@
 """The kinds of markup that text may come in: their names, telling them, and taking them off."""
 
 import re
-from typing import Literal, cast, get_args
+from typing import Literal, get_args
 
 from lexitag.data.text.rewriting import Rewritten
 from lexitag.errors import LexitagError, suggest
@@ -26,7 +26,7 @@ def checked_markup(markup: object) -> Markup | None:
     """Return the argument if it names a kind of markup or is None, and raise otherwise."""
     if markup is not None and markup not in MARKUPS:
         raise LexitagError(f"unknown markup {markup}. {suggest(str(markup), MARKUPS)}")
-    return cast(Markup | None, markup)
+    return markup
 
 
 def without_markup(text: str, markup: Markup) -> Rewritten:
