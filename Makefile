@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 SEED ?= 0
 BIN := .venv/bin
 
-.PHONY: install demo test lint mutants bench scale accuracy advice transformer reproduce dist test-cluster test-spark docs
+.PHONY: install demo test lint mutants bench scale accuracy advice teachers install-teacher reproduce dist test-cluster test-spark docs
 
 install: .venv/.installed
 
@@ -12,7 +12,15 @@ install: .venv/.installed
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[demo]'
 	touch $@
 
-.venv/.developing: .venv/.installed
+install-teacher: .venv/.teaching
+
+# On Linux, pip's default PyTorch brings several GB of GPU libraries. TORCH_INDEX may name an index of builds for CPUs.
+.venv/.teaching: .venv/.installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt torch $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX))
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[teacher]'
+	touch $@
+
+.venv/.developing: .venv/.teaching
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
 	touch $@
 
@@ -47,13 +55,8 @@ accuracy: .venv/.developing
 advice: .venv/.developing
 	$(BIN)/python -m benchmarks.advice $(DATA) $(PARTS)
 
-work/transformer/.installed: benchmarks/transformer/requirements.txt
-	$(PYTHON) -m venv work/transformer
-	work/transformer/bin/pip install --quiet --disable-pip-version-check -r $<
-	touch $@
-
-transformer: .venv/.developing work/transformer/.installed
-	$(BIN)/python -m benchmarks.transformer $(DATA) $(PARTS)
+teachers: .venv/.developing
+	$(BIN)/python -m benchmarks.teachers $(DATA) $(PARTS)
 
 reproduce: .venv/.installed
 	$(BIN)/python -m benchmarks.thesis $(DATA) $(PARTS)

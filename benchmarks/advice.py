@@ -1,21 +1,14 @@
 """Whether the advice holds: the forecast for twice the labels, and a first model from a list of names."""
 
-import tempfile
 from pathlib import Path
 
-from lexitag.review.distant import Names
-
-import lexitag
-from benchmarks.corpora import finished
 from benchmarks.tables import print_table, run_parts
 from lexitag.data.formats.labelled import read_labelled
 from lexitag.data.splits import Splits
-from lexitag.data.text.labels import labels_of, spans_of
 from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.folds import folds_of
 from lexitag.evaluation.forecast import forecast, quick_curve
 from lexitag.evaluation.predicting import evaluate
-from lexitag.evaluation.scores import score
 from lexitag.tagger.features.pool import Pool
 from lexitag.training.inputs import Inputs, fit_model
 from lexitag.training.settings import Training
@@ -47,34 +40,4 @@ def forecasts(data: Path) -> None:
     print_table("Dev F1 with twice the labels, without the network", header, map(row, SETS))
 
 
-def listed_names(train: Dataset, sentences: int) -> dict[str, str]:
-    """The names of the first sentences stand in for a list that somebody has. Their contexts are not used."""
-    return {
-        " ".join(each.tokens[start:end]): label
-        for each in train.sentences[:sentences]
-        for start, end, label in spans_of(each.labels)
-    }
-
-
-def from_a_list(data: Path) -> None:
-    def rows(name: str, raw: str) -> list[list]:
-        train, _, test = splits(data, name)
-        workspace = finished(data, name, "lexicon").workspace.root
-        names = listed_names(train, 1500)
-        with tempfile.TemporaryDirectory() as scratch:
-            (file := Path(scratch, "names.txt")).write_text("".join(f"{k}\t{v}\n" for k, v in names.items()), "utf-8")
-            model = lexitag.train(names=file, raw=data / raw, settings=LINEAR)
-            richer = lexitag.train(names=file, raw=data / raw, settings=LINEAR, lexicon=workspace)
-            listed = Names(file)
-        matched = [labels_of(listed.find(each.tokens), len(each)) for each in test.sentences]
-        found = {"the list alone": score(test.labels, matched, test.scheme), "train --names": evaluate(model, test)}
-        found["with --lexicon"] = evaluate(richer, test)
-        return [[name, len(names), how, 100 * s.precision, 100 * s.recall, 100 * s.f1] for how, s in found.items()]
-
-    cases = ("bio", "bio/raw/part-00.txt.gz"), ("bn/news", "bn/raw/part-01.txt.gz")
-    header = ["Data", "Names", "Tagger", "Precision", "Recall", "F1"]
-    print_table("Test scores with no labelled sentence", header, (row for case in cases for row in rows(*case)))
-
-
-if __name__ == "__main__":
-    run_parts(__doc__, {"forecast": forecasts, "list": from_a_list})
+run_parts(__doc__, {"forecast": forecasts})

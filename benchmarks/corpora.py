@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 
 from lexitag.folder import megabytes_of
+from lexitag.lexicon.lexicon import Lexicon
+from lexitag.lexicon.storage import load_lexicon
 from lexitag.pipeline import running as pipeline
 from lexitag.pipeline.project import read_project
 from lexitag.pipeline.stages.stage import Job
@@ -31,6 +33,12 @@ def finished(data: Path, name: str, goal: str = "publish") -> Job:
     job = Job(read_project(project_file(data, name)))
     pipeline.run(job, goal)
     return job
+
+
+def lexicon_of(data: Path, name: str) -> Lexicon:
+    """The lexicon of that corpus's workspace, which is built only if there is none."""
+    folder = WORK / "accuracy" / name.replace("/", "-")
+    return load_lexicon(folder) if (folder / "lexicon").exists() else finished(data, name, "lexicon").lexicon
 
 
 def state(job: Job, stage: str) -> dict:

@@ -17,14 +17,19 @@ def pairs(count, seed=0):
     return [(each.tokens, each.labels) for each in samples.sentences(count, seed)]
 
 
-def test_the_manuals_examples_run(built, monkeypatch):
-    monkeypatch.chdir(built.parent)
+def test_the_manuals_examples_run(built, tmp_path, monkeypatch):
+    """The project is the built one. The examples' own training file has enough names to learn their contexts from."""
+    samples.write(tmp_path / "train.conll", samples.dataset(400, 1, slice(20), novel=0.3))
+    for name in ("dev.conll", "test.conll"):
+        shutil.copy(built.parent / name, tmp_path)
+    (tmp_path / "project.toml").symlink_to(built)
+    monkeypatch.setattr("lexitag.run", lambda project, run=lexitag.run: run(Path(project).resolve()))
+    monkeypatch.chdir(tmp_path)
     page = (Path(__file__).parents[1] / "docs/python.md").read_text(encoding="utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names := {})
-    assert names["scores"].f1 == lexitag.evaluate("names", "test.conll").f1 > 0.3  # its names are all unseen
-    assert names["result"].model_version == lexitag.load("work/model").version
+    assert names["scores"].f1 == lexitag.evaluate("names", "test.conll").f1 > 0.5  # its names are all unseen
+    assert names["result"].model_version == lexitag.load(built.parent / "work/model").version
     assert names["model"].labels == ("LOC", "PER")
-    shutil.rmtree("names")
 
 
 def test_a_run_with_nothing_to_do_publishes_nothing(cli, built):

@@ -11,6 +11,7 @@ from benchmarks.accuracy import (
     scorers,
     search,
     skip_gram,
+    trust,
 )
 from benchmarks.tables import run_parts
 
@@ -21,6 +22,7 @@ run_parts(
         "scorers-others": scorers.other_sets,
         "search": search.gains,
         "budgets": search.budgets,
+        "train-budget": search.local_budget,
         "vectors": skip_gram.compare,
         "main": main_job.scores,
         "curves": main_job.curves,
@@ -36,5 +38,6 @@ run_parts(
         "adaptation": adaptation.compare,
         "more-em": adaptation.more_em,
         "combined": combined.compare,
+        **trust.PARTS,
     },
 )

@@ -24,9 +24,7 @@ from lexitag.training.settings import Training
 def trained(kind: str, data: Dataset | None = None, raw: list | None = None, seed: int = 0, **settings) -> Model:
     chosen = Training.parse({"model": {"kind": kind}, "hmm": settings, "seed": seed})
     corpus = LocalCorpus(lambda: raw) if raw else None
-    return fit_model(
-        Inputs(chosen, Splits(data or Dataset([], Scheme.PLAIN)), raw=corpus)
-    )
+    return fit_model(Inputs(chosen, Splits(data or Dataset([], Scheme.PLAIN)), raw=corpus))
 
 
 def words_of(*sets: Dataset) -> list:

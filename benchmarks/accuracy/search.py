@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
-from benchmarks.corpora import WORK, megabytes, project_file, state
+from benchmarks.corpora import WORK, lexicon_of, megabytes, project_file, split_files, state
 from benchmarks.tables import print_table
+from lexitag.data.splits import LabelledSettings, read_splits
 from lexitag.evaluation.intervals import paired_difference
 from lexitag.evaluation.predicting import evaluate
 from lexitag.pipeline import running as pipeline
@@ -17,6 +18,8 @@ from lexitag.tagger.model import Model
 from lexitag.training.costs import tagging_time
 from lexitag.training.fitting import without_network
 from lexitag.training.inputs import Inputs, fit_model
+from lexitag.training.settings import Training
+from lexitag.training.train import train_model
 
 SETS = ("bn/news", "hi/ijcnlp08", "de/germeval", "bio", "african/twi", "african/xho")
 
@@ -49,7 +52,7 @@ def measured(data: Path, name: str) -> dict:
     file = WORK / "search" / f"{name.replace('/', '-')}.json"
     if not file.exists():
         job = trained(data, name)
-        train, dev = job.splits.train, job.splits.dev
+        dev = job.splits.dev
         pair = job.staged_model(), fit_model(Inputs(job.project, job.splits, job.lexicon, pool=job.pool))
         linear = [replace(each, tagger=without_network(each.tagger, dev, job.project)) for each in pair]
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -64,6 +67,20 @@ def gains(data: Path) -> None:
         rows = [[name, *each[arm].values()] for name, each in results.items()]
         means = ["mean", mean(row[1] for row in rows), mean(row[2] for row in rows)]
         print_table(f"{arm}: test F1", ["Data", *results[SETS[0]][arm]], [*rows, means])
+
+
+def local_budget(data: Path) -> None:
+    """`lexitag train --lexicon`, which has no search."""
+    files = split_files(data, "bn/news")
+    splits = read_splits(LabelledSettings.parse(files))
+    model = train_model(
+        Inputs(Training.parse({"search": {"max_size_mb": 2}}), splits, lexicon_of(data, "bn/news"))
+    ).model
+    print_table(
+        "bn/news",
+        ["Setting", "Test F1", "MB"],
+        [["max_size_mb = 2", 100 * evaluate(model, splits.test).f1, megabytes(model)]],
+    )
 
 
 def budgets(data: Path) -> None:

@@ -66,9 +66,7 @@ def train_locally(request: Request, flags: Mapping[str, Any], changes: Mapping[s
         check_teacher(teacher, splits, str(Path.cwd()))
         if len(splits.train.sentences) > 1 and not splits.dev.sentences:
             inputs = replace(inputs, splits=splits.holding_out(dev_share(teacher, splits.train)))
-        trained, comparison = train_student(
-            inputs, teacher, teach_locally(inputs, teacher, _raw_texts(files, encoding))
-        )
+        trained, comparison = train_student(inputs, teacher, teach_locally(inputs, teacher, raw_texts(files, encoding)))
     else:
         splitter = raw_tokeniser(inputs.tokeniser, settings.tokeniser, request.tokenise)
         corpus = LocalCorpus(lambda: lines_as_sentences(files, splitter, encoding)) if files else None
@@ -118,7 +116,8 @@ def _check(request: Request, settings: TrainingWithTeacher, files: Sequence[Path
 
 
 def _splits(request: Request, settings: TrainingWithTeacher) -> Splits:
-    reading, names, like = read_options(request.options), set[str](), None
+    reading = replace(read_options(request.options), tokeniser=settings.tokeniser.model_dump(exclude_none=True))
+    names, like = set[str](), None
     types = {str(Path(path)): [own] if isinstance(own, str) else list(own) for path, own in request.types.items()}
     sets: dict[str, Dataset] = {}
     for name in ("data", "model_labelled", "dev"):
@@ -130,16 +129,16 @@ def _splits(request: Request, settings: TrainingWithTeacher) -> Splits:
     if unknown := sorted(types.keys() - names):
         raise LexitagError("types are given for this file, but it is none of the labelled files.", unknown[0])
     check_has_entities(like or no_labels())
-    splits = Splits(sets["data"], sets["dev"])
+    splits = Splits(sets["data"], sets["dev"]).with_model_labelled(sets["model_labelled"])
     if request.rounds:
         newer = read_rounds(Path(request.rounds), splits.train, reading.label_map, settings.tokeniser)
         if not splits.dev.sentences and settings.kind.fit and len(splits.train.sentences) > 1:
             splits = splits.holding_out(dev_share(settings.teacher, splits.train))
         splits = splits.with_rounds(newer)
-    return splits.with_model_labelled(sets["model_labelled"])
+    return splits
 
 
-def _raw_texts(paths: Sequence[Path], encoding: str) -> Iterator[str]:
+def raw_texts(paths: Sequence[Path], encoding: str) -> Iterator[str]:
     """The lines or rows of files and folders, which are read as those of a project's corpus are."""
     corpus = CorpusSettings(encoding=encoding)
     for path in paths:

@@ -36,7 +36,7 @@ def test_a_models_files_and_a_brat_text_are_inputs_too(cli, model, tmp_path):
     (tmp_path / "a.txt").write_text("Zoë ran")
     (tmp_path / "a.ann").write_text("T1\tPER 0 3\tZoë\n")
     assert "is also the input" in cli("tag", copy, tmp_path / "a.txt", "-o", copy / "manifest.json").err
-    assert "is also the input" in cli("convert", tmp_path / "a.ann", tmp_path / "a.txt").err
+    assert "is also the input" in cli("convert", tmp_path / "a.ann", "-o", tmp_path / "a.txt").err
     assert "is also an input" in cli("train", "--model", copy, "--lexicon", copy, "--train", tmp_path / "a.ann").err
 
 

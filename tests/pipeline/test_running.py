@@ -37,9 +37,7 @@ def project(built, tmp_path):
 
 
 def stale(cli, project, *arguments):
-    return [
-        line.split()[0] for line in cli("run", project, "--dry-run", *arguments).out.splitlines() if "will run" in line
-    ]
+    return [line.split()[0] for line in cli("status", project, *arguments).out.splitlines() if "will run" in line]
 
 
 def last_record(project):
@@ -190,7 +188,10 @@ def test_a_rebuild_can_keep_its_templates_and_try_an_ensemble(cli, project):
     results = stages["train"]["results"]
     assert stages["select"]["results"] == {"reused": True}
     assert results["votes out of fold"]["searched"] >= results["votes out of fold"]["majority"] > 90
-    assert results["ensemble kept"] == (results["ensemble dev F1"] > results["dev F1"])
+    model = lexitag.load(project.parent / "work/model")
+    assert model.tagger.kind == ("ensemble" if results["ensemble kept"] else "crf")
+    f1 = 100 * lexitag.evaluate(model, project.parent / "dev.conll").f1
+    assert f1 == pytest.approx(max(results["ensemble dev F1"], results["dev F1"]), abs=0.01)
 
 
 def test_a_budget_repeats_no_search_and_one_that_nothing_fits_names_the_nearest(cli, project):

@@ -6,7 +6,7 @@ from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
 from lexitag.search.selection import Selection, cheaper_candidates
 from lexitag.search.settings import SearchSettings
-from lexitag.training.budgets import Option, Options, Trained, chosen_option, worth_showing
+from lexitag.training.budgets import Option, Options, chosen_option, worth_showing
 from lexitag.training.inputs import Inputs, fit_model
 from lexitag.training.pruning import LEVELS, Pruner
 from lexitag.training.settings import Training
@@ -35,6 +35,7 @@ OPTIONS = [
         ({}, 1),
         ({"choose": "best"}, 1),
         ({"member": 1}, 1),
+        ({"prune": False}, 0),
         ({"generations": 0}, 1),
         ({"max_size_mb": 100}, 2),
         ({"max_size_mb": 8}, 3),
@@ -78,15 +79,15 @@ def test_pruned_models_shrink_load_and_have_the_size_and_score_that_they_claim(t
     dev.sentences += [Sentence(each.tokens[::-1], each.labels) for each in dev.sentences]  # hard to tag
     settings = Training.parse({"network": {"weight": 1, "epochs": 2}})
     whole = fit_model(Inputs(settings, Splits(samples.dataset(150, novel=0.2), dev), lexicon))
-    options = Options([Trained(1, whole)], Pruner(lexicon), dev, 1e4)
-    sizes = []
-    for each in options.all:
+    options, sizes = Options(Pruner(lexicon), dev, 1e4), []
+    scored = list(options.add(whole))
+    for each in scored:
         options.model(each).save(folder := tmp_path / str(each.level))
         sizes.append(sum(file.stat().st_size for file in folder.iterdir()) / 1e6)
         assert each.megabytes - 0.011 < sizes[-1] <= each.megabytes
         assert lexitag.evaluate(lexitag.load(folder), [dev.sentences]).f1 == each.f1
     assert sizes == sorted(set(sizes), reverse=True) and len(sizes) == 1 + len(LEVELS)
     said = [(each.tokens, labels) for each, labels in zip(dev.sentences, whole.predict(dev.sentences), strict=True)]
-    assert options.all[-1].agreement == lexitag.evaluate(options.model(options.all[-1]), said).f1 < 1
-    smaller = options.shrunk(whole, options.all[1], SearchSettings(max_size_mb=options.all[-2].megabytes))
-    assert options.model(options.all[1]).version != smaller.version != options.model(options.all[-1]).version
+    assert scored[-1].agreement == lexitag.evaluate(options.model(scored[-1]), said).f1 < 1
+    smaller = options.shrunk(whole, scored[1], SearchSettings(max_size_mb=scored[-2].megabytes))
+    assert options.model(scored[1]).version != smaller.version != options.model(scored[-1]).version

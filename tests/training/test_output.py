@@ -44,8 +44,7 @@ def test_a_wanted_measure_holds_on_new_sentences(has_dev, measure, wanted, caplo
     train, dev, new = (samples.doubtful(count, seed).sentences for seed, count in enumerate([12_000, 3000, 3000]))
     assert getattr(lexitag.evaluate(trained(), new), measure) < wanted - 0.05
     model = lexitag.train(train, dev=dev if has_dev else None, settings=LINEAR | {"output": {measure: wanted}})
-    refit = 0 if has_dev else 0.01  # the threshold was fitted before the held-out sentences trained the model too
-    assert wanted - refit <= getattr(lexitag.evaluate(model, new), measure) < wanted + 0.09
+    assert wanted <= getattr(lexitag.evaluate(model, new), measure) < wanted + 0.09
     assert "too few" not in caplog.text
 
 

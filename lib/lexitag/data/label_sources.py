@@ -19,15 +19,16 @@ Independent sentences would do that once in 500 million files; the margin is for
 
 def with_source(data: Dataset, **changes: Any) -> Dataset:
     """The same data, with these fields of each sentence's `LabelSource` changed."""
-    return _with_sources(data, lambda old: old._replace(**changes))
+    return with_sources(data, lambda old: old._replace(**changes))
 
 
 def with_types(data: Dataset, types: Mapping[str, Collection[str]]) -> Dataset:
     """The same data, in which each file that `types` names labels only the types beside it."""
-    return _with_sources(data, lambda old: old._replace(types=frozenset(types[old.name])) if old.name in types else old)
+    return with_sources(data, lambda old: old._replace(types=frozenset(types[old.name])) if old.name in types else old)
 
 
-def _with_sources(data: Dataset, changed: Callable[[LabelSource], LabelSource]) -> Dataset:
+def with_sources(data: Dataset, changed: Callable[[LabelSource], LabelSource]) -> Dataset:
+    """The same data, with each sentence's `LabelSource` put through that function."""
     new = {old: changed(old) for old in {each.source for each in data.sentences}}
     sentences = [
         each if new[each.source] == each.source else replace(each, source=new[each.source]) for each in data.sentences

@@ -13,7 +13,7 @@ from lexitag.data.formats.label_checks import check_has_entities
 from lexitag.data.formats.labelled import read_dataset, read_labelled
 from lexitag.data.formats.reading import Reading, ReadOptions
 from lexitag.data.formats.rounds import corrected, extended, latest, round_files
-from lexitag.data.label_sources import types_in, with_inferred_types, with_source, with_types
+from lexitag.data.label_sources import types_in, with_inferred_types, with_source, with_sources, with_types
 from lexitag.data.text.documents import FEWEST_DOCUMENTS, document_numbers, sentence_hash, text_key
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
@@ -25,7 +25,6 @@ from lexitag.settings import Settings
 log = logging.getLogger(__name__)
 
 DEV_SHARE = 0.15
-MODEL_LABELLED_WEIGHT = 1.0
 _RUN_SENTENCES = (32, 8, 2)
 """Mean lengths of a run. The longest that gives enough runs is taken."""
 _FEWEST_RUNS = 30
@@ -43,13 +42,15 @@ class ReadSettings(Settings):
 class LabelledFile(ReadSettings):
     path: Path = Field(description="The file.")
     types: list[str] | None = Field(None, min_length=1, description="The entity types that the file labels.")
+    weight: float = Field(1.0, gt=0, le=10, description="How much each of its sentences counts in training.")
 
 
 class LabelledSettings(ReadSettings):
     train: list[LabelledFile] = Field(
         [],
-        description="The training file, or a list. An entry may be a table of `path`, its own reading settings, and "
-        'the `types` that it labels, so that its O does not deny the others: { path = "a.conll", types = ["PER"] }.',
+        description="The training file, or a list. An entry may be a table of `path`, its own reading settings, a "
+        "`weight`, and the `types` that it labels, so that its O does not deny the others: "
+        '{ path = "a.conll", types = ["PER"] }.',
     )
     model_labelled: list[LabelledFile] = Field(
         [], description="Files that a model labelled. They teach, and are never used to score or to choose."
@@ -110,7 +111,9 @@ class Splits:
         """
         train, whole = extended(self.train, newer, [self.dev, self.test]), self.whole
         whole = whole and extended(whole, newer, [self.test])
-        return replace(self, train=train, dev=corrected(self.dev, newer), whole=whole)
+        unchecked = [each for each in self.model_labelled.sentences if not newer or text_key(each.tokens) not in newer]
+        model_labelled = replace(self.model_labelled, sentences=unchecked)
+        return replace(self, train=train, dev=corrected(self.dev, newer), model_labelled=model_labelled, whole=whole)
 
     def with_model_labelled(self, data: Dataset) -> Self:
         """With further sentences that teach, but for those that a checked set holds. Each file's types are settled.
@@ -122,7 +125,7 @@ class Splits:
         for other in (self.train, self.dev):
             if data.sentences and other.sentences:
                 check_alike(data, other)
-        data = joined(self.model_labelled, with_source(data, checked=False, weight=MODEL_LABELLED_WEIGHT))
+        data = joined(self.model_labelled, with_source(data, checked=False))
         whole, data = with_inferred_types(self.whole or self.train, data)
         types = {each.source.name: each.source.types for each in whole.sentences if each.source.types}
         train, dev = with_types(self.train, types), with_types(self.dev, types)
@@ -142,12 +145,12 @@ def _judging_only(data: Dataset, checked_types: Set[str], added_types: Set[str])
     return data if is_stated or added_types <= types else with_source(data, types=types)
 
 
-def read_splits(settings: LabelledSettings) -> Splits:
+def read_splits(settings: LabelledSettings, splitting: TokeniserSettings | None = None) -> Splits:
     """The sentences of the files that the settings name, without rounds and with nothing held out."""
-    train = _read(settings, "train", None)
-    model_labelled = _read(settings, "model_labelled", train if train.sentences else None)
+    train = _read(settings, "train", None, splitting)
+    model_labelled = _read(settings, "model_labelled", train if train.sentences else None, splitting)
     check_has_entities(like := train if train.sentences else model_labelled)
-    dev, test = (_read(settings, name, like if like.sentences else None) for name in ("dev", "test"))
+    dev, test = (_read(settings, name, like if like.sentences else None, splitting) for name in ("dev", "test"))
     return Splits(train, dev, test).with_model_labelled(model_labelled)
 
 
@@ -233,7 +236,8 @@ def joined(first: Dataset, second: Dataset) -> Dataset:
     return replace(first, sentences=first.sentences + later)
 
 
-def _read(shared: LabelledSettings, split: str, like: Dataset | None) -> Dataset:
+def _read(shared: LabelledSettings, split: str, like: Dataset | None, splitting: TokeniserSettings | None) -> Dataset:
+    tokeniser = splitting.model_dump(exclude_none=True) if splitting else {}
     files: list[LabelledFile] = getattr(shared, split)
 
     def options(file: LabelledFile) -> ReadOptions:
@@ -241,11 +245,13 @@ def _read(shared: LabelledSettings, split: str, like: Dataset | None) -> Dataset
             name: getattr(file if name in file.model_fields_set else shared, name) for name in ReadSettings.model_fields
         }
         numbered: dict[str, Any] = {name: str(value) for name, value in values.items() if type(value) is int}
-        return ReadOptions(**(values | numbered), split=split.replace("model_labelled", "train"))
+        return ReadOptions(**(values | numbered), split=split.replace("model_labelled", "train"), tokeniser=tokeniser)
 
     if not files:
         return no_labels()
     plain = Scheme.PLAIN if like and like.scheme is Scheme.PLAIN else None
     data = read_together([(file.path, options(file)) for file in files], plain)
     check_alike(data, like or data)
+    weights = {str(file.path): file.weight for file in files}
+    data = with_sources(data, lambda source: source._replace(weight=weights[source.name]))
     return with_types(data, {str(file.path): file.types for file in files if file.types})

@@ -85,17 +85,18 @@ def downloaded(source: str) -> Path:
     source_identity(source)
     log.info("fetching %s, unless it is in the Hugging Face cache", source)
     name, _, revision = source.partition("@")
-    folder = _fetch(name, revision or None, ["README.md", "tokenizer.json", "model.safetensors", _SHARD_INDEX])
+    folder = fetch_from_hub(name, revision or None, ["README.md", "tokenizer.json", "model.safetensors", _SHARD_INDEX])
     if (folder / _SHARD_INDEX).is_file() and not (folder / "model.safetensors").is_file():
         try:
             shards = dict(json.loads((folder / _SHARD_INDEX).read_bytes())["weight_map"])
         except (ValueError, LookupError, TypeError) as error:
             raise LexitagError(f"its {_SHARD_INDEX} is damaged ({error}).", source) from error
-        _fetch(name, folder.name, [shards[_table_name(shards, source)]])
+        fetch_from_hub(name, folder.name, [shards[_table_name(shards, source)]])
     return folder
 
 
-def _fetch(name: str, revision: str | None, files: list[str]) -> Path:
+def fetch_from_hub(name: str, revision: str | None, files: list[str]) -> Path:
+    """Download the files that match these patterns, unless they are in the cache, and return their folder."""
     from huggingface_hub import errors, snapshot_download
 
     try:

@@ -1,15 +1,15 @@
 """Probable mistakes in a labelled file: where a model that never saw the sentence is sure of something else."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lexitag.data.splits import Splits
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
+from lexitag.evaluation.predicting import judged
 from lexitag.tagger.crf.tagger import Disagreement, log_odds
 from lexitag.tagger.kinds import check_inputs
 from lexitag.tagger.model import Model
@@ -48,8 +48,12 @@ def doubts(inputs: Inputs) -> list[Doubt]:
         model = fit_model(replace(inputs, splits=Splits(data.subset(np.flatnonzero(folds != fold)))))
         numbers = np.flatnonzero(folds == fold).tolist()
         for number, each in zip(numbers, _disagreements(model, data.subset(numbers).sentences), strict=True):
-            for start, end in _stretches(np.array(each.differs)):
-                found.append(Doubt(number, start, end, each.labels[start:end], sum(each.gains[start : end + 1])))
+            (unjudged,) = judged([data.sentences[number]], [each.labels])
+            for start, end, odds in each.stretches():
+                if not data.sentences[number].is_partial or unjudged[start:end] != list(
+                    data.sentences[number].labels[start:end]
+                ):
+                    found.append(Doubt(number, start, end, each.labels[start:end], odds))
     # Odds for each step into or out of a token: their sum would put every long, unusual name first.
     return sorted(found, key=lambda doubt: -doubt.log_odds / (doubt.end - doubt.start + 1))
 
@@ -63,7 +67,3 @@ def _disagreements(model: Model, sentences: Sequence[Sentence]) -> list[Disagree
         differs = np.array(labels) != np.array(sentence.labels)
         found.append(Disagreement(labels, differs.tolist(), (log_odds(np.array(confidences)) * differs).tolist()))
     return found
-
-
-def _stretches(flags: NDArray[np.bool_]) -> Iterator[list[int]]:
-    return iter(np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist())

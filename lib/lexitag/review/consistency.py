@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from lexitag.data.text.labels import OUTSIDE, spans_of
+from lexitag.data.text.labels import OUTSIDE, join_label, spans_of
 from lexitag.data.text.sentence import Dataset
 
 
@@ -33,6 +33,7 @@ def conflicts(data: Dataset) -> list[Conflict]:
                     len(phrase) == length
                     and phrase in counts
                     and {*sentence.labels[start : start + length]} == {OUTSIDE}
+                    and not sentence.allows(start, join_label("B", next(iter(counts[phrase]))))
                 ):
                     counts[phrase][OUTSIDE] += 1
     found = [Conflict(" ".join(phrase), labels.most_common()) for phrase, labels in counts.items() if len(labels) > 1]

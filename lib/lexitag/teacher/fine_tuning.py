@@ -45,7 +45,7 @@ _FROZEN_SHARE = 0.25
 """The embeddings and this share of the layers, the lowest, stay as they are."""
 _AVERAGE_EVERY, _AVERAGE_POWER = 5, 5
 """Every few steps the average moves by power / (updates + power - 1), so it covers about the last fifth of training."""
-_FEWEST_ROUNDS, _MOST_ROUNDS = 4, 20
+_FEWEST_ROUNDS, _MOST_ROUNDS = 3, 20
 _LEAST_GAIN = 0.0075
 """Training stops after a round that adds less than this to the best dev F1."""
 _DEV_TOKENS = 10_000

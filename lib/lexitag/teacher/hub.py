@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lexitag.errors import LexitagError
-from lexitag.lexicon.pretrained_sources import file_digest, origin_of
+from lexitag.lexicon.pretrained_sources import fetch_from_hub, file_digest, origin_of
 from lexitag.teacher.settings import RECOMMENDED_ENCODER
 
 log = logging.getLogger(__name__)
@@ -26,20 +26,20 @@ class Checkpoint(NamedTuple):
     """Whether it is a ready-made tagger, and not just an encoder."""
 
 
-def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
+def find_checkpoint(name: str) -> Checkpoint:
     """The model of that folder or Hub name, which is downloaded unless it is in the Hugging Face cache."""
     local = Path(name).expanduser()
-    has_head, folder = is_ready_made(name, revision), local if local.is_dir() else _download(name, revision, _FILES)
+    has_head, folder = is_ready_made(name), local if local.is_dir() else _download(name, _FILES)
     if not (weights := sorted(folder.glob("*.safetensors"))):
         raise LexitagError("this model has no .safetensors weights. Pickled ones can run code, and are not read.", name)
     named = (folder.resolve().name, file_digest(weights[0])) if folder is local else (name, folder.name)
     return Checkpoint(folder, origin_of(*named, folder / "README.md"), has_head)
 
 
-def is_ready_made(name: str, revision: str | None = None) -> bool:
+def is_ready_made(name: str) -> bool:
     """Whether the model has a token-classification head. Of a Hub model, only the configuration is downloaded."""
     local = Path(name).expanduser()
-    folder = local if local.is_dir() else _download(name, revision, ["config.json"])
+    folder = local if local.is_dir() else _download(name, ["config.json"])
     try:
         architectures = json.loads((folder / "config.json").read_bytes()).get("architectures") or []
     except (OSError, ValueError, AttributeError) as error:
@@ -47,15 +47,10 @@ def is_ready_made(name: str, revision: str | None = None) -> bool:
     return any(each.endswith("ForTokenClassification") for each in architectures)
 
 
-def _download(name: str, revision: str | None, files: list[str]) -> Path:
-    from huggingface_hub import snapshot_download
-
-    if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name) or Path(name).exists():
+def _download(name: str, files: list[str]) -> Path:
+    if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@\S+)?", name) or Path(name).exists():
         raise LexitagError(f"a teacher is a model's folder, or a Hub name such as {RECOMMENDED_ENCODER}.", name)
     if len(files) > 1:
         log.info("fetching %s, unless it is in the Hugging Face cache", name)
-    try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=files, ignore_patterns="*/*"))
-    except Exception as error:  # the Hub's client raises those of whichever HTTP library it uses
-        cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
-        raise LexitagError(f"this is no folder, and the Hugging Face Hub did not give it ({cause}).", name) from error
+    model, _, revision = name.partition("@")
+    return fetch_from_hub(model, revision or None, files)

@@ -1,44 +1,57 @@
 """A list of names as a teacher: it labels what it holds, and leaves open whatever might be a name that it lacks."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+import random
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from lexitag.data.text.labels import OUTSIDE, Span, labels_of
 from lexitag.data.text.sentence import Sentence
+from lexitag.data.text.settings import TokeniserSettings
+from lexitag.data.text.tokeniser import Tokeniser
+from lexitag.errors import LexitagError
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.tagger.features.phrases import Entry, Phrases, read_gazetteer
+from lexitag.teacher.name_grammar import COMMON_WORDS, NameGrammar
 
 log = logging.getLogger(__name__)
 
 UNNAMED_TYPE = "NAME"
 _MOST_MENTIONS = 5
-_LONGEST_SENTENCE = 80
+"""Of one name, so that the model learns from many names and not from the few common ones."""
+_LONGEST_SENTENCE = 60
+_LEAST_SIMILAR = 2
+"""A word joins the list if so many of the words that the thesaurus gives for it are listed, with one type."""
+_SUBSTITUTIONS, _MOST_SUBSTITUTIONS = 3, 10_000
+"""How often each listed name is put in the place of another, and the most such sentences."""
+_PLAIN_SHARE = 0.3
+"""Sentences without a name, for each one with some."""
 
 
 class ListTeacher:
     """From a file of names, one a line, each with a tab and its type after it, or else of the type NAME."""
 
     def __init__(self, path: Path, label_map: Mapping[str, str]) -> None:
-        entries = [(phrase, label_map.get(label, label) or UNNAMED_TYPE) for phrase, label in read_gazetteer(path)]
+        named = [(phrase, label or UNNAMED_TYPE) for phrase, label in read_gazetteer(path)]
+        entries = [(phrase, label_map.get(label, label)) for phrase, label in named]
         self._path, self._entries = path, [entry for entry in entries if entry[1] != OUTSIDE]
-        self._phrases = Phrases((phrase, str(place)) for place, (phrase, _) in enumerate(self._entries))
-        self._lower = {"".join(phrase.split()) for phrase, _ in self._entries if phrase.islower()}
-
-    def find(self, tokens: Sequence[str]) -> list[Span]:
-        """The matches, but for those that lack the listed capitals, as `as` does for `AS` and `will` for `Will`."""
-        found = []
-        for start, end, place in self._phrases.find(tokens):
-            (phrase, label), text = self._entries[int(place)], "".join(tokens[start:end])
-            lacks_capitals = text.islower() or (phrase.isupper() and not text.isupper())
-            if not lacks_capitals or end - start > 1 or text.lower() in self._lower:
-                found.append(Span(start, end, label))
-        return found
+        self._phrases = Phrases(self._entries, strict=True)
 
     def label(self, sentences: Sequence[Sentence]) -> list[Sentence | None]:
-        """Each sentence with the listed names labelled."""
-        return [replace(each, labels=labels_of(self.find(each.tokens), len(each))) for each in sentences]
+        """Each sentence with the listed names labelled, and nothing else."""
+        return [
+            replace(each, labels=labels_of(map(Span._make, self._phrases.find(each.tokens)), len(each)))
+            for each in sentences
+        ]
+
+    def tokeniser(self, settings: TokeniserSettings) -> Tokeniser:
+        """For want of labelled sentences: the usual tokeniser, but it splits at the marks that the list sets apart."""
+        joiners = Tokeniser.learn(Sentence(phrase.split()) for phrase, _ in self._entries).conventions.word_joiners
+        return Tokeniser.learn(
+            [], settings.model_copy(update={"word_joiners": joiners} | settings.model_dump(exclude_none=True))
+        )
 
     def unambiguous(self, sentences: Sequence[Sentence]) -> list[Entry]:
         """The names and their types, without those that are ordinary words too in these sentences."""
@@ -46,5 +59,54 @@ class ListTeacher:
         ordinary = {token.lower() for token, label in pairs if label == OUTSIDE}
         return [(phrase, label) for phrase, label in self._entries if phrase.lower() not in ordinary]
 
-    def lessons(self, candidates: Sequence[Sentence], lexicon: Lexicon | None) -> Iterator[Sentence]:
-        return iter([each for each in self.label(candidates) if set(each.labels) != {"O"}])
+    def lessons(self, candidates: Sequence[Sentence], lexicon: Lexicon | None, tokeniser: Tokeniser) -> list[Sentence]:
+        """The sentences to learn from, in random order: some mentions of each name, and some sentences without any.
+
+        The thesaurus adds names to the list. Listed names are also put in the place of others of their type, so that
+        those which the raw text lacks show what names look like too.
+        """
+        grown = Phrases(self._similar_names(lexicon) + self._entries, strict=True) if lexicon else self._phrases
+        split = [
+            ([token for each in tokeniser.split(phrase) for token in each], label) for phrase, label in self._entries
+        ]
+        grammar, lot = NameGrammar(split, candidates, lexicon), random.Random(0)
+        found, plain, frames, mentions = [], [], defaultdict(list), Counter[str]()
+        for sentence in (each for each in candidates if len(each) <= _LONGEST_SENTENCE):
+            spans, possible = grammar.widened(sentence.tokens, list(map(Span._make, grown.find(sentence.tokens))))
+            names = {" ".join(sentence.tokens[start:end]).lower() for start, end, _ in spans}
+            taught = replace(sentence, labels=labels_of(spans, len(sentence)), possible=possible or None)
+            if not spans:
+                plain.append(taught)
+            for span in spans:
+                if not {span.start - 1, span.end}.intersection(taught.open_tokens):
+                    frames[span.label].append((taught, span))
+            if any(mentions[name] < _MOST_MENTIONS for name in names):
+                mentions.update(names)
+                found.append(taught)
+        if not found:
+            raise LexitagError("none of these names is in the raw text, so there is nothing to learn from.", self._path)
+        log.info("%s: %s names were found, and label %s sentences", self._path, f"{len(mentions):,}", f"{len(found):,}")
+        listed = [(name, label) for name, label in split * _SUBSTITUTIONS if name and frames[label]]
+        for name, label in lot.sample(listed, min(len(listed), _MOST_SUBSTITUTIONS)):
+            found.append(_substituted(*lot.choice(frames[label]), name))
+        found += plain[: int(_PLAIN_SHARE * len(found))]
+        return lot.sample(found, len(found))
+
+    def _similar_names(self, lexicon: Lexicon) -> list[Entry]:
+        types, found = dict(self._entries), []
+        for word in lexicon.words[COMMON_WORDS:]:
+            votes = Counter(types[other] for other in lexicon.similar_to(word) if other in types)
+            found += [(word, label) for label, count in votes.items() if count >= _LEAST_SIMILAR]
+        return found
+
+
+def _substituted(sentence: Sentence, span: Span, name: list[str]) -> Sentence:
+    """The sentence with another name in the place of that span."""
+    start, end, label = span
+    tokens, shift = [*sentence.tokens[:start], *name, *sentence.tokens[end:]], len(name) - (end - start)
+    labels = [*sentence.labels[:start], *labels_of([Span(0, len(name), label)], len(name)), *sentence.labels[end:]]
+    possible = {place + shift * (place >= end): each for place, each in (sentence.possible or {}).items()}
+    lines = [*sentence.lines[:1]] * len(tokens)
+    return replace(
+        sentence, tokens=tokens, labels=labels, possible=possible or None, lines=lines, text=" ".join(tokens)
+    )

@@ -61,7 +61,8 @@ def candidate_sentences(documents: dict[int, str], tokeniser: Tokeniser, exclude
     A sentence's `document` is its document's hash, and its `lines` hold its position in that document.
     """
     found: dict[str, Sentence] = {}
-    for number, text in documents.items():
+    for number, document in documents.items():
+        text = tokeniser.plain(document).text
         for position, places in enumerate(tokeniser.offsets(text)):
             tokens, own = [text[start:end] for start, end in places], text[places[0][0] : places[-1][1]]
             if len(tokens) <= _LONGEST_SENTENCE and (key := text_key(tokens)) not in excluded:

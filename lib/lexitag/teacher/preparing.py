@@ -54,7 +54,7 @@ class TeacherFacts(NamedTuple):
 
 def needs_labels(settings: TeacherSettings) -> bool:
     """Whether the teacher is an encoder, which must first be fine-tuned."""
-    return bool(settings.model) and not is_ready_made(settings.model or "", settings.revision)
+    return bool(settings.model) and not is_ready_made(settings.model or "")
 
 
 def dev_share(settings: TeacherSettings, train: Dataset, usual: float = DEV_SHARE) -> float:
@@ -121,7 +121,7 @@ def prepare_teacher(inputs: Inputs, settings: TeacherSettings, folder: Path, mod
         from lexitag.teacher.fine_tuning import fine_tune
         from lexitag.teacher.transformer import copy_transformer
 
-        checkpoint = find_checkpoint(settings.model, settings.revision)
+        checkpoint = find_checkpoint(settings.model)
         if checkpoint.has_head:
             copy_transformer(checkpoint.folder, settings.precision, folder)
         else:

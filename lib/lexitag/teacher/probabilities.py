@@ -49,7 +49,7 @@ class ForeignLabels:
         parts = [split_label(label_map.get(label, label)) for label in labels]
         self.own_types = {split_label(label)[1] for label in labels} - {OUTSIDE}
         names = [label_map.get(name, name) for _, name in parts]
-        is_spans = OUTSIDE in labels and any(prefix for prefix, _ in parts)
+        is_spans = OUTSIDE in labels
         self.states = States.of_types(set(names) - {OUTSIDE}) if is_spans else States(sorted(set(names)), False)
         ours = iob2_labels(self.states)
         self._to_ours = np.zeros((len(labels), len(ours)), np.float32)

@@ -17,7 +17,8 @@ class TeacherSettings(Settings):
         None,
         min_length=1,
         description=f"A Hugging Face name or a folder. An encoder, such as {RECOMMENDED_ENCODER}, is fine-tuned on "
-        "your labels. A model with a token-classification head, such as dslim/bert-base-NER, is used as it is.",
+        "your labels. A model with a token-classification head, such as dslim/bert-base-NER, is used as it is. "
+        "NAME@REVISION pins a revision.",
     )
     function: str | Callable[[list[str]], Any] | None = Field(
         None,
@@ -27,7 +28,6 @@ class TeacherSettings(Settings):
     names: Path | None = Field(
         None, description="A list of names, in place of a model: one a line, each with a tab and its type."
     )
-    revision: str | None = Field(None, description="The branch, tag or commit of a model on the Hugging Face Hub.")
     tokens: int = Field(300_000, ge=1, description="The teacher labels at most this many tokens of the raw text.")
     label_map: dict[str, str] = Field({}, description='Types of the teacher to rename or drop: { MISC = "O" }.')
     epochs: float | None = Field(

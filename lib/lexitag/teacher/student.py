@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lexitag.data.splits import Splits, hold_out
 from lexitag.data.text.documents import batches
@@ -20,12 +20,14 @@ from lexitag.teacher.settings import TeacherSettings
 from lexitag.teacher.teaching import Taught
 from lexitag.training.budgets import megabytes
 from lexitag.training.inputs import Inputs
+from lexitag.training.settings import ContextSettings, Training
 from lexitag.training.train import Trained, train_model
 
 log = logging.getLogger(__name__)
 
 _AGREEMENT_SHARE, _AGREEMENT_TOKENS = 0.15, 20_000
 """Without checked labels, this share of the taught sentences is held out, up to so many tokens."""
+_USUAL_CONTEXT_WEIGHT, _LIST_NETWORK_WEIGHT = 4.0, 2.0
 _TIMED_TOKENS = 50_000
 _DISAGREEMENTS = 20
 
@@ -86,7 +88,9 @@ def with_taught(splits: Splits, taught: Taught) -> Splits:
 
 def train_student(inputs: Inputs, settings: TeacherSettings, taught: Taught) -> tuple[Trained, Comparison]:
     """The model to use, and how it stands beside the teacher. `inputs` has its dev set, if there are labels."""
-    trained = train_model(replace(inputs, splits=with_taught(inputs.splits, taught)))
+    splits = with_taught(inputs.splits, taught)
+    own = inputs.settings if splits.measure == "F1" else _with_usual_weights(inputs.settings, settings)
+    trained = train_model(replace(inputs, settings=own, splits=splits))
     trained = _with_teacher(trained, inputs, settings, taught)
     dev, facts = compared_dev(trained.splits.dev), taught.facts
     text = next(batches(taught.sentences, _TIMED_TOKENS))
@@ -103,17 +107,31 @@ def train_student(inputs: Inputs, settings: TeacherSettings, taught: Taught) -> 
     return trained, Comparison(teacher, student, alone, is_used, tokens, facts.failed, disagreements)
 
 
+def _with_usual_weights(settings: Training, teacher: TeacherSettings) -> Training:
+    """Weights that agreement cannot fit: taught sentences seldom share a document, and a list is learned by heart."""
+    changes: dict[str, Any] = {}
+    if settings.context.weight is None:
+        changes["context"] = ContextSettings(weight=_USUAL_CONTEXT_WEIGHT)
+    if teacher.names and settings.network.weight is None:
+        changes["network"] = settings.network.model_copy(update={"weight": _LIST_NETWORK_WEIGHT})
+    return settings.model_copy(update=changes)
+
+
 def _with_teacher(trained: Trained, inputs: Inputs, settings: TeacherSettings, taught: Taught) -> Trained:
     """The models with their teacher's name, and with the tokeniser that split the raw text for it.
 
     A list that was the only source of labels is stored too, so that the model always finds its names.
     """
-    corrections = Corrections()
+    corrections, tokeniser = Corrections(), inputs.tokeniser
     if settings.names and not inputs.splits.train.sentences:
-        corrections = Corrections(always=ListTeacher(settings.names, settings.label_map).unambiguous(taught.sentences))
+        names = ListTeacher(settings.names, settings.label_map)
+        corrections, tokeniser = (
+            Corrections(always=names.unambiguous(taught.sentences)),
+            names.tokeniser(inputs.settings.tokeniser),
+        )
 
     def finished(model: Model) -> Model:
-        return replace(model, teacher=taught.facts.origin, tokeniser=inputs.tokeniser, corrections=corrections)
+        return replace(model, teacher=taught.facts.origin, tokeniser=tokeniser, corrections=corrections)
 
     return trained._replace(
         model=finished(trained.model), before_refit=trained.before_refit and finished(trained.before_refit)

@@ -124,10 +124,11 @@ def teach(
 def taught_by_list(inputs: Inputs, settings: TeacherSettings, documents: dict[int, str], facts: TeacherFacts) -> Taught:
     """A list is quick, and what it teaches depends on the lexicon, so its labels are never reused."""
     assert settings.names
-    candidates = candidate_sentences(documents, inputs.tokeniser, labelled_keys(inputs.splits))
     teacher = ListTeacher(settings.names, settings.label_map)
+    tokeniser = inputs.tokeniser if inputs.splits.train.sentences else teacher.tokeniser(inputs.settings.tokeniser)
+    candidates = candidate_sentences(documents, tokeniser, labelled_keys(inputs.splits))
     facts = facts._replace(dev_f1=dev_f1(teacher, inputs.splits, settings))
-    return Taught(within_budget(teacher.lessons(candidates, inputs.lexicon), settings.tokens), facts)
+    return Taught(within_budget(teacher.lessons(candidates, inputs.lexicon, tokeniser), settings.tokens), facts)
 
 
 def in_document_order(sentences: Iterable[Sentence], settings: TeacherSettings) -> list[Sentence]:

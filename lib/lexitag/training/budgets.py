@@ -76,12 +76,12 @@ class Options:
     def model(self, option: Option) -> Model:
         return next(self._ladder(self.models[option.model], option.level))[0]
 
-    def shrunk(self, model: Model, option: Option, settings: BudgetSettings) -> Model:
-        """Prune a model that was trained again on more labels as far as the option, or further if it has grown."""
-        for smaller, _ in self._ladder(model, option.level):
-            if fits(smaller, settings):
-                return smaller
-        raise LexitagError(f"trained on every label, the model outgrows search.max_size_mb = {settings.max_size_mb:g}.")
+    def shrunk(self, model: Model, option: Option, settings: BudgetSettings) -> Model | None:
+        """Prune a model that was trained again on more labels as far as the option, or further if it has grown.
+
+        None means that no level of pruning brings it within the budget.
+        """
+        return next((smaller for smaller, _ in self._ladder(model, option.level) if fits(smaller, settings)), None)
 
     def _ladder(self, model: Model, first: int = 0) -> Iterator[tuple[Model, CrfTagger]]:
         assert model.crf_tagger

@@ -35,8 +35,9 @@ def with_output(
     """Return the model with the lists and thresholds of the [output] section.
 
     A threshold for a wanted precision or recall is fitted on `dev`. If the model was trained on `dev` too,
-    `before_refit` is the model from before that, and it is scored instead.
+    `before_refit` is the model from before that, and it is returned instead: the threshold holds only for it.
     """
+    model = before_refit if before_refit and settings.targets else model
     _check_types(settings, model.labels)
     least = settings.min_confidence
     corrections = replace(
@@ -49,7 +50,7 @@ def with_output(
     if settings.targets:
         if not dev or not dev.sentences:
             raise LexitagError("output.precision and output.recall are fitted on held-out sentences. Name a dev file.")
-        corrections = _fit_thresholds((before_refit or model).with_corrections(corrections), settings, dev)
+        corrections = _fit_thresholds(model.with_corrections(corrections), settings, dev)
     return model.with_corrections(corrections)
 
 

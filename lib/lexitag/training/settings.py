@@ -50,7 +50,8 @@ class VectorSettings(Settings):
         None,
         min_length=1,
         description="Pretrained vectors: a Hugging Face name such as FacebookAI/xlm-roberta-base, a folder of a "
-        "transformer or of model2vec, or a fastText or word2vec text file. Nothing is downloaded without it.",
+        "transformer or of model2vec, or a fastText or word2vec text file. "
+        "NAME@REVISION pins a revision. Nothing is downloaded without it.",
     )
     max_words: int = Field(
         200_000,

@@ -14,6 +14,7 @@ from lexitag.tagger.features.pool import Pool
 from lexitag.tagger.features.templates import Template
 from lexitag.tagger.model import Model
 from lexitag.training.budgets import Option, Options, chosen_option, harmless_pruning, worth_showing
+from lexitag.training.cleaning import with_doubts
 from lexitag.training.costs import tagging_time
 from lexitag.training.fitting import MANY_STATES, without_network
 from lexitag.training.inputs import Inputs, fit_model
@@ -61,23 +62,26 @@ def train_model(inputs: Inputs, recipes: Sequence[Recipe] = ()) -> Trained:
     any, the default templates are used.
     """
     check_partial_labels(inputs.settings, inputs.splits)
-    inputs = replace(inputs, splits=with_dev(inputs.splits, inputs.settings))
-    if inputs.settings.kind.fit:
-        return _train_within_budgets(replace(inputs, pool=inputs.chosen_pool()), recipes)
-    first = fit_model(inputs)
-    final = fit_model(_on_all_labels(inputs, first)) if inputs.splits.whole else first
-    return Trained(_with_profile(final, first, inputs.splits), first if inputs.splits.whole else None, inputs.splits)
+    inputs = replace(inputs, splits=(splits := with_dev(inputs.splits, inputs.settings)))
+    if not inputs.settings.kind.fit:  # it holds out only for a threshold, which would not hold after a refit
+        return Trained(profiled(fit_model(inputs), splits.whole or splits.train, splits.dev), None, splits)
+    pool = inputs.chosen_pool()
+    if splits.model_labelled.sentences:
+        splits = replace(
+            splits, model_labelled=with_doubts(splits.model_labelled, splits.train, pool, inputs.settings.seed)
+        )
+    return _train_within_budgets(replace(inputs, splits=splits, pool=pool), recipes)
 
 
 def check_partial_labels(settings: Training, splits: Splits) -> None:
     """Refuse labels that only the default trainer can learn from rightly."""
     if settings.model.kind == "crf" and settings.crf.engine == "compiled":
         return
-    for sentence in (*splits.train.sentences, *splits.model_labelled.sentences[:1]):
-        if sentence.source.types is not None or (splits.model_labelled.sentences and not sentence.source.checked):
-            what = "labels only some types" if sentence.source.checked else "is model-labelled, beside checked labels"
-            message = f"this file {what}. Only the kind crf, with its default engine, can learn from that."
-            raise LexitagError(message, sentence.source.name)
+    faults = [(each.source, "labels only some types") for each in splits.train.sentences if each.source.types]
+    faults += [(each.source, "has a weight") for each in splits.train.sentences if each.source.weight != 1]
+    faults += [(each.source, "is model-labelled, beside checked labels") for each in splits.model_labelled.sentences]
+    for source, fault in faults[:1]:
+        raise LexitagError(f"this file {fault}. Only the kind crf, with its default engine, can use that.", source.name)
 
 
 def with_dev(splits: Splits, settings: Training) -> Splits:
@@ -120,15 +124,19 @@ def _train_within_budgets(inputs: Inputs, recipes: Sequence[Recipe]) -> Trained:
     model, shown, whole = options.model(option), worth_showing(scored, option), options.models[option.model]
     if not splits.whole:
         return Trained(model, None, splits, shown)
-    refitted = replace(fit_model(_on_all_labels(variants[option.model], whole)), profile=whole.profile)
-    return Trained(options.shrunk(refitted, option, budget), model, splits, shown)
+    everything = Splits(splits.whole, model_labelled=splits.model_labelled)
+    refitted = replace(
+        fit_model(replace(variants[option.model], splits=everything, fitted=whole)), profile=whole.profile
+    )
+    if not (final := options.shrunk(refitted, option, budget)):
+        log.info("trained on the held-out sentences too, the model outgrows the budget, so the one before is kept")
+    return Trained(final or model, model, splits, shown)
 
 
 def _trained_variants(inputs: Inputs, recipes: Sequence[Recipe]) -> Iterator[tuple[Inputs, Model, int]]:
     """The first recipe with and without the network and the pretrained vectors, and the others without the network."""
     chosen, fullest = recipes[0], _variant(inputs, recipes[0], network=True, pretrained=True)
-    first = fit_model(fullest)
-    first = _with_profile(first, first, inputs.splits)
+    first = profiled(fit_model(fullest), inputs.splits.whole or inputs.splits.train, inputs.splits.dev)
     yield fullest, first, chosen.candidate
     tagger = first.crf_tagger
     assert tagger
@@ -158,14 +166,3 @@ def _variant(inputs: Inputs, recipe: Recipe, network: bool, pretrained: bool) ->
         kept = [each for each in pool.templates if not any(name in pool.columns.pieces for _, name in each.cells)]
         pool = Pool(replace(pool.columns, pretrained=None), kept, pool.min_count)
     return replace(inputs, settings=settings.model_copy(update=changes), pool=pool)
-
-
-def _on_all_labels(inputs: Inputs, fitted: Model) -> Inputs:
-    assert inputs.splits.whole
-    return replace(
-        inputs, splits=Splits(inputs.splits.whole, model_labelled=inputs.splits.model_labelled), fitted=fitted
-    )
-
-
-def _with_profile(model: Model, judged: Model, splits: Splits) -> Model:
-    return profiled(model, splits.whole or splits.train, splits.dev, judged)

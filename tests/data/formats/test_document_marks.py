@@ -47,7 +47,7 @@ def test_input_to_be_tagged_has_the_same_documents_and_keeps_its_lines(tmp_path,
 @pytest.mark.parametrize("name", ["b.conll", "b.csv", "b.jsonl", "b.json", "b.sgml"])
 def test_convert_keeps_documents(cli, tmp_path, name):
     (tmp_path / "a.conll").write_text(COLUMNS["start.conll"])
-    assert cli("convert", tmp_path / "a.conll", tmp_path / name).code == 0
+    assert cli("convert", tmp_path / "a.conll", "-o", tmp_path / name).code == 0
     facts = json.loads(cli("inspect", tmp_path / name, "--json").out)
     assert (facts["documents"], facts["sentences"], facts["entities"]) == (2, 3, {"PER": 1, "LOC": 1})
 

@@ -41,3 +41,24 @@ def path_scores(nodes, links):
     links = np.asarray(links, float)
     scores = nodes[range(length), paths].sum(axis=1) + links[paths[:, :-1], paths[:, 1:]].sum(axis=1)
     return paths, scores + links[size, paths[:, 0]] + links[size + 1, paths[:, -1]]
+
+
+def wanted_shares(sentence, states, nodes, links):
+    """Every path; what training moves each one's probability towards; and how possible each token's states are.
+
+    That is the model's own distribution over the paths that agree with the sentence, or else a teacher's.
+    """
+    paths, scores = path_scores(nodes, links)
+    doubts = sentence.possible or {}
+    by_token = np.array(
+        [
+            [(doubts.get(t) or {}).get(label, 1.0) * sentence.allows(t, label) for label in states.written]
+            for t in range(len(sentence))
+        ]
+    )
+    agreement = by_token[range(len(sentence)), paths].prod(axis=1) * (scores > -1e20)
+    is_soft = any(weight < 1 for each in doubts.values() for weight in each.values())
+    wanted = agreement if is_soft else agreement * np.exp(np.minimum(scores - scores[agreement > 0].max(), 0))
+    is_reached = np.eye(len(states))[paths[agreement > 0]].any(axis=0)
+    is_uncertain = np.array([len(set(states.written[row > 0])) > 1 for row in by_token])
+    return paths, wanted / wanted.sum(), by_token * (is_reached | is_uncertain[:, None])

@@ -1,18 +1,39 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import softmax
 
-from lexitag.data.text.sentence import Sentence
+from lexitag.data.text.sentence import LabelSource, Sentence
 from lexitag.tagger.crf.adagrad import train_adagrad
 from lexitag.tagger.crf.settings import CrfSettings
-from tests.tagger.crf.small import encoded, labelled, path_scores, word_tagger
+from tests.tagger.crf.small import encoded, labelled, path_scores, wanted_shares, word_tagger
 
 SPANS = labelled("a/B-X b/I-X c/O", "c/O a/B-Y", "b/B-X", "c/O c/O b/B-Y")
 TAGS = labelled("a/N b/V c/D", "c/D a/N", "b/N", "c/D c/D")
 WIDE = labelled("a/B-V b/B-W", "b/B-X c/I-X", "c/B-Y a/B-Z", "c/O")
 
 
-def textbook(examples, slots, states, settings):
+def changed(data, **by_sentence):
+    """`s1={...}` changes fields of the sentence at that position."""
+    return replace(
+        data, sentences=[replace(each, **by_sentence.get(f"s{n}", {})) for n, each in enumerate(data.sentences)]
+    )
+
+
+PARTIAL = changed(
+    SPANS,
+    s0={"labels": ["B-X", "O", "O"], "possible": {1: {}}},
+    s1={"source": LabelSource(types=frozenset("Y"), weight=0.5)},
+    s2={"source": LabelSource(weight=2)},
+    s3={"possible": {0: {"O": 1, "B-X": 1}}},
+)
+SOFT = changed(
+    SPANS, s0={"possible": {1: {"I-X": 0.6, "O": 0.3, "B-Y": 0.1}}}, s3={"possible": {2: {"B-Y": 0.7, "B-X": 0.3}}}
+)
+
+
+def textbook(data, examples, slots, states, settings):
     """AdaGrad on the softmax-margin loss, with expectations by enumeration, and a weight for each state and type."""
     table, size, random = examples.table, len(states), np.random.default_rng(0)
     order = [each for _ in range(settings.epochs) for each in random.permutation(len(table.starts))]
@@ -21,25 +42,25 @@ def textbook(examples, slots, states, settings):
     links, link_squares, pending = np.where(states.allowed, 0, -1e30), 1e-3, np.zeros((size + 2, size))
     types = np.array([name[2:] if states.spans else "" for name in states.names])
     same_type = (types[:, None] == types) & (types != "")
-    for done, sentence in enumerate([*order, None]):
+    for done, number in enumerate([*order, None]):
         rate = settings.rate * (1 - min(done, len(order) - 1) / len(order))
-        if done % 16 == 0 or sentence is None:
+        if done % 16 == 0 or number is None:
             link_squares = link_squares + pending**2
             links, pending = links - rate * pending / np.sqrt(link_squares), 0 * pending
-        if sentence is None:
+        if number is None:
             return (weights - weights[:, -1:])[:, :-1], links
-        gold = np.eye(size)[table.by_sentence(examples.gold)[sentence]]
-        costs = settings.margin * (1 - gold)
-        costs[:, -1] += settings.recall_margin * (1 - gold[:, -1]) * states.spans
-        paths, scores = path_scores(weights[attributes[sentence]].sum(axis=1) + costs, links)
-        visits, shares = np.eye(size)[paths], softmax(scores)
-        gradients = np.tensordot(shares, visits, 1) - gold
-        unsettled = (gradients * gold).sum(axis=1) < -0.01
-        for t, own in enumerate(attributes[sentence]):
+        sentence, nodes = data.sentences[number], weights[attributes[number]].sum(axis=1)
+        paths, wanted, possible = wanted_shares(sentence, states, nodes, links)
+        costs = settings.margin * (1 - possible)
+        costs[:, -1] += settings.recall_margin * (1 - possible[:, -1]) * states.spans
+        visits, excess = np.eye(size)[paths], softmax(path_scores(nodes + costs, links)[1]) - wanted
+        unsettled, excess = np.tensordot(excess, visits, 1).min(axis=1) < -0.01, excess * sentence.source.weight
+        gradients = np.tensordot(excess, visits, 1)
+        for t, own in enumerate(attributes[number]):
             if t and unsettled[t - 1 : t + 1].any():
-                pending[:size] += visits[:, t - 1].T * shares @ visits[:, t] - np.outer(gold[t - 1], gold[t])
+                pending[:size] += visits[:, t - 1].T * excess @ visits[:, t]
             if unsettled[t]:
-                pending[size:] += np.outer([t == 0, t == len(gold) - 1], gradients[t])
+                pending[size:] += np.outer([t == 0, t == len(sentence) - 1], gradients[t])
                 squares[own] += gradients[t] @ gradients[t]
                 step = gradients[t] + settings.sharing * gradients[t] @ same_type
                 weights[own] -= np.outer(rate / np.sqrt(squares[own]), step)
@@ -47,11 +68,18 @@ def textbook(examples, slots, states, settings):
 
 @pytest.mark.parametrize(
     ("data", "given"),
-    [(SPANS, {}), (SPANS, {"margin": 1, "recall_margin": -0.5, "sharing": 0.3}), (TAGS, {"margin": 0}), (WIDE, {})],
+    [
+        (SPANS, {}),
+        (SPANS, {"margin": 1, "recall_margin": -0.5, "sharing": 0.3}),
+        (TAGS, {"margin": 0}),
+        (WIDE, {}),
+        (PARTIAL, {}),
+        (SOFT, {}),
+    ],
 )
 def test_the_weights_are_those_of_adagrad_written_out(data, given):
     inputs, settings = encoded(data, 0, -1), CrfSettings(epochs=10, rate=2, dropout=0, **given)
-    crf, (weights, links), size = train_adagrad(*inputs, settings, 0), textbook(*inputs, settings), len(inputs[2])
+    crf, (weights, links), size = train_adagrad(*inputs, settings, 0), textbook(data, *inputs, settings), len(inputs[2])
     np.testing.assert_allclose(crf.scale * crf.weights[:, : size - 1], weights, atol=2e-3)
     np.testing.assert_allclose(crf.transitions[:, :size], links, atol=2e-3, rtol=1e-6)
 

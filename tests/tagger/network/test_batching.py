@@ -5,6 +5,7 @@ import pytest
 
 from lexitag.data.text.labels import spans_of
 from lexitag.tagger.crf.states import States
+from lexitag.tagger.crf.supervision import Supervision
 from lexitag.tagger.network.batching import DropoutMasks, gathered, shuffled_batches, swapped_entities
 from tests import samples
 
@@ -26,6 +27,17 @@ def test_swapping_keeps_each_sentences_frame_and_uses_whole_entities_of_the_same
         assert all(after in known and after[0] == before[0] for before, after in pairs)
         changed += [before != after for before, after in pairs]
     assert np.mean(changed) == pytest.approx(0.4, abs=0.08)
+
+
+def test_an_entity_with_an_uncertain_token_is_neither_swapped_nor_used():
+    data = samples.dataset(200)
+    for each in data.sentences[::2]:
+        each.possible = {n: {label: 0.5, "O": 0.5} for n, label in enumerate(each.labels) if label == "I-PER"}
+    states, bounds = States.of(data), np.cumsum([0, *map(len, data.sentences)])
+    rows = Supervision.of(data.sentences, states).rows
+    places, _ = swapped_entities(rows, bounds, states, 1.0, np.random.default_rng(0))
+    uncertain = np.flatnonzero(rows >= len(states))
+    assert len(uncertain) > 20 and places[np.isin(places, uncertain)].tolist() == uncertain.tolist()
 
 
 def test_an_epochs_batches_hold_each_sentence_once():

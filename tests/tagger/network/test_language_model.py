@@ -13,9 +13,7 @@ def test_the_gradient_matches_finite_differences_of_predicting_each_neighbour():
     model, outputs = LanguageModel(4, 9, random), random.normal(size=(5, 8)).astype(np.float32)
     model.weights *= 30
     gradient = np.zeros_like(model.weights)
-    by_outputs = model.backpropagate(
-        np.array([2, 3, 4, 5, 6]), np.array([0, 3, 5]), gradient, outputs
-    )
+    by_outputs = model.backpropagate(np.array([2, 3, 4, 5, 6]), np.array([0, 3, 5]), gradient, outputs)
 
     def loss(weights, outputs):
         sides = zip(weights, np.hsplit(outputs, 2), ([3, 4, 0, 6, 0], [0, 2, 3, 0, 5]), strict=True)

@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 import lexitag
 from lexitag.data.splits import Splits
@@ -98,6 +99,16 @@ def test_vectors_alone_tell_a_new_name_from_a_new_word():
     settings = Training.parse({"network": {"weight": 9}, "context": {"weight": 0}})
     model = fit_model(Inputs(settings, Splits(Dataset(rows[:300], Scheme.IOB2)), lexicon=lexicon))
     assert model.predict(rows[300:]) == [each.labels for each in rows[300:]]
+
+
+def test_the_number_of_cores_changes_no_weight(monkeypatch):
+    data, found = samples.dataset(1500, novel=0.3), []
+    for cores in (1, 4):
+        monkeypatch.setattr("lexitag.tagger.network.training.cpu_count", lambda cores=cores: cores)
+        with threadpool_limits(1):
+            network = train_network(data, Pool.of(data).columns, States.of(data), 1, 0, lambda done: None)
+        found.append((network.embeddings.tobytes(), *(each.tobytes() for each in network.layers)))
+    assert found[0] == found[1]
 
 
 @pytest.mark.parametrize(("tokens", "epochs"), [(1000, 12), (100_000, 12), (400_000, 8), (10**7, 6)])

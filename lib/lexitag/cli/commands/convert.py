@@ -5,12 +5,10 @@ from typer import Argument, Option
 
 from lexitag.cli import options
 from lexitag.data.text.labels import Scheme
-from lexitag.errors import LexitagError
 
 
 def command(
     input: Annotated[Path, Argument(metavar="INPUT", help="A labelled file.")],
-    target: Annotated[Path | None, Argument(metavar="[OUTPUT]", help="The same as --output.")] = None,
     out: options.Output = None,
     to: Annotated[
         str | None, Option(help="columns, csv, jsonl, label-studio or muc. By default by the output's extension.")
@@ -30,14 +28,12 @@ def command(
     from lexitag.data.formats.writers import output, writer_for
     from lexitag.data.text.documents import text_key
 
-    if target and out:
-        raise LexitagError("name the output once.")
-    write = writer_for(to, target or out, annotated=True)
+    write = writer_for(to, out, annotated=True)
     how = options.reading(format, encoding, token_column, label_column, label_map, whole_records)
     data = read_labelled(input, how, like=Scheme.IO if scheme not in (None, Scheme.PLAIN) else None)
     if scheme is Scheme.PLAIN and data.scheme is not Scheme.PLAIN:
         scheme = Scheme.IO
     known = {key for path in skip or [] for key in known_keys(path, how)}
     kept = [sentence for sentence in data.sentences if not known or text_key(sentence.tokens) not in known]
-    with output(target or out) as file:
+    with output(out) as file:
         write(file, kept, scheme or data.scheme)

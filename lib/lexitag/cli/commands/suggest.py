@@ -61,7 +61,7 @@ def _sentence_keys(path: Path, how: ReadOptions) -> Iterable[str]:
     from lexitag.data.text.documents import text_key
     from lexitag.pipeline.project import read_project
 
-    labelled = read_project(path).labelled
-    sets = read_splits(labelled).named.values()
+    labelled = (project := read_project(path)).labelled
+    sets = read_splits(labelled, project.tokeniser).named.values()
     keys = [text_key(sentence.tokens) for data in sets for sentence in data.sentences if sentence.source.checked]
     return [*keys, *(known_keys(labelled.rounds, ReadOptions()) if labelled.rounds else ())]

@@ -50,6 +50,11 @@ class Sentence:
         return bool(self.possible) or self.source.types is not None
 
     @property
+    def is_soft(self) -> bool:
+        """Whether its doubts are a teacher's probabilities, and not just sets of possible labels."""
+        return any(weight < 1 for labels in (self.possible or {}).values() for weight in labels.values())
+
+    @property
     def open_tokens(self) -> list[int]:
         """The positions of the tokens that nobody labelled."""
         return [position for position, labels in (self.possible or {}).items() if not labels]

@@ -20,6 +20,7 @@ def run(job: Job) -> dict[str, Any]:
 
 STAGE = Stage(
     run,
+    version=2,
     needs=("train", "estimate"),
     settings=("output",),
     splits=("dev",),

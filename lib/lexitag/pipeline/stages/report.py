@@ -23,7 +23,7 @@ from lexitag.training.budgets import Option
 
 def run(job: Job) -> dict[str, Any]:
     project, splits = job.project, job.splits
-    model, before_refit = job.staged_model(job.finished), job.before_refit()
+    model, before_refit = job.staged_model(job.finished), None if project.output.targets else job.before_refit()
     if project.teacher.is_set and model.teacher:
         splits = with_taught(splits, read_taught(job))
     data = ReportData(model, splits, job.lexicon, before_refit and replace(before_refit, corrections=model.corrections))

@@ -68,7 +68,7 @@ class Job:
     @cached_property
     def splits(self) -> Splits:
         """The sets of the project's files and rounds. Without a dev file, a part of train is held out."""
-        labelled, splits = self.project.labelled, read_splits(self.project.labelled)
+        labelled, splits = self.project.labelled, read_splits(self.project.labelled, self.project.tokeniser)
         newer = read_rounds(labelled.rounds, splits.train, labelled.label_map, self.project.tokeniser)
         if self.holds_out:
             splits = splits.holding_out(dev_share(self.project.teacher, splits.train, labelled.dev_share))
@@ -85,9 +85,9 @@ class Job:
             rows = [(each.tokens, each.columns, each.labels) for each in data.sentences]
             numbers = document_numbers(data.sentences)
             doubts = [
-                (number, each.open_tokens, sorted(each.source.types or ()), each.source.checked)
+                (number, each.open_tokens, sorted(each.source.types or ()), each.source.checked, each.source.weight)
                 for number, each in enumerate(data.sentences)
-                if each.is_partial or not each.source.checked
+                if each.is_partial or not each.source.checked or each.source.weight != 1
             ]
             return digest([data.scheme, rows, *([numbers.tolist()] if numbers.any() else []), *doubts])
 

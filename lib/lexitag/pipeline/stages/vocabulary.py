@@ -19,6 +19,7 @@ def run(job: Job) -> dict[str, Any]:
 
 STAGE = Stage(
     run,
+    version=2,
     checkpoints=True,
     needs=("ingest",),
     settings=("vocabulary",),

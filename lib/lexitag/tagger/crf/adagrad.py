@@ -28,14 +28,13 @@ def train_adagrad(examples: Examples, slots: Slots, states: States, settings: Cr
     weights = aligned_zeros(slots.attribute_count, padded(len(states) - 1))
     squares = np.full(slots.attribute_count, _FIRST_SQUARE, np.float32)
     transitions = masked(np.zeros(states.allowed.shape), states)
-    table, known, (rate, dropout) = examples.table, examples.known, _pace(settings, len(slots.steps))
-    passes = known.passes(table.ends - table.starts, settings.epochs, random)
-    order = np.concatenate([each.sentences for each in passes])
-    rates = rate * np.concatenate([np.linspace(*each[1:], len(each.sentences), endpoint=False) for each in passes])
+    order = np.concatenate([random.permutation(len(examples.table.starts)) for _ in range(settings.epochs)])
+    rate, dropout = _pace(settings, len(slots.steps))
     kept = max(1, round((1 - dropout) * len(slots.steps)))
     shown = _shown_slots(slots.steps // examples.table.values.shape[1], kept, random)
-    loss = _costs(known.evidence, states, settings), _coupling(states, settings)
-    _descend(tuple(table), tuple(known), *slots[:2], (order, rates), shown, loss, (weights, squares), transitions)
+    loss = _costs(examples.known.evidence, states, settings), _coupling(states, settings)
+    data = tuple(examples.table), tuple(examples.known)
+    _descend(*data, *slots[:2], (order, rate), shown, loss, (weights, squares), transitions)
     scale = kept / len(slots.steps)
     weights[0] /= scale  # the bias was never hidden
     return Crf(states, weights, transitions, scale)
@@ -96,15 +95,15 @@ def _descend(
     supervision: tuple[Any, ...],
     steps: NDArray[np.int64],
     bases: NDArray[np.int64],
-    schedule: tuple[NDArray[np.int64], NDArray[np.float64]],
+    schedule: tuple[NDArray[np.int64], float],
     shown: NDArray[np.uint16],
     loss: tuple[Floats, Floats],
     learned: tuple[Floats, Floats],
     transitions: Floats,
 ) -> None:
-    """One step for each sentence of the schedule, at its rate."""
-    (values, starts, ends), (rows, evidence, sentence_weights, _, soft) = table, supervision
-    (order, rates), (costs, coupling), (weights, squares) = schedule, loss, learned
+    """One step for each sentence in the schedule's order, at a rate that falls linearly from its first one."""
+    (values, starts, ends), (rows, evidence, sentence_weights, soft) = table, supervision
+    (order, first_rate), (costs, coupling), (weights, squares) = schedule, loss, learned
     labels, width = len(transitions) - 2, transitions.shape[1]
     flat, narrow, most = values.reshape(-1), weights.shape[1], longest(starts, ends)
     scores, alpha, beta = aligned_zeros(most, width), aligned_zeros(most, width), aligned_zeros(most, width)
@@ -123,7 +122,7 @@ def _descend(
     _step_transitions(transitions, transition_squares, expected, observed, np.float32(0), scheme, back_scheme)
     lot = np.uint64(1)
     for done, sentence in enumerate(order):
-        rate, weight, is_partial = np.float32(rates[done]), sentence_weights[sentence], False
+        rate, weight, is_partial = np.float32(first_rate * (1 - done / len(order))), sentence_weights[sentence], False
         if done % _TRANSITION_BATCH == 0:
             _step_transitions(transitions, transition_squares, expected, observed, rate, links, back_links)
         start, length = starts[sentence], ends[sentence] - starts[sentence]

@@ -5,7 +5,6 @@ the model's marginals less its marginals among those sequences. Where a teacher 
 the teacher's own marginals instead, so that the student learns its doubts too.
 """
 
-import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
@@ -21,19 +20,6 @@ from lexitag.tagger.crf.states import States
 RULED_OUT = -1e4
 
 
-def X(name, default):
-    return float(os.environ.get(name, default))
-
-
-class Pass(NamedTuple):
-    """One pass over some of the sentences, during which the learning rate falls linearly."""
-
-    sentences: NDArray[np.int64]
-    first_rate: float
-    """As a share of the trainer's highest rate."""
-    last_rate: float
-
-
 class Supervision(NamedTuple):
     """The labels of a run of sentences."""
 
@@ -43,8 +29,6 @@ class Supervision(NamedTuple):
     """[row, padded states]: the logarithm of each possible state's weight, and RULED_OUT for the others."""
     weights: Floats
     """How much each sentence counts."""
-    checked: NDArray[np.bool_]
-    """For each sentence, whether a person checked its labels."""
     soft: NDArray[np.bool_]
     """For each sentence, whether its evidence is a teacher's probabilities."""
 
@@ -56,47 +40,22 @@ class Supervision(NamedTuple):
             own, start = rows[start : start + len(sentence)], start + len(sentence)
             if sentence.is_partial:
                 evidence.mark(sentence, own)
-        soft = [any(min(own.values(), default=1) < 1 for own in (each.possible or {}).values()) for each in sentences]
         return cls(
             rows,
             evidence.logarithms(),
             np.array([each.source.weight for each in sentences], np.float32),
-            np.array([each.source.checked for each in sentences], bool),
-            np.array(soft, bool) & bool(X("LX_SOFT", 1)),
+            np.array([each.is_soft for each in sentences], bool),
         )
 
     def subset(self, sentences: Any) -> Self:
         """For some of the sentences. `rows` stays whole."""
-        return self._replace(
-            weights=self.weights[sentences], checked=self.checked[sentences], soft=self.soft[sentences]
-        )
+        return self._replace(weights=self.weights[sentences], soft=self.soft[sentences])
 
     def judged(self, path: NDArray[np.int32], gold: NDArray[np.int32], states: States) -> NDArray[np.int32]:
         """The path, with the gold state at each uncertain token where the path's own is possible."""
         if len(self.evidence) == len(states):
             return path
         return np.where((self.rows >= len(states)) & (self.evidence[self.rows, path] > RULED_OUT), gold, path)
-
-    def passes(self, lengths: NDArray[np.int64], epochs: int, random: np.random.Generator) -> list[Pass]:
-        """The order of training: passes over all sentences and then, if only some were checked, over those alone."""
-        everything, checked = np.arange(len(self.checked)), np.flatnonzero(self.checked)
-        phases = [(everything, epochs, 1.0)]
-        if 0 < len(checked) < len(everything):
-            phases = [
-                (
-                    np.concatenate([everything, *[checked] * int(X("LX_REP", 1) - 1)])
-                    if X("LX_REP", 1)
-                    else np.flatnonzero(~self.checked),
-                    epochs,
-                    1.0,
-                )
-            ]
-            phases += [(checked, int(X("LX_LAST", 0)), X("LX_RATE", 0.5))]
-        return [
-            Pass(random.permutation(sentences), rate * (1 - number / count), rate * (1 - (number + 1) / count))
-            for sentences, count, rate in phases
-            for number in range(count)
-        ]
 
 
 class _EvidenceRows:

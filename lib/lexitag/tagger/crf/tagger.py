@@ -1,6 +1,6 @@
 """The CRF as a tagger. Its own scores, a network's and the document's are summed, and one Viterbi decodes the sum."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -35,6 +35,11 @@ class Disagreement(NamedTuple):
     differs: list[bool]
     gains: list[float]
     """By how much the prediction outscores the gold labels at each token and in the step into it."""
+
+    def stretches(self) -> Iterator[tuple[int, int, float]]:
+        """The start and end of each run of tokens that differ, and the log-odds of the prediction there."""
+        for start, end in np.flatnonzero(np.diff(self.differs, prepend=False, append=False)).reshape(-1, 2).tolist():
+            yield start, end, sum(self.gains[start : end + 1])
 
 
 class ScorerWeights(NamedTuple):

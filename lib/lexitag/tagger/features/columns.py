@@ -20,7 +20,7 @@ from lexitag.lexicon.words import Words
 from lexitag.state_dict import StateDict
 from lexitag.tagger.features.lexical import CLASSES, ROUTES, SIMILAR, family_of, lexical_columns, write_lexical
 from lexitag.tagger.features.patterns import Pattern
-from lexitag.tagger.features.phrases import Entry, ListColumn, Phrases, list_finder
+from lexitag.tagger.features.phrases import MATCHING, Entry, ListColumn, Phrases, list_finder
 from lexitag.tagger.features.spelling import NGRAMS, SPELLING_COLUMNS, write_spelling
 from lexitag.tagger.features.tokens import distinct
 
@@ -51,9 +51,8 @@ class Columns:
     """The words that are not `infrequent` in the training file."""
     lists: Mapping[str, Sequence[Entry]] = field(default_factory=dict)
     patterns: Mapping[str, str] = field(default_factory=dict)
-    matching: int = 2
-    """Stored models of format 1 have 1 here: their weights were learned with lists that match by `str.casefold`
-    alone, and with patterns that match one token each."""
+    matching: int = MATCHING
+    """The version of the rules by which lists and patterns match."""
     pretrained: Pretrained | None = None
 
     @cached_property

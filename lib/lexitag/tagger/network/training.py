@@ -77,23 +77,18 @@ def train_network(
     """
     random = np.random.default_rng([seed, 2])
     trainer = _NetworkTrainer(data, columns, states, random)
-    known, lengths = trainer.known, np.diff(trainer.tokens.starts)
-    shards = [trainer.shard(each) for each in random.spawn(_shard_count(data.token_count))]
-    passes, step, done = known.passes(lengths, epochs, random), 0, 0
-    total = sum(int(lengths[each.sentences].sum()) for each in passes)
+    size, step = _batch_tokens(data.token_count), 0
+    shards = [trainer.shard(each) for each in random.spawn(_shard_count(size))]
     with ThreadPoolExecutor(min(len(shards), cpu_count() or 1)) as threads:
-        for sentences, first_rate, last_rate in passes:
-            places, bounds = swapped_entities(known.rows, trainer.tokens.starts, states, _SWAPPED, random)
-            count = int(lengths[sentences].sum())
-            batches = shuffled_batches(np.diff(bounds)[sentences], _batch_tokens(count), random)
+        for epoch in range(epochs):
+            places, bounds = swapped_entities(trainer.known.rows, trainer.tokens.starts, states, _SWAPPED, random)
+            batches = shuffled_batches(np.diff(bounds), size, random)
             for number, batch in enumerate(batches):
-                used, step = min(len(batch), len(shards), _shard_count(count)), step + 1
-                dealt = [sentences[batch[first::used]] for first in range(used)]
+                step, done = step + 1, (epoch + number / len(batches)) / epochs
+                dealt = [batch[first :: len(shards)] for first in range(min(len(batch), len(shards)))]
                 gradients = list(threads.map(partial(trainer.gradients, places, bounds), shards, dealt))
-                pace = first_rate + (last_rate - first_rate) * number / len(batches)
-                trainer.step(gradients, step, min(1, step / _WARM_UP_STEPS) * pace)
-                after_batch((done + count * number / len(batches)) / total)
-            done += count
+                trainer.step(gradients, step, min(1, step / _WARM_UP_STEPS) * (1 - done))
+                after_batch(done)
     after_batch(1.0)
     return trainer.network()
 
@@ -102,9 +97,9 @@ def _batch_tokens(token_count: int) -> int:
     return min(max(_BATCH_TOKENS, token_count // _MOST_BATCHES), 30 + token_count // _FEWEST_BATCHES)
 
 
-def _shard_count(token_count: int) -> int:
+def _shard_count(batch_tokens: int) -> int:
     """One for a tiny file, and otherwise an even number, as the number of cores is."""
-    return max(2 * round(_batch_tokens(token_count) / (2 * _SHARD_TOKENS)), 1)
+    return max(2 * round(batch_tokens / (2 * _SHARD_TOKENS)), 1)
 
 
 class _Shard(NamedTuple):
@@ -146,6 +141,8 @@ class _NetworkTrainer:
         self._by_row = np.zeros_like(self._embeddings), np.zeros(rows, np.float32), np.zeros(rows, np.int64)
         self._targets = word_targets(self.tokens, self._keys[:, 0] - slots.bases[0], columns.lexicon)
         self._language_model = LanguageModel(_STATE_SIZE, int(self._targets.max()) + 1, random)
+        self._predicts_words = 2 * sum(each.source.checked for each in data.sentences) > len(data.sentences)
+        """The second loss steadies a small training set. Much model-labelled text does that better."""
         self._dropout, self._key_dropout = _dropouts(data.token_count, columns)
         self._links = np.pad(states.allowed, [(0, 0), (0, padded(len(states)) - len(states))]).astype(np.float32)
         self._unknown, self._spelling = np.append(slots.bases, 0).astype(np.int32), _is_spelling(self._encoder)
@@ -174,7 +171,14 @@ class _NetworkTrainer:
         second_loss = partial(
             self._language_model.backpropagate, self._targets[places], bounds, shard.language_gradient
         )
-        _, errors = backpropagate(self._layers, self._embeddings, batch, self._links, shard.gradient, second_loss)
+        _, errors = backpropagate(
+            self._layers,
+            self._embeddings,
+            batch,
+            self._links,
+            shard.gradient,
+            second_loss if self._predicts_words else None,
+        )
         by_characters = self._convolution.gradients(windows, errors @ self._layers.projection[-FILTERS:].T * kept)
         return _Gradients([shard.flat_gradient, shard.language_gradient, *by_characters], batch.keys, errors)
 
@@ -185,7 +189,8 @@ class _NetworkTrainer:
                 summed += added
         by_layers, by_language_model, *by_characters = shards[0].dense
         adam(self._weights, by_layers, *self._moments, step, pace * _RATE)
-        self._language_model.step(by_language_model, step, pace * _RATE)
+        if self._predicts_words:
+            self._language_model.step(by_language_model, step, pace * _RATE)
         self._convolution.step(by_characters, step, pace * _RATE)
         keys, errors = np.vstack([each.keys for each in shards]), np.vstack([each.by_embeddings for each in shards])
         sparse_rmsprop(self._embeddings, keys, errors, *self._by_row, step, pace * _EMBEDDING_RATE)

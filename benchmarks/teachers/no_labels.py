@@ -1,0 +1,59 @@
+"""Students of teachers that need no labels: a ready-made tagger on Spark, and a list of names."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import lexitag
+from benchmarks.corpora import WORK, lexicon_of, megabytes, split_files
+from benchmarks.tables import print_table
+from benchmarks.teachers.students import teacher_scores
+from lexitag.data.formats.labelled import read_labelled
+from lexitag.data.text.labels import OUTSIDE, Scheme, convert, spans_of, split_label
+from lexitag.evaluation.predicting import evaluate
+from lexitag.lexicon.storage import save_lexicon
+from lexitag.teacher.lists import ListTeacher
+
+READY_MADE = "dslim/bert-base-NER"
+LISTED_SENTENCES = 1500
+
+
+def ready_made(data: Path) -> None:
+    """`lexitag run` on en/raw with no labels, scored on the three types that the teacher shares with en/ner."""
+    from lexitag.teacher.transformer import TransformerTeacher
+
+    project = WORK / "teachers/english.toml"
+    project.parent.mkdir(parents=True, exist_ok=True)
+    project.write_text(
+        f'workspace = "english"\ncorpus.paths = [{json.dumps(str(data / "en/raw"))}]\n'
+        f'[teacher]\nmodel = "{READY_MADE}"\nlabel_map = {{ MISC = "O" }}\n'
+    )
+    result, test = lexitag.run(project), read_labelled(data / "en/ner/worldwide-test.conll.gz", quiet=True)
+    for each in test.sentences:
+        each.labels = convert(
+            [x if split_label(x)[1] in ("PER", "LOC", "ORG") else OUTSIDE for x in each.labels], Scheme.IOB2
+        )
+    model, teacher = (
+        lexitag.load(result.model),
+        TransformerTeacher(project.parent / "english/teacher", {"MISC": "O"}, "auto"),
+    )
+    row = ["en/ner", teacher_scores(teacher, test)[0], 100 * evaluate(model, test).f1]
+    row += [100 * result.scores["dev"]["agreement"], megabytes(model)]
+    print_table(READY_MADE, ["Data", "Teacher, test F1", "Student, test", "Agreement", "MB"], [row])
+
+
+def from_a_list(data: Path) -> None:
+    """The names of the training file's first sentences stand in for a list that somebody has."""
+    train, dev, test = (read_labelled(path, quiet=True) for path in split_files(data, "bio").values())
+    spans = ((each, span) for each in train.sentences[:LISTED_SENTENCES] for span in spans_of(each.labels))
+    names = {" ".join(each.tokens[start:end]): label for each, (start, end, label) in spans}
+    with tempfile.TemporaryDirectory() as scratch:
+        (file := Path(scratch, "names.txt")).write_text("".join(f"{k}\t{v}\n" for k, v in names.items()), "utf-8")
+        save_lexicon(lexicon_of(data, "bio"), lexicon := Path(scratch, "lexicon"))
+        model = lexitag.train(names=file, raw=data / "bio/raw", lexicon=lexicon)
+        rows = [["the list alone", *(teacher_scores(ListTeacher(file, {}), each)[0] for each in (dev, test))]]
+    rows.append(["train --names --lexicon", *(100 * evaluate(model, each).f1 for each in (dev, test))])
+    print_table(f"{len(names)} disease names", ["Tagger", "Dev F1", "Test F1"], rows)
+
+
+PARTS = {"ready-made": ready_made, "list": from_a_list}

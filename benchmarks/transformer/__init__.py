@@ -1,1 +1,0 @@
-"""XLM-R base as a peer and as a teacher."""

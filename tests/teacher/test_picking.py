@@ -1,0 +1,31 @@
+from lexitag.data.splits import Splits
+from lexitag.data.text.tokeniser import Tokeniser
+from lexitag.teacher.picking import candidate_sentences, document_hash, most_instructive_first, sampled_documents
+from lexitag.training.inputs import Inputs
+from lexitag.training.settings import Training
+from tests import samples
+
+TEXTS = [f"line {number} " + "word " * (number % 7) for number in range(500)]
+
+
+def test_the_sample_is_the_lowest_hashes_in_whatever_order_the_text_comes():
+    ranked, found = sorted(TEXTS, key=document_hash), sampled_documents(TEXTS * 2, 300)
+    assert list(found.values()) == ranked[: len(found)] == list(sampled_documents(TEXTS[::-1], 300).values())
+    assert len(" ".join(ranked[: len(found) - 1]).split()) < 300 <= len(" ".join(found.values()).split())
+    assert ranked[-1] in sampled_documents(TEXTS, 300, {document_hash(ranked[-1])}).values()
+
+
+def test_sentences_keep_their_spelling_and_their_place_and_excluded_ones_are_left_out():
+    found = candidate_sentences({7: "The ﬁrst “one”. Held out. The ﬁrst “one”. The last."}, Tokeniser(), {"Heldout."})
+    assert [(each.document, each.lines[0], each.text) for each in found] == [
+        (7, 0, "The ﬁrst “one”."),
+        (7, 3, "The last."),
+    ]
+    assert found[0].tokens[:3] == ["The", "ﬁrst", "“"]
+
+
+def test_sentences_with_unknown_names_come_first():
+    known, new = samples.sentences(100, 1, slice(10)), samples.sentences(100, 2, slice(10, 60))
+    inputs = Inputs(Training(), Splits(samples.dataset(300, words=slice(10))))
+    first = list(most_instructive_first(known + new, inputs))[:40]
+    assert sum(each in new for each in first) > 35

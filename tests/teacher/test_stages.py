@@ -1,0 +1,83 @@
+"""The stages `teacher` and `teach`, on Spark."""
+
+from dataclasses import replace
+from importlib import import_module
+
+import pytest
+
+import lexitag
+from lexitag.pipeline.project import read_project
+from lexitag.pipeline.running import run
+from lexitag.pipeline.stages.stage import Job
+from lexitag.pipeline.workspace.workspace import Workspace
+from tests import samples
+from tests.teacher.tiny import KINDS
+
+RULE = """
+from pathlib import Path
+
+def find(texts):
+    with Path(__file__).with_name("calls").open("a") as file:
+        file.writelines(text + "\\n" for text in texts)
+    return [[(word, KINDS[word]) for word in text.split() if word in KINDS] for text in texts]
+"""
+
+
+def project(folder, teacher):
+    """Without the lexicon's stages, which other tests run."""
+    samples.write_raw(folder / "raw/0.txt", samples.dataset(1200, 30))
+    (folder / "raw/1.txt").write_text("The ﬁrst was late. We sold it. They ﬂew.\n")
+    samples.write(folder / "test.conll", samples.dataset(60, 30))
+    (folder / "project.toml").write_text(
+        f'workspace = "work"\ncorpus.paths = ["raw"]\nlabelled.test = "test.conll"\nnetwork.enabled = false\n'
+        f"[teacher]\n{teacher}\n"
+    )
+    return folder / "project.toml"
+
+
+@pytest.fixture(autouse=True)
+def no_lexicon(monkeypatch):
+    monkeypatch.setattr("lexitag.pipeline.project.Project.has_lexicon", False)
+    for name in ("vocabulary", "thesaurus", "classes", "clusters"):
+        stage = import_module(f"lexitag.pipeline.stages.{name}")
+        monkeypatch.setattr(stage, "STAGE", replace(stage.STAGE, applies=lambda project: False))
+
+
+def test_a_project_without_labels_goes_from_raw_text_to_a_model_and_a_report(cli, spark, ready_made, tmp_path):
+    code, out, err = cli("run", project(tmp_path, f'model = "{ready_made}"\ntokens = 5000'))
+    assert (code, "dev agreement" in out, "test F1" in out, "1. Check 100 sentences" in err) == (0, True, True, True)
+    assert lexitag.evaluate(tmp_path / "work/model", tmp_path / "test.conll").f1 > 0.9
+    page = (tmp_path / "work/report.html").read_text()
+    assert all(
+        each in page for each in ("Teacher and student", "Dev agreement", "Hours for a billion", ready_made.name)
+    )
+    assert "will run" not in cli("status", tmp_path / "project.toml").out
+
+
+def test_a_killed_run_and_a_larger_budget_label_only_what_is_new_and_deleted_text_goes(spark, tmp_path, monkeypatch):
+    (tmp_path / "spark_rule.py").write_text(f"KINDS = {KINDS}\n{RULE}")
+    file, workspace, write = (
+        project(tmp_path, 'function = "spark_rule:find"'),
+        Workspace(tmp_path / "work"),
+        Workspace.write_table,
+    )
+
+    def teach(tokens):
+        run(Job(read_project(file, [f"teacher.tokens={tokens}"]), file), "teach")
+        return workspace.read_table("taught").orderBy("document", "position").collect()
+
+    def killed_after_a_batch(self, name, rows, append=False, **others):
+        write(self, name, rows, append, **others)
+        if append:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Workspace, "write_table", killed_after_a_batch)
+        teach(5000)
+    assert 0 < workspace.read_table("taught").count() < 400
+    rows, calls = teach(50_000), (tmp_path / "calls").read_text().splitlines()
+    assert sorted(calls) == sorted({row.text for row in rows}) and len(rows) > 1000
+    assert {" ".join(each.tokens) for each in samples.sentences(60, 30)}.isdisjoint(calls)
+    assert [row.tokens[1] for row in rows if row.text[0].isupper()] == ["ﬁrst", "sold", "ﬂew"]
+    (tmp_path / "raw/1.txt").unlink()
+    assert len(teach(50_000)) == len(rows) - 3 == len((tmp_path / "calls").read_text().splitlines()) - 3
