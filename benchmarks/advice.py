@@ -1,4 +1,4 @@
-"""Whether the advice holds: the forecast for twice the labels, and a first model from a list of names."""
+"""Whether the forecast for twice the labels holds."""
 
 from pathlib import Path
 
@@ -40,4 +40,5 @@ def forecasts(data: Path) -> None:
     print_table("Dev F1 with twice the labels, without the network", header, map(row, SETS))
 
 
-run_parts(__doc__, {"forecast": forecasts})
+if __name__ == "__main__":
+    run_parts(__doc__, {"forecast": forecasts})
