@@ -21,10 +21,10 @@ ROOT = Path(__file__).parents[1]
 def dependencies(project: dict) -> tuple[list[str], dict[str, list[str]]]:
     """Those of the light install, and those of each extra, with the bounds of the whole one."""
     left = {Requirement(line).name: line for line in project["dependencies"]}
-    extras, earlier = {}, []
+    extras, earlier, optional = {}, [], project["optional-dependencies"]
     for name, libraries in EXTRAS.items():
         extras[name] = earlier = earlier + [left.pop(library) for library in libraries]
-    return list(left.values()), extras | {"spacy": project["optional-dependencies"]["spacy"]}
+    return list(left.values()), extras | {"spacy": optional["spacy"], "teacher": extras["train"] + optional["teacher"]}
 
 
 def description() -> str:

@@ -24,7 +24,7 @@ def load(
     """Open a model folder by its path or URI, and lay corrections over those that it holds.
 
     Entities below `min_confidence` are left out. `always` maps phrases to the label that they always get, or to a
-    label and an id, and the phrases of `never` are never entities; both match in any letter case. `alternatives`
+    label and an id, and the phrases of `never` are never entities; both match whole words. `alternatives`
     adds the likely spans that the best path leaves out.
 
     Arrow reads `s3://` and `gs://`. Other URIs, such as `hdfs://` and `s3a://`, need Spark's JVM.

@@ -1,9 +1,14 @@
 """The stages `teacher` and `teach`, on Spark."""
 
+import json
 from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 
+import nbformat
+import pyarrow.parquet as pq
 import pytest
+from nbclient import NotebookClient
 
 import lexitag
 from lexitag.pipeline.project import read_project
@@ -11,6 +16,7 @@ from lexitag.pipeline.running import run
 from lexitag.pipeline.stages.stage import Job
 from lexitag.pipeline.workspace.workspace import Workspace
 from tests import samples
+from tests.conftest import CHEAP_SPARK
 from tests.teacher.tiny import KINDS
 
 RULE = """
@@ -81,3 +87,20 @@ def test_a_killed_run_and_a_larger_budget_label_only_what_is_new_and_deleted_tex
     assert [row.tokens[1] for row in rows if row.text[0].isupper()] == ["ﬁrst", "sold", "ﬂew"]
     (tmp_path / "raw/1.txt").unlink()
     assert len(teach(50_000)) == len(rows) - 3 == len((tmp_path / "calls").read_text().splitlines()) - 3
+
+
+@pytest.mark.spark
+def test_the_notebook_goes_from_raw_text_to_a_tagged_table(ready_made, raw, tmp_path, monkeypatch):
+    settings = {
+        "teacher.tokens": 5000,
+        "network.enabled": False,
+        "clusters.sizes": [8],
+        "clusters.dimensions": 10,
+        "spark": CHEAP_SPARK,
+    }
+    values = {"RAW": raw, "WORK": tmp_path / "work", "TEACHER": ready_made, "SETTINGS": json.dumps(settings)}
+    for name, value in values.items():
+        monkeypatch.setenv(f"LEXITAG_{name}", str(value))
+    NotebookClient(nbformat.read(Path(__file__).parents[2] / "notebooks/teacher.ipynb", 4)).execute()
+    found = [entity for row in pq.read_table(tmp_path / "work-entities")["entities"].to_pylist() for entity in row]
+    assert sum(KINDS.get(each["text"].split()[0]) == each["label"] for each in found) > 0.95 * len(found) > 1500

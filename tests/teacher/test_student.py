@@ -75,6 +75,11 @@ def test_a_function_teaches_what_few_labels_cannot_and_is_never_shown_them(raw, 
     assert len(taught) > 500 and taught.isdisjoint(tuple(each.tokens) for each in dev)
 
 
+def test_a_handful_of_labels_that_can_judge_nothing_do_not_cost_the_teacher(raw):
+    model = lexitag.train([samples.sentences(3, 30)], teacher=tiny.by_rule, raw=raw, settings=QUICK)
+    assert model.teacher and lexitag.evaluate(model, TEST).f1 > 0.9
+
+
 def test_a_second_run_labels_only_what_is_new_even_after_a_kill(raw, tmp_path):
     def taught(tokens):
         tiny.CALLS.clear()

@@ -129,20 +129,20 @@ class Splits:
         whole, data = with_inferred_types(self.whole or self.train, data)
         types = {each.source.name: each.source.types for each in whole.sentences if each.source.types}
         train, dev = with_types(self.train, types), with_types(self.dev, types)
-        if not train.sentences:
-            return replace(self, train=data, model_labelled=no_labels())
         # A type that only models labelled cannot be judged by a dev or test file that has none of it.
-        added, own = types_in(data.sentences).keys(), types_in(whole.sentences).keys()
-        dev, test = (
-            _judging_only(each, own, added) if data.scheme is not Scheme.PLAIN else each for each in (dev, self.test)
-        )
+        test, added, checked = self.test, types_in(data.sentences).keys(), types_in(whole.sentences).keys()
+        if data.scheme is not Scheme.PLAIN:
+            dev, test = _judging_only(dev, checked, added), _judging_only(test, checked, added)
+        if not train.sentences:
+            return replace(self, train=data, dev=dev, test=test, model_labelled=no_labels())
         return replace(self, train=train, dev=dev, test=test, model_labelled=data, whole=self.whole and whole)
 
 
 def _judging_only(data: Dataset, checked_types: Set[str], added_types: Set[str]) -> Dataset:
+    """The same data, marked as not labelling the added types that neither it nor the checked labels have."""
     types = frozenset({*checked_types, *types_in(data.sentences)})
     is_stated = any(each.source.types is not None for each in data.sentences)
-    return data if is_stated or added_types <= types else with_source(data, types=types)
+    return data if is_stated or not types or added_types <= types else with_source(data, types=types)
 
 
 def read_splits(settings: LabelledSettings, splitting: TokeniserSettings | None = None) -> Splits:

@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from lexitag.teacher.settings import RECOMMENDED_ENCODER
 
 log = logging.getLogger(__name__)
 
-_FILES = ["README.md", "*.json", "*.txt", "*.model", "*.safetensors"]
+_FILES = ("README.md", "*.json", "*.txt", "*.model", "*.safetensors")
 """Never a pickle, and never code."""
 
 
@@ -39,7 +40,7 @@ def find_checkpoint(name: str) -> Checkpoint:
 def is_ready_made(name: str) -> bool:
     """Whether the model has a token-classification head. Of a Hub model, only the configuration is downloaded."""
     local = Path(name).expanduser()
-    folder = local if local.is_dir() else _download(name, ["config.json"])
+    folder = local if local.is_dir() else _download(name, ("config.json",))
     try:
         architectures = json.loads((folder / "config.json").read_bytes()).get("architectures") or []
     except (OSError, ValueError, AttributeError) as error:
@@ -47,10 +48,11 @@ def is_ready_made(name: str) -> bool:
     return any(each.endswith("ForTokenClassification") for each in architectures)
 
 
-def _download(name: str, files: list[str]) -> Path:
+@cache
+def _download(name: str, files: tuple[str, ...]) -> Path:
     if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@\S+)?", name) or Path(name).exists():
         raise LexitagError(f"a teacher is a model's folder, or a Hub name such as {RECOMMENDED_ENCODER}.", name)
     if len(files) > 1:
         log.info("fetching %s, unless it is in the Hugging Face cache", name)
     model, _, revision = name.partition("@")
-    return fetch_from_hub(model, revision or None, files)
+    return fetch_from_hub(model, revision or None, list(files))

@@ -106,9 +106,11 @@ def teacher_identity(settings: TeacherSettings, splits: Splits, seed: int, folde
 
 
 def _code_digest(function: Any) -> str | None:
-    """The hash of the file that defines the function, where there is one."""
-    with suppress(TypeError, OSError):
-        return file_digest(Path(inspect.getfile(function if inspect.isroutine(function) else type(function))))
+    """The hash of the function's module or, as in a notebook, of its own source. None if neither can be read."""
+    named = function if inspect.isroutine(function) else type(function)
+    for code in (inspect.getmodule(named), named):
+        with suppress(TypeError, OSError):
+            return hashlib.sha256(inspect.getsource(code or named).encode()).hexdigest()
     return None
 
 

@@ -96,9 +96,9 @@ def train_student(inputs: Inputs, settings: TeacherSettings, taught: Taught) -> 
     text = next(batches(taught.sentences, _TIMED_TOKENS))
     student, alone = _standing("student", trained.judged, dev, text), None
     disagreements = _disagreements(trained.judged, text)
-    if inputs.splits.train.sentences and inputs.splits.dev.sentences and trained.splits.measure == "F1":
+    if inputs.splits.train.sentences and dev.sentences and trained.splits.measure == "F1":
         rival = train_model(replace(inputs, splits=replace(inputs.splits, whole=None)))
-        alone = _standing("without a teacher", rival.model, dev, text)
+        alone = _standing("without a teacher", rival.judged, dev, text)
         if (alone.f1 or 0) >= (student.f1 or 0):
             log.warning("the student is no better on dev than the model without a teacher, so it is not used")
             trained = train_model(inputs) if inputs.splits.whole else rival

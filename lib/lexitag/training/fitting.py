@@ -31,11 +31,8 @@ def train_from_templates(inputs: Inputs) -> Model:
         log.warning("there are %d labels, and training time grows with the square of their number", state_count)
     earlier = inputs.fitted and inputs.fitted.crf_tagger
     network, context = earlier.weights if earlier else _given_weights(settings, state_count)
-    if not dev.sentences:
-        network, context = (
-            USUAL_NETWORK_WEIGHT * bool(pool.columns.dense_width) if network is None else network,
-            context or 0.0,
-        )
+    if not dev.sentences and network is None:  # a network pays if it has word vectors, or much text to learn from
+        network = USUAL_NETWORK_WEIGHT * bool(pool.columns.dense_width or inputs.splits.model_labelled.sentences)
     with threadpool_limits(1):
         tagger = train_tagger(settings.model.kind, data, pool, settings.crf, settings.seed)
         if network != 0:

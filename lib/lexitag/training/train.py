@@ -90,14 +90,15 @@ def with_dev(splits: Splits, settings: Training) -> Splits:
         return replace(splits, whole=None)
     if _can_fit(splits) or (splits.dev.sentences and not settings.kind.fit):
         return splits
-    if splits.dev.sentences and not splits.whole:
+    if splits.whole:  # the caller held these out, and will score the model from before the refit on them
+        return splits if settings.output.targets else replace(splits, dev=no_labels())
+    if splits.dev.sentences:
         advice = "so it is not used to fit weights or confidences. Label more of it"
         log.warning("the dev set has under %d labelled spans of known types, %s", _FEWEST_HELD_OUT, advice)
-    alone = replace(splits, train=splits.whole or splits.train, dev=no_labels(), whole=None)
-    is_asked_for = settings.output.targets or settings.search.has_budget
+    alone, is_asked_for = replace(splits, dev=no_labels()), settings.output.targets or settings.search.has_budget
     if len(alone.train.sentences) < 2 or (len(States.of(alone.train)) > MANY_STATES and not is_asked_for):
         return alone
-    held_out = splits if splits.whole else alone.holding_out(DEV_SHARE)
+    held_out = alone.holding_out(DEV_SHARE)
     return held_out if _can_fit(held_out) or settings.output.targets else alone
 
 

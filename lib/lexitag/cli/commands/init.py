@@ -17,10 +17,12 @@ paths = {raw}  # raw text: files, folders or globs; the more the better
 # sample = 0.1  # a share of it, for a quick trial
 
 [labelled]
-train = {train}
+{train}
 {dev}  # the search selects on this; without it, part of train is held out
 {test}  # for the report's headline score only
 # rounds = "rounds"  # a folder for each round's export from the annotation tool
+
+{teacher}  # a slow model that labels some raw text, for ours to learn from
 
 [vectors]
 # pretrained = "{recommended}"  # a download of 1 GB, and often worth a point or more
@@ -38,8 +40,11 @@ train = {train}
 
 
 def command(
-    train: Annotated[Path, Option(help="The labelled training file.")],
     project: Annotated[Path, Argument(help="The file to write.")] = Path("project.toml"),
+    train: Annotated[Path | None, Option(help="The labelled training file.")] = None,
+    teacher: Annotated[
+        str | None, Option(metavar="NAME", help="A Hugging Face name or folder, as the teacher.")
+    ] = None,
     raw: Annotated[list[Path] | None, Option(help="A file or folder of raw text. Repeatable.")] = None,
     dev: Annotated[Path | None, Option(help="A labelled file to select on.")] = None,
     test: Annotated[Path | None, Option(help="A labelled file for the final score.")] = None,
@@ -52,13 +57,17 @@ def command(
             raise LexitagError("there is no such file or folder.", path)
         return json.dumps(os.path.relpath(path.resolve(), project.resolve().parent), ensure_ascii=False)
 
+    if not train and not (teacher and raw):
+        raise LexitagError("give labels with --train, or a ready-made --teacher and --raw text for it to label.")
+    model = written(Path(teacher)) if teacher and Path(teacher).exists() else json.dumps(teacher or RECOMMENDED)
     if project.exists():
         raise LexitagError("this file exists already. Name another, or delete it.", project)
     text = _PROJECT.format(
         name=project.name,
         workspace=json.dumps(f"work/{project.stem}", ensure_ascii=False),
         raw=f"[{', '.join(map(written, raw or []))}]",
-        train=written(train),
+        train=f"train = {written(train)}" if train else '# train = "train.conll"',
+        teacher=f"[teacher]\n{'' if teacher else '# '}model = {model}",
         dev=f"dev = {written(dev)}" if dev else '# dev = "dev.conll"',
         test=f"test = {written(test)}" if test else '# test = "test.conll"',
         recommended=RECOMMENDED,
