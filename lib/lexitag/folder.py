@@ -38,7 +38,7 @@ def check_replaceable(folder: Path, inputs: Iterable[Path] = ()) -> None:
     if not folder.is_dir():
         raise LexitagError("this exists and holds something other than a model. Name a new or empty folder.", folder)
     own = _own_files(folder)
-    if others := sorted(each.name for each in _visible(folder) if each.name not in own or each.is_dir()):
+    if others := sorted(each.name for each in _list_visible(folder) if each.name not in own or each.is_dir()):
         message = f"this exists and holds something other than a model: {others[0]}. Name a new or empty folder."
         raise LexitagError(message, folder)
 
@@ -65,14 +65,14 @@ def write_folder(folder: Path, stored: StateDict) -> None:
             fresh.rename(real)
 
 
-def _visible(folder: Path) -> list[Path]:
-    """The manifest first."""
+def _list_visible(folder: Path) -> list[Path]:
+    """Return the folder's entries that are not hidden, with the manifest first."""
     entries = (entry for entry in folder.iterdir() if not entry.name.startswith("."))
     return sorted(entries, key=lambda entry: entry.name != MANIFEST)
 
 
 def _own_files(folder: Path) -> set[str]:
-    """Those that the folder's manifest lists, if `write_folder` wrote it."""
+    """Return the names of the manifest and the files that it lists, or nothing if `write_folder` did not write it."""
     try:
         values = json.loads((folder / MANIFEST).read_bytes())
         is_ours = type(values["format_version"]) is int and re.fullmatch("[0-9a-f]{12}", values["version"])
@@ -84,7 +84,7 @@ def _own_files(folder: Path) -> set[str]:
 
 def _swap_files(folder: Path, fresh: Path, aside: Path) -> None:
     """Move the folder's files aside and the fresh ones in. A failure or Ctrl-C moves them all back."""
-    old, new = _visible(folder), _visible(fresh)
+    old, new = _list_visible(folder), _list_visible(fresh)
     for file in new if old else ():
         copy_permissions(folder / file.name if folder / file.name in old else old[0], file)
     moves = [(file, aside / file.name) for file in reversed(old)] + [(file, folder / file.name) for file in new]
@@ -127,12 +127,12 @@ def read_folder(folder: Path) -> StateDict:
 
 
 def version_of(stored: StateDict) -> str:
-    """The hash that its folder would record."""
+    """Return the version hash that `write_folder` would record for this model."""
     return str(_manifest(stored, lambda name, content: None)["version"])
 
 
 def megabytes_of(stored: StateDict) -> float:
-    """The size that its folder's files would have together."""
+    """Return the total size, in megabytes, of the files that `write_folder` would write."""
     sizes: list[int] = []
     manifest = _manifest(stored, lambda name, content: sizes.append(len(content)))
     return (sum(sizes) + len(_text_of(manifest).encode())) / 1e6
@@ -143,7 +143,7 @@ def _text_of(manifest: dict[str, Any]) -> str:
 
 
 def _manifest(stored: StateDict, write: Callable[[str, bytes], object]) -> dict[str, Any]:
-    """The manifest, after `write` has been given the name and content of each array's file."""
+    """Call `write` with the name and content of each array's file, and return the manifest."""
     checksums = {}
     for name, array in sorted(stored.arrays.items()):
         np.save(file := io.BytesIO(), np.ascontiguousarray(array), allow_pickle=False)

@@ -79,18 +79,18 @@ def overridden(values: Mapping[str, Any], assignments: Iterable[str]) -> dict[st
 
 
 def merged(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`values` with `changes` laid over them, section by section. The keys of `changes` may be dotted."""
+    """Return `values` updated with `changes`, section by section. The keys of `changes` may be dotted."""
     if not isinstance(changes, Mapping):
         raise LexitagError('the settings are a dictionary, as in {"crf.epochs": 5}.')
     result = dict(values)
     for key, value in changes.items():
         for name in reversed(str(key).split(".")):
             value = {name: value}
-        result = _laid_over(result, value)
+        result = _merge_values(result, value)
     return result
 
 
-def _laid_over(old: Any, new: Any) -> Any:
+def _merge_values(old: Any, new: Any) -> Any:
     if isinstance(old, Mapping) and isinstance(new, Mapping):
-        return {**old, **{key: _laid_over(old.get(key), value) for key, value in new.items()}}
+        return {**old, **{key: _merge_values(old.get(key), value) for key, value in new.items()}}
     return new

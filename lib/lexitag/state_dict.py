@@ -22,7 +22,7 @@ class StateDict:
     def array(
         self, name: str, dtype: DTypeLike, shape: tuple[int | None, ...], within: tuple[int, int] | None = None
     ) -> NDArray[Any]:
-        """An array of that type and shape (None is any length), with values in the half-open range `within`."""
+        """Return an array after checking its type, its shape (None is any length) and the half-open range `within`."""
         array = self.arrays[name]
         fits = array.ndim == len(shape) and all(
             want in (None, got) for want, got in zip(shape, array.shape, strict=True)
@@ -34,7 +34,7 @@ class StateDict:
         return array
 
     def names(self, name: str) -> list[str]:
-        """A value that is a list of at least one string."""
+        """Return a value after checking that it is a non-empty list of non-empty strings."""
         names = self.values[name]
         if not isinstance(names, list) or not names or not all(isinstance(each, str) and each for each in names):
             raise ValueError(f"{name} is not a list of names")

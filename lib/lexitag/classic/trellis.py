@@ -25,11 +25,11 @@ class Posteriors(NamedTuple):
 
 class Trellis(NamedTuple):
     bounds: Places
-    """Sequence s has the tokens from `bounds[s]` up to `bounds[s + 1]`, and those steps shifted by s, and one more."""
+    """Sequence s has tokens `bounds[s]` up to `bounds[s + 1]`. Token t is step t + s, and an end step follows."""
     shapes: Places
     """[step, 3]"""
     edge_starts: Places
-    """Steps may share their edges."""
+    """Where each step's edges start in `edges`. Steps may share their edges."""
     edges: Doubles
     node_starts: Places
     nodes: Doubles
@@ -38,7 +38,7 @@ class Trellis(NamedTuple):
     def first_order(
         cls, first: Doubles, links: Doubles, last: Doubles, nodes: Doubles, bounds: Places, squares: Places | int = 0
     ) -> Self:
-        """`links[squares[t]]` leads into token t, whose states have the weights `nodes[t]`."""
+        """Build a first-order trellis. `links[squares[t]]` leads into token t, whose states have weights `nodes[t]`."""
         size, ends = len(first), end_steps(bounds)
         is_token = np.ones(ends[-1] + 1, bool)
         is_token[ends] = False
@@ -53,15 +53,15 @@ class Trellis(NamedTuple):
         return cls(bounds, shapes, edge_starts, edges, node_starts, np.concatenate([nodes.ravel(), np.ones(len(ends))]))
 
     def by_token(self, nodes: Doubles) -> Doubles:
-        """Of a first-order trellis: [token, state]."""
+        """Return the node values of a first-order trellis as [token, state]."""
         return nodes[: 1 - len(self.bounds)].reshape(self.bounds[-1], -1)
 
     def posteriors(self) -> Posteriors:
-        """A sequence that the weights rule out counts for nothing."""
+        """Run forward-backward. A sequence whose probability is zero adds nothing to the results."""
         return Posteriors(*_forward_backward(*self))
 
     def best_states(self) -> tuple[Places, Doubles]:
-        """Each token's c on the best path, and the probability of that c there."""
+        """Return each token's state (its c) on the Viterbi path, and that state's posterior probability."""
         return _viterbi(*self, self.posteriors().nodes)
 
 

@@ -66,7 +66,7 @@ def _is_document(item: Any) -> bool:
 
 
 def _sentence(item: Any, where: str, earlier: list[Sentence]) -> Sentence:
-    """A checked copy. Without a file, its number among the sentences, from 1, stands for its line."""
+    """Return a checked copy of a sentence or pair. Without line numbers, its position from 1 stands in for them."""
     if not isinstance(item, Sentence):
         pair = list(item) if is_list(item) else []
         if len(pair) != 2:

@@ -1,4 +1,4 @@
-"""Where a model's mistakes lie, and what its confidences are worth."""
+"""Breaks scores down by seen and unseen entities, by confused types and by confidence."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ def paired_spans(data: Dataset, predicted: Predicted) -> Iterator[tuple[Sentence
 
 
 def seen_and_unseen(train: Dataset, data: Dataset, predicted: Predicted) -> dict[str, Scores]:
-    """An entity is seen if the training file labels the same words as one."""
+    """Score seen and unseen entities apart. One is seen if the training file labels the same words as an entity."""
 
     def words(sentence: Sentence, span: Span) -> tuple[str, ...]:
         return tuple(map(normalise, sentence.tokens[span.start : span.end]))
@@ -58,9 +58,9 @@ def _counterpart(span: Span, others: list[Span]) -> str:
 
 class Confidence(NamedTuple):
     curve: list[tuple[float, Counts]]
-    """The counts at each least confidence."""
+    """Each confidence threshold, with the counts of the entities that reach it."""
     bins: list[tuple[float, float, int]]
-    """Mean confidence, share that is right and size, for each tenth of the range that holds an entity."""
+    """(Mean confidence, precision, number of entities) for each bin of width 0.1 that is not empty."""
 
     @property
     def calibration_error(self) -> float:

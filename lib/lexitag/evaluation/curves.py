@@ -29,11 +29,11 @@ class Gain(NamedTuple):
     family: str
     scores: Scores
     difference: Difference
-    """Over spelling alone."""
+    """The gain in F1 over a model with spelling features alone."""
 
 
 class LearningCurves:
-    """Trains on parts of a training set, with all of a pool's templates that some families of columns allow."""
+    """Trains on samples of a training set, with and without each family of lexicon features, and scores on dev."""
 
     def __init__(self, train: Dataset, dev: Dataset, pool: Pool, kind: str, settings: CrfSettings, seed: int) -> None:
         self._kind = kind

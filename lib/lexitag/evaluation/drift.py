@@ -1,4 +1,4 @@
-"""How new text differs from a model's training data: unknown words, entities for its length, and confidence."""
+"""Measures how new text differs from a model's training data: in unknown words, entity rate and confidence."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

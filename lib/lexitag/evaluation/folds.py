@@ -19,7 +19,7 @@ def folds_of(data: Dataset, fold_count: int) -> NDArray[np.int64]:
 
 
 def sample_of(data: Dataset, tokens: float, seed: int) -> NDArray[np.int64]:
-    """The positions of random sentences that just reach this many tokens. A larger sample holds a smaller one."""
+    """Return the positions of random sentences that just reach this many tokens. Samples of one seed are nested."""
     order = np.random.default_rng(seed).permutation(len(data.sentences))
     totals = np.cumsum([len(data.sentences[place]) for place in order])
     return np.sort(order[: np.searchsorted(totals, tokens) + 1])

@@ -1,4 +1,4 @@
-"""What twice the labels would add, from a short learning curve of quick linear models."""
+"""Forecasts the gain in F1 from doubling the labelled data, using a short learning curve of quick linear models."""
 
 import math
 from typing import NamedTuple
@@ -33,11 +33,12 @@ class QuickCurve(NamedTuple):
     """Dev scores from each of two quarters of the training set."""
     whole: Scores
     predicted: list[list[str]]
-    """The labels on dev that `whole` scores."""
+    """The labels that the model of the whole training set predicts on dev."""
 
 
 def quick_curve(train: Dataset, dev: Dataset, pool: Pool, seed: int = 0) -> QuickCurve:
-    """The quarters are stretches of the text. Random sentences would touch every document, and flatter a small set."""
+    """Train on two quarters of the data and on all of it. The quarters are contiguous stretches, since random
+    sentences would touch every document and flatter a small set."""
     encoder, states, examples = EncodedDataset.of(train, pool)
     table, slots, folds = encoder.encode(dev.sentences), encoder.layout.slots(), folds_of(train, 4)
     predicted = []
@@ -49,7 +50,7 @@ def quick_curve(train: Dataset, dev: Dataset, pool: Pool, seed: int = 0) -> Quic
 
 
 def forecast(curve: QuickCurve, f1: float) -> Forecast:
-    """For a model with this F1 on the same dev set. Its error, 1 - F1, is taken to fall as a power of the labels."""
+    """Forecast the gain for a model with this F1 on the same dev set. 1 - F1 is assumed to follow a power law."""
     before, now = 1 - float(np.mean([each.f1 for each in curve.quarters])), 1 - curve.whole.f1
     gain = (1 - f1) * (1 - math.sqrt(now / before)) if now < before else 0.0
     # The noise in a difference of two models on this dev set. It blurs both the slope and the next step.

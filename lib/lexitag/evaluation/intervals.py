@@ -1,4 +1,4 @@
-"""How far an F1 would move on other sentences of the same kind: the percentile bootstrap over sentences."""
+"""Confidence intervals and paired tests for F1, by the percentile bootstrap over sentences."""
 
 from typing import NamedTuple
 

@@ -29,8 +29,8 @@ class Mistake(NamedTuple):
 
 
 def mistakes(rows: Sequence[Compared]) -> list[Mistake]:
-    """The commonest first, and otherwise in the order of the data."""
-    found = [mistake for row in rows for mistake in _in_sentence(row)]
+    """Return all the mistakes, the commonest first and otherwise in the order of the data."""
+    found = [mistake for row in rows for mistake in _find_mistakes(row)]
     counts = Counter(map(_identity, found))
     ranks = {identity: rank for rank, (identity, _) in enumerate(counts.most_common())}
     return [each._replace(times=counts[_identity(each)]) for each in sorted(found, key=lambda m: ranks[_identity(m)])]
@@ -41,8 +41,8 @@ def _identity(mistake: Mistake) -> tuple[str | None, ...]:
     return mistake.gold_label, mistake.predicted_label, *words
 
 
-def _in_sentence(row: Compared) -> Iterator[Mistake]:
-    """One for each two spans that overlap and differ, and one for each span that overlaps none."""
+def _find_mistakes(row: Compared) -> Iterator[Mistake]:
+    """Yield a mistake for each pair of spans that overlap and differ, and for each span that overlaps none."""
     sentence, confidences = row.sentence, dict(row.found)
     gold, found = [each for each in row.gold if each not in confidences], confidences.keys() - set(row.gold)
     pairs: list[tuple[Span | None, Span | None]] = [

@@ -7,7 +7,7 @@ from lexitag.evaluation.scores import Counts
 
 
 def muc_counts(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]]) -> Counts:
-    """Counts of halves. Overlapping spans are paired one to one, those that earn most first."""
+    """Count MUC's credits, two for each entity. Overlapping spans are paired one to one, the best matches first."""
     correct = found = wanted = 0
     for truth, guess in zip(map(spans_of, gold), map(spans_of, predicted), strict=True):
         pairs = [

@@ -7,7 +7,7 @@ Points = NDArray[np.float64]
 
 
 def non_dominated(points: Points) -> list[int]:
-    """The rows that no other row beats, by rising first cost. Of equal rows, the earliest stands for all."""
+    """Return the rows that no other row dominates, by rising first cost. Of equal rows, only the earliest is kept."""
     order = np.lexsort(points.T[::-1])
     is_no_worse = (points[order, None] <= points[order]).all(axis=2)
     return order[~np.triu(is_no_worse, 1).any(axis=0)].tolist()
@@ -22,7 +22,7 @@ def hypervolume(points: Points) -> float:
     return float(sum(width * hypervolume(front[: count + 1, 1:]) for count, width in enumerate(widths)))
 
 
-def _scaled(points: Points) -> Points:
+def _scale_to_ranges(points: Points) -> Points:
     ranges = np.ptp(points, axis=0)
     return (points - points.min(axis=0)) / np.where(ranges > 0, ranges, 1)
 
@@ -33,7 +33,7 @@ def minimal_spacing(front: Points) -> float:
     It is the standard deviation of the steps of the shortest chain that always goes to the nearest unvisited point,
     with each cost scaled to its range and steps measured in city blocks.
     """
-    points = _scaled(np.unique(front, axis=0))
+    points = _scale_to_ranges(np.unique(front, axis=0))
     if len(points) < 3:
         return 0.0
     distances, chains = np.abs(points[:, None] - points).sum(axis=2), np.arange(len(points))
@@ -48,4 +48,4 @@ def minimal_spacing(front: Points) -> float:
 
 def knee(front: Points) -> int:
     """The row with the least sum of costs, each scaled to its range. Ties go to the earliest."""
-    return int(_scaled(front).sum(axis=1).round(12).argmin())
+    return int(_scale_to_ranges(front).sum(axis=1).round(12).argmin())

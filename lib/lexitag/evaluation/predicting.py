@@ -54,16 +54,14 @@ def compared(model: Model, data: Dataset) -> list[Compared]:
     if model.column_count:
         check_columns(data, model.column_count, "the model's training file")
     if _is_text(model, data):
-        spans = [_on_tokens(placed, found) for placed, found in _tagged_as_text(model, data)]
+        spans = [_move_to_tokens(placed, found) for placed, found in _tag_as_text(model, data)]
     else:
         spans = model.spans(data.sentences)
     rows = []
     for sentence, found in zip(data.sentences, spans, strict=True):
         gold = model.entities_of(sentence.labels)
         if sentence.is_partial:
-            found = [
-                (each, score) for span, score in found for each in _judged_span(sentence, span, gold, model.scheme)
-            ]
+            found = [(each, score) for span, score in found for each in _judge_span(sentence, span, gold, model.scheme)]
         rows.append(Compared(sentence, gold, found))
     return rows
 
@@ -74,8 +72,8 @@ def _is_text(model: Model, data: Dataset) -> bool:
     return finds_spans and any(isinstance(sentence, TextSentence) for sentence in data.sentences)
 
 
-def _judged_span(sentence: Sentence, span: Span, gold: Sequence[Span], scheme: Scheme) -> list[Span]:
-    """What a predicted entity counts as: itself if it is wrong, and else the gold entity that it covers, if any."""
+def _judge_span(sentence: Sentence, span: Span, gold: Sequence[Span], scheme: Scheme) -> list[Span]:
+    """Return what a prediction counts as under partial labels: itself if wrong, or else the gold entities it covers."""
     labels = labels_of([span], len(sentence), Scheme.PLAIN if scheme is Scheme.PLAIN else Scheme.IOB2)
     if not all(sentence.allows(place, labels[place]) for place in range(span.start, span.end)):
         return [span]
@@ -92,7 +90,7 @@ def predictions(model: Model, data: Dataset) -> list[list[str]]:
     if model.column_count:
         check_columns(data, model.column_count, "the model's training file")
     if _is_text(model, data):
-        predicted = [_labels_on_tokens(placed, found) for placed, found in _tagged_as_text(model, data)]
+        predicted = [_labels_on_tokens(placed, found) for placed, found in _tag_as_text(model, data)]
     elif model.corrections:
         scheme = Scheme.PLAIN if model.scheme is Scheme.PLAIN else Scheme.IOB2
         predicted = [convert(labels, scheme) for labels in model.written_labels(data.sentences)]
@@ -137,22 +135,22 @@ def evaluate_from_text(model: Model, data: Dataset) -> Scores:
     return score_spans(
         (
             list(map(placed.in_text, placed.gold)),
-            [each for span, _ in found for each in _judged_in_text(span, placed, model.scheme)],
+            [each for span, _ in found for each in _judge_in_text(span, placed, model.scheme)],
         )
-        for placed, found in _tagged_as_text(model, data)
+        for placed, found in _tag_as_text(model, data)
     )
 
 
-def _judged_in_text(span: Span, placed: _Placed, scheme: Scheme) -> list[Span]:
-    """Apply `_judged_span` to an entity that was found in text."""
+def _judge_in_text(span: Span, placed: _Placed, scheme: Scheme) -> list[Span]:
+    """Apply `_judge_span` to an entity that was found in text."""
     if not placed.sentence.is_partial:
         return [span]
     tokens = placed.in_tokens(span)
-    counted = _judged_span(placed.sentence, tokens, placed.gold, scheme)
+    counted = _judge_span(placed.sentence, tokens, placed.gold, scheme)
     return [span] if counted == [tokens] else list(map(placed.in_text, counted))
 
 
-def _on_tokens(placed: _Placed, found: Sequence[ScoredSpan]) -> list[ScoredSpan]:
+def _move_to_tokens(placed: _Placed, found: Sequence[ScoredSpan]) -> list[ScoredSpan]:
     """Move entities from the text to the tokens that they touch, except any that would thereby become right."""
     moved = ((placed.in_tokens(span), span, confidence) for span, confidence in found)
     return [
@@ -165,15 +163,15 @@ def _on_tokens(placed: _Placed, found: Sequence[ScoredSpan]) -> list[ScoredSpan]
 def _labels_on_tokens(placed: _Placed, found: Sequence[ScoredSpan]) -> list[str]:
     """The IOB2 labels of entities that were found in text. Of two that share a token, the first is kept."""
     spans: list[Span] = []
-    for span, _ in _on_tokens(placed, found):
+    for span, _ in _move_to_tokens(placed, found):
         if not spans or spans[-1].end <= span.start:
             spans.append(span)
     return labels_of(spans, len(placed.sentence))
 
 
-def _tagged_as_text(model: Model, data: Dataset) -> Iterator[tuple[_Placed, list[ScoredSpan]]]:
+def _tag_as_text(model: Model, data: Dataset) -> Iterator[tuple[_Placed, list[ScoredSpan]]]:
     """Tag the data as running text, and yield each sentence with the entities that start in it."""
-    texts = [_joined(model, sentences, data.scheme) for sentences in _text_groups(data)]
+    texts = [_join_sentences(model, sentences, data.scheme) for sentences in _text_groups(data)]
     for (_, placed), entities in zip(texts, model.iter_entities(text for text, _ in texts), strict=True):
         found: list[list[ScoredSpan]] = [[] for _ in placed]
         for entity in entities:
@@ -192,7 +190,7 @@ def _text_groups(data: Dataset) -> Iterator[list[Sentence]]:
         yield from (sentences[first : first + size] for first in range(0, len(sentences), size))
 
 
-def _joined(model: Model, sentences: Sequence[Sentence], scheme: Scheme) -> tuple[str, list[_Placed]]:
+def _join_sentences(model: Model, sentences: Sequence[Sentence], scheme: Scheme) -> tuple[str, list[_Placed]]:
     """Print the sentences as one text, and say where each stands in it."""
     separator = "\n" if model.tokeniser.conventions.sentence_per_line else " "
     pieces: list[str] = []

@@ -42,7 +42,7 @@ class Robustness(NamedTuple):
     kind: str
     f1: float
     share: float | None
-    """The F1 as a share of the clean text's, or None if that is 0."""
+    """This F1 divided by the F1 on clean text, or None if that is 0."""
 
 
 def robustness(model: Model, data: Dataset) -> list[Robustness]:

@@ -38,11 +38,11 @@ class Counts:
 
 @dataclass(frozen=True)
 class Scores(Counts):
-    """The counts of all types together."""
+    """The counts and scores of all entity types together, with breakdowns by type and by sentence."""
 
     by_type: dict[str, Counts]
     by_sentence: NDArray[np.int64] = field(compare=False, repr=False)
-    """Rows of correct, predicted and gold, for resampling."""
+    """A row of (correct, predicted, gold) counts for each sentence, for the bootstrap."""
     tokens: int = 0
     correct_tokens: int = 0
 

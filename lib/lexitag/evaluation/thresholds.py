@@ -1,4 +1,4 @@
-"""Precision and recall by least confidence, and the threshold that reaches a wanted precision or recall."""
+"""Precision and recall at each confidence threshold, and the threshold that reaches a wanted precision or recall."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ class Ranking(NamedTuple):
 
     confidences: NDArray[np.float64]
     correct: NDArray[np.int64]
-    """How many of the first n are right, from n = 0."""
+    """`correct[n]` is the number of correct spans among the n most confident."""
     gold: int
     design_effect: float = 1.0
     """How many entities count as one independent one, since a passage repeats its names and so its mistakes."""
@@ -98,7 +98,7 @@ def _design_effect(rows: Sequence[Compared], label: str | None) -> float:
 
 class Row(NamedTuple):
     label: str | None
-    """None for all types together."""
+    """The entity type, or None for all types together."""
     min_confidence: float
     alternatives: bool
     counts: Counts

@@ -1,4 +1,4 @@
-"""The affix classifier: which classes a word may have, going by its shape, its first letters and its last."""
+"""The affix classifier, which guesses an unknown word's classes from its shape, its prefix and its suffix."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from lexitag.state_dict import StateDict
 CANDIDATES = 3
 """The most classes that a word or an affix can have."""
 WHOLE = 255
-"""A probability is stored as a share of this."""
+"""Probabilities are stored as bytes, in which this value means 1."""
 
 _LONGEST = 6
 _LEAST_WORDS = 5
@@ -24,7 +24,7 @@ _PREFIX_WEIGHT = 0.5
 def likeliest(
     rows: NDArray[np.integer], classes: NDArray[np.integer], weights: NDArray[np.number], row_count: int
 ) -> tuple[NDArray[np.int16], NDArray[np.uint8]]:
-    """Each row's heaviest classes, padded with -1, and their shares of its weight. No (row, class) is given twice."""
+    """Return each row's top classes, padded with -1, and their shares of its weight. (row, class) must be unique."""
     order = np.lexsort((classes, -weights, rows))
     rows, classes, weights = rows[order], classes[order], weights[order]
     rank = np.arange(len(rows)) - np.searchsorted(rows, rows)
@@ -47,7 +47,7 @@ class AffixClassifier:
 
     @classmethod
     def learn(cls, words: Sequence[str], classes: NDArray[np.integer]) -> Self:
-        """Count each word once, however common it is: an unknown word is like the rare ones."""
+        """Learn from words and their classes. Each word counts once, since unknown words resemble the rare ones."""
         keys = _affix_keys(words)
         affixes, rows, sizes = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
         useful = (sizes >= _LEAST_WORDS) & (affixes != 0)
@@ -58,7 +58,7 @@ class AffixClassifier:
         return cls(affixes[useful], *likeliest(cells // width, cells % width, counts, int(useful.sum())))
 
     def guess(self, words: Sequence[str]) -> tuple[NDArray[np.int16], NDArray[np.uint8]]:
-        """The candidates and shares of each word. A word like no other gets class 0."""
+        """Return each word's candidate classes and their shares. A word with no known affix gets class 0."""
         return guessed(_affix_keys(words), self.keys, self.candidates, self.shares)
 
     def to_state_dict(self) -> StateDict:

@@ -22,12 +22,12 @@ NO_TRANSITIONS = tuple(
 """Stands in for `WordClasses.transitions` where there are no classes."""
 
 _SMOOTHING = 20.0
-"""How many observations the shorter history is worth, in each estimate of a transition."""
+"""The weight, in observations, of the lower-order estimate when a transition probability is smoothed."""
 
 
 @dataclass(frozen=True)
 class WordClasses:
-    """Classes are numbered from 0; in a trigram, `class_count` stands for a sentence's edge."""
+    """The word classes and their tagger. Classes count from 0; in a trigram, `class_count` is a sentence's edge."""
 
     class_count: int
     candidates: NDArray[np.int16]
@@ -61,14 +61,14 @@ class WordClasses:
         return best_classes(keys, np.asarray(token_types, np.int32), np.asarray(starts, np.int64), *self.transitions)
 
     def write_candidates(self, words: Words, ids: Ids, keys: Keys) -> None:
-        """Starts each word's row with 1 + each class that it may have, and their shares. `ids[word, 0]` is its id."""
+        """Start each word's row with its candidate classes, plus 1, and their shares. Its id is `ids[word, 0]`."""
         guesses = self.affixes.keys, self.affixes.candidates, self.affixes.shares
         _write_candidates(
             words.codes, words.starts, words.initials, ids, self.candidates, self.shares, tuple(guesses), keys
         )
 
     def pruned(self, word_count: int) -> Self:
-        """For only so many of the commonest words, and with no more trigrams than that."""
+        """Return a copy with only the `word_count` commonest words, and at most as many trigrams."""
         kept = np.sort(np.argsort(-self.trigram_counts, kind="stable")[:word_count])
         words = self.candidates[:word_count], self.shares[:word_count]
         return type(self)(self.class_count, *words, self.trigrams[kept], self.trigram_counts[kept], self.affixes)

@@ -10,7 +10,7 @@ _ROUNDS = 8
 
 
 def k_means(vectors: Floats, size: int, random: np.random.Generator) -> Floats:
-    """Up to `size` unit centres, started from randomly drawn rows."""
+    """Return up to `size` cluster centres of unit length. They start from randomly drawn rows."""
     vectors = unit_rows(vectors)
     centres = vectors[random.permutation(len(vectors))[:size]]
     for _ in range(_ROUNDS):

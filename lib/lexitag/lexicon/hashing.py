@@ -16,9 +16,9 @@ Keys = NDArray[np.uint64]
 Ids = NDArray[np.int32]
 SEED = np.uint64(0xCBF29CE484222325)
 ABSENT = 0
-"""The key of an empty place in a bag."""
+"""The key of an unused position in a column that holds several values, such as n-grams."""
 ZERO = 2
-"""The key of the number 0. Other numbers follow it, and -1, for "not known", goes before."""
+"""The key of the number 0. The number n has the key `ZERO + n`, and n = -1 means "not known"."""
 
 
 class Spelt(NamedTuple):
@@ -58,7 +58,7 @@ def key_between(codes: Any, start: int, end: int) -> Any:
 
 @register_jitable
 def slot_count(key_count: int) -> int:
-    """A power of two that leaves over half the slots free."""
+    """Return the size of a hash table for so many keys: a power of two that leaves over half the slots free."""
     count = 2
     while count <= 2 * key_count:
         count *= 2
@@ -77,7 +77,7 @@ def slot_of(slots: Any, keys: Any, key: Any) -> int:
 
 @kernel
 def indexed(keys: Keys) -> Ids:
-    """The table that finds each key's first position."""
+    """Build a hash table that maps each key to its first position in `keys`."""
     slots = np.full(slot_count(len(keys)), -1, np.int32)
     for position in range(len(keys)):
         slot = slot_of(slots, keys, keys[position])

@@ -60,7 +60,7 @@ class _Spellings:
 
 
 class Lexicon:
-    """Words are normalised and in order of falling count; a word's id is its position. Everywhere, -1 means none.
+    """The lexicon's words are normalised and sorted by falling count. A word's id is its position; -1 means none.
 
     `similar[id]` holds the ids of the most similar words, and `clusters[name][id]` the word's cluster in one partition.
     `vectors[id]` is the word's dense vector; only the commonest words have one.
@@ -140,7 +140,7 @@ class Lexicon:
         )
 
     def word_vectors(self, words: Words, ids: Ids) -> Floats:
-        """A unit vector for each word: its own plus some of its n-grams', or else theirs alone."""
+        """Return a unit vector for each word: its own mixed with its n-grams' vector, or that alone if it has none."""
         assert self.vectors is not None
         return word_vectors(*words.form(LOWER), ids, self.vectors, self.ngrams)
 
@@ -225,7 +225,7 @@ def _look_up(
     starts: NDArray[np.int64],
     count: int,
 ) -> Ids:
-    """`slots` and `keys` find a word in any letter case."""
+    """The kernel of `Lexicon.look_up`. `slots` and `keys` are the hash table that ignores letter case."""
     ids = np.full((count, 6), -1, np.int32)
     for word in range(count):
         for place, form in ((OWN, AS_IT_IS), (TITLE_CASE, TITLE), (LOWER_CASE, LOWER)):

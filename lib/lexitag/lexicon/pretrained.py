@@ -23,13 +23,13 @@ _LONGEST_WORD = 100
 
 
 def piece_columns(partitions: Iterable[object]) -> dict[str, tuple[int, str]]:
-    """By name, the columns for the cluster of a word's first (0) or last (1) piece in each partition."""
+    """Map each piece column's name to the piece that it reads, first (0) or last (1), and to its partition."""
     names = list(map(str, partitions))
     return {f"{end}_piece{name}": (at, name) for at, end in enumerate(("first", "last")) for name in names}
 
 
 def subword_tokenizer(description: str) -> Any:
-    """From the text of a tokenizer.json. Since version 1, the library compiles a tokenizer before it encodes."""
+    """Load a tokenizer from the text of a tokenizer.json. From version 1 on, the library must compile it first."""
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_str(description)
@@ -37,17 +37,17 @@ def subword_tokenizer(description: str) -> Any:
 
 
 def piece_ids(tokenizer: Any, words: Sequence[str]) -> tuple[Ids, NDArray[np.int64]]:
-    """All words' pieces end to end, and where each word's begin. A word is split as it would be after a space."""
+    """Return all the words' piece ids, concatenated, and each word's bounds. A word is split as if after a space."""
     pieces = [tokenizer.encode(f" {word[:_LONGEST_WORD]}", add_special_tokens=False).ids for word in words]
     return np.fromiter(chain.from_iterable(pieces), np.int32), np.cumsum([0, *map(len, pieces)])
 
 
 @dataclass(frozen=True)
 class Pieces:
-    """A word's vector is its first piece's beside the mean of all its pieces'."""
+    """Subword vectors. A word's vector is that of its first piece, concatenated with the mean of all its pieces."""
 
     tokenizer_json: bytes
-    """Compressed."""
+    """The text of the tokenizer.json, compressed with zlib."""
     rows: Ids
     """Each piece's row of `vectors`, or -1 for one that was left out."""
     vectors: Bytes
@@ -58,11 +58,11 @@ class Pieces:
 
     def look_up(self, words: Words) -> tuple[Floats, Ids]:
         ids, bounds = piece_ids(self._tokenizer, words.strings)
-        return _pooled(self.rows.take(ids, mode="clip"), bounds, self.vectors)
+        return _pool_pieces(self.rows.take(ids, mode="clip"), bounds, self.vectors)
 
 
 @kernel
-def _pooled(rows: Ids, bounds: NDArray[np.int64], vectors: Bytes) -> tuple[Floats, Ids]:
+def _pool_pieces(rows: Ids, bounds: NDArray[np.int64], vectors: Bytes) -> tuple[Floats, Ids]:
     width = vectors.shape[1]
     pooled, ends = np.zeros((len(bounds) - 1, 2 * width), np.float32), np.full((len(bounds) - 1, 2), -1, np.int32)
     for word in range(len(pooled)):
@@ -86,7 +86,7 @@ def _pooled(rows: Ids, bounds: NDArray[np.int64], vectors: Bytes) -> tuple[Float
 @dataclass(frozen=True)
 class Pretrained:
     origin: Mapping[str, str | None]
-    """Its `source`, `revision` and `licence`, where they are known."""
+    """The vectors' `source`, `revision` and `licence`, where they are known."""
     table: Pieces | Lexicon
     clusters: Mapping[str, NDArray[np.int16]]
     """The cluster of each row of the table, in several partitions."""
@@ -105,18 +105,18 @@ class Pretrained:
 
     @cached_property
     def cluster_keys(self) -> Keys:
-        """[row, partition], with a last row for no row."""
+        """The cluster keys as [row, partition]. An extra last row serves the row number -1."""
         clusters = np.array(list(self.clusters.values()), np.int64).T
         return (np.vstack([clusters, np.full(len(self.clusters), -1)]) + ZERO).astype(np.uint64)
 
     def coarse(self) -> Self:
-        """With four bits for each number of a vector."""
+        """Return a copy whose vectors are quantised to four bits a number."""
         if isinstance(self.table, Pieces):
             return replace(self, table=replace(self.table, vectors=as_half_bytes(self.table.vectors)))
         return replace(self, table=self.table.pruned(len(self.table), len(self.table)))
 
     def without_vectors(self) -> Self:
-        """With vectors of no width, for a model that reads the clusters alone."""
+        """Return a copy whose vectors have no dimensions, for a model that reads only the clusters."""
         if isinstance(self.table, Pieces):
             return replace(self, table=replace(self.table, vectors=self.table.vectors[:, :0].copy()))
         nothing = np.zeros((len(self.table), 0), np.int8)

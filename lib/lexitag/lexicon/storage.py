@@ -1,4 +1,4 @@
-"""A lexicon as a folder of its own, or taken from a workspace or a model."""
+"""Saves a lexicon as a folder, and loads one from such a folder, a workspace or a model."""
 
 from pathlib import Path
 

@@ -28,17 +28,17 @@ def unit_rows(vectors: NDArray[Any]) -> Floats:
 
 
 def as_bytes(vectors: NDArray[Any]) -> Bytes:
-    """Each row's direction. `unit_rows` restores it."""
+    """Quantise each row to int8. Only its direction is kept, which `unit_rows` restores."""
     return np.rint(vectors * (127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12))).astype(np.int8)
 
 
 def as_half_bytes(vectors: Bytes) -> Bytes:
-    """The rows of `as_bytes`, from -7 to 7."""
+    """Quantise the rows of `as_bytes` further, to values from -7 to 7."""
     return (np.arange(-128, 128) * 7 / 127).round().astype(np.int8)[vectors.view(np.uint8) ^ 128]
 
 
 def put_vectors(stored: StateDict, vectors: Bytes) -> None:
-    """Those of `as_half_bytes` are packed two to a byte."""
+    """Store vectors. Those from `as_half_bytes` are packed two numbers to a byte."""
     if vectors.size and vectors.shape[1] % 2 == 0 and -8 < vectors.min() <= vectors.max() < 8:
         halves = (vectors + 8).view(np.uint8)
         stored.arrays["packed_vectors"] = halves[:, ::2] << 4 | halves[:, 1::2]
@@ -55,7 +55,7 @@ def stored_vectors(stored: StateDict) -> Bytes | None:
 
 @kernel
 def _buckets(codes: NDArray[np.uint32], start: int, end: int, found: NDArray[np.int64]) -> int:
-    """Writes the buckets of one word's n-grams, with 0 for each of its two edges, and gives their number."""
+    """Write the hash buckets of one word's n-grams into `found`, and return their number. A word's edge is code 0."""
     count = 0
     for first in range(start - 1, end):
         key = SEED
@@ -85,7 +85,7 @@ def _ngram_table(codes: NDArray[np.uint32], starts: NDArray[np.int64], vectors: 
 
 
 def ngram_table(words: Spelt, vectors: Bytes) -> Bytes:
-    """For each bucket of hashed n-grams, the mean vector of the words that hold one. `words` may be more."""
+    """Return, for each n-gram bucket, the mean vector of the words in it. Words past the last vector are ignored."""
     return _ngram_table(*words, unit_rows(vectors))
 
 

@@ -14,7 +14,7 @@ from lexitag.lexicon.hashing import Spelt, line_starts, lines_of
 AS_IT_IS, LOWER, TITLE, UNACCENTED = range(4)
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _CHARACTERS = np.zeros((0x110000, 2), np.uint32)
-"""`_described` for each character that has been met."""
+"""Caches the result of `_describe_character` for each code point seen so far."""
 
 
 class Words(NamedTuple):
@@ -38,7 +38,7 @@ class Words(NamedTuple):
         starts, shapes, initials, all_met = _split(codes, len(strings), _CHARACTERS)
         if not all_met:
             for character in set(lines):
-                _CHARACTERS[ord(character)] = _described(character)
+                _CHARACTERS[ord(character)] = _describe_character(character)
             starts, shapes, initials, _ = _split(codes, len(strings), _CHARACTERS)
         return cls(strings, codes, starts, shapes, initials)
 
@@ -47,8 +47,8 @@ class Words(NamedTuple):
         return Spelt(self.codes, self.starts[form * count : (form + 1) * count + 1])
 
 
-def _described(character: str) -> tuple[int, int]:
-    """Its shape, and 1 more than what it is as an initial."""
+def _describe_character(character: str) -> tuple[int, int]:
+    """Return a character's shape, and 1 plus its code in `Words.initials`."""
     kind = unicodedata.category(character)
     caseless = kind[0] in "LM" or kind == "Cf"
     shape = {"Lu": "X", "Lt": "X", "Ll": "x", "Nd": "d"}.get(kind, "a" if caseless else character)

@@ -1,4 +1,4 @@
-"""Text cut into plain and labelled pieces, and the templates that show them. Whatever they are given stays text."""
+"""Cuts text into plain and labelled pieces, and holds the Jinja templates, which escape all that they show."""
 
 from collections.abc import Iterable, Iterator
 from importlib import resources
@@ -32,7 +32,7 @@ def marked(text: str, spans: Iterable[tuple[int, int, str]]) -> list[Piece]:
 
 
 def highlighted_page(documents: Iterable[Iterable[TaggedBlock]]) -> Iterator[str]:
-    """A page of documents, each in blocks as `Model.tag_texts` gives them, streamed."""
+    """Stream an HTML page that highlights the entities. Each document comes as blocks from `Model.tag_texts`."""
 
     def pieces(blocks: Iterable[TaggedBlock]) -> Iterator[list[Piece]]:
         for offset, text, entities in blocks:

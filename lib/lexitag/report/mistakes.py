@@ -17,7 +17,7 @@ def check_extension(path: Path) -> None:
 
 
 def write_mistakes(path: Path, mistakes: Sequence[Mistake], source: str) -> None:
-    """In the format that the extension names. `source` is the labelled file, to which the line numbers refer."""
+    """Write mistakes in the format of the path's extension. `source` is the labelled file of their line numbers."""
     with output(path) as file:
         if extension(path) == ".jsonl":
             file.writelines(json_line(each._asdict() | {"file": source}) + "\n" for each in mistakes)

@@ -1,4 +1,4 @@
-"""The report's plots, each as the address of an inline image. They hold numbers only, never a user's text."""
+"""The report's plots, each returned as a data URI. They hold only numbers, never a user's text."""
 
 import base64
 import io
@@ -51,7 +51,7 @@ def front(found: Front) -> str:
 
 
 def budgets(options: Sequence[Option], cost: str) -> str:
-    """F1 against `speed` or `megabytes`. The line joins the models that this one budget picks, each with its value."""
+    """Plot F1 against `speed` or `megabytes`. A line joins the models that a budget on that cost could pick."""
     axes = _axes({"speed": "search.min_speed", "megabytes": "search.max_size_mb"}[cost], "dev F1")
     axes.set_xscale("log")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))

@@ -26,11 +26,11 @@ class Doubt(NamedTuple):
     end: int
     proposed: list[str]
     log_odds: float
-    """Of the proposed labels against the file's."""
+    """The log-odds of the proposed labels against the file's labels."""
 
 
 def doubts(inputs: Inputs) -> list[Doubt]:
-    """The strongest first. Sentences go to the folds in turn, since a name's other mentions are good evidence."""
+    """Return likely label errors, strongest first. Folds are dealt round-robin, so other mentions count as evidence."""
     data, found = inputs.data, []
     check_inputs(inputs.settings.model.kind, {"train": True, "lexicon": inputs.lexicon})
     if len(data.sentences) < _FOLDS:
@@ -59,7 +59,7 @@ def doubts(inputs: Inputs) -> list[Doubt]:
 
 
 def _disagreements(model: Model, sentences: Sequence[Sentence]) -> list[Disagreement]:
-    """A kind that cannot score the file's labels gives the odds of its own."""
+    """Compare predictions with the file's labels. A kind that cannot score those gives its own labels' log-odds."""
     if model.crf_tagger:
         return model.crf_tagger.disagreements(sentences)
     found = []

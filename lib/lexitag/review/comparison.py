@@ -1,4 +1,4 @@
-"""Two models on the same sentences."""
+"""Compares two models on the same sentences."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ class Change(NamedTuple):
     text: str
     label: str
     only: str
-    """Which of A and B finds it."""
+    """The model that alone finds this entity: "A" or "B"."""
     right: bool
 
 

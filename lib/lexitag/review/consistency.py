@@ -18,7 +18,7 @@ class Conflict(NamedTuple):
 
 
 def conflicts(data: Dataset) -> list[Conflict]:
-    """Those with the most exceptions first. A phrase that is mostly no entity, as `May` may be, is left out."""
+    """Return the conflicts, those with most exceptions first. A phrase that is mostly O, such as `May`, is left out."""
     counts: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     lengths: dict[str, set[int]] = defaultdict(set)
     for sentence in data.sentences:

@@ -21,22 +21,22 @@ class Explanation(NamedTuple):
     label: str
     confidence: float
     features: list[tuple[str, float]]
-    """Each with what it adds to the entity's score against O, or the commonest tag. The largest in size first.
+    """Each feature and what it adds to the entity's score over O, or the commonest tag. Largest magnitude first.
 
     The network and the document context count as one feature each.
     """
 
 
 def explain(model: Model, sentences: Iterable[Sentence]) -> Iterator[Explanation]:
-    """For every entity of the sentences, in order."""
+    """Yield an explanation for every entity that the model finds in the sentences, in order."""
     if not (tagger := model.crf_tagger):
         raise LexitagError(f"explain is for the kinds crf, maxent and svm, and this model is {model.tagger.kind}.")
     stream = ((None, batch) for batch in batches(sentences, _BATCH_TOKENS))
-    for _, found in in_context(stream, lambda batch: _explained(model, tagger, batch)):
+    for _, found in in_context(stream, lambda batch: _explain_batch(model, tagger, batch)):
         yield from (explanation for each in found for explanation in each)
 
 
-def _explained(model: Model, tagger: CrfTagger, sentences: Sequence[Sentence]) -> list[list[Explanation]]:
+def _explain_batch(model: Model, tagger: CrfTagger, sentences: Sequence[Sentence]) -> list[list[Explanation]]:
     encoder, crf, (bounds, _, parts, path) = tagger.encoder, tagger.crf, tagger.lattice(sentences)
     weights = crf.attribute_weights(encoder.encode(sentences).attributes(tagger.slots), path)
     by_template = np.add.reduceat(weights, np.cumsum([0, *map(len, encoder.layout.steps)]), axis=1)

@@ -18,9 +18,9 @@ from lexitag.tagger.model import Model
 _BATCH = 20_000
 _KEPT_PER_PICK = 30
 _OVERHEAD_TOKENS = 5
-"""What reading a sentence costs besides its tokens. Without it, one-word headings would win."""
+"""The fixed cost of reading a sentence, in tokens. Without it, one-word headings would be picked first."""
 _AFTER_A_PICK = 0.25
-"""What a word's doubt is still worth once a picked sentence has settled it."""
+"""The factor by which a word's uncertainty is discounted, at most, once a sentence with that word is picked."""
 
 
 class _Entry(NamedTuple):
@@ -35,7 +35,7 @@ class _Entry(NamedTuple):
 def suggestions(
     model: Model, sentences: Iterable[Sentence], count: int, skip: Iterable[str] = ()
 ) -> Iterator[Sentence]:
-    """Up to `count` distinct ones whose `text_key` is not in `skip`, the best first. Memory does not grow with them."""
+    """Yield up to `count` distinct sentences, best first, in bounded memory. `skip` holds `text_key`s to leave out."""
     known = set(skip)
     remaining = (each for each in sentences if not known or text_key(each.tokens) not in known)
     best: dict[tuple[str, ...], _Entry] = {}
@@ -44,7 +44,7 @@ def suggestions(
             words = tuple(normalise(token).lower() for token in sentence.tokens)
             best.setdefault(words, _Entry(sentence, dict(sorted(zip(words, doubts, strict=True)))))
         best = dict(heapq.nlargest(_KEPT_PER_PICK * count, best.items(), key=lambda item: item[1].worth({})))
-    return islice(_unlike_each_other(list(best.values())), count)
+    return islice(_pick_diverse(list(best.values())), count)
 
 
 def prelabelled(model: Model, sentences: Sequence[Sentence]) -> list[Sentence]:
@@ -60,14 +60,14 @@ def prelabelled(model: Model, sentences: Sequence[Sentence]) -> list[Sentence]:
 
 
 def _token_doubts(model: Model, sentences: Sequence[Sentence]) -> list[list[float]]:
-    """From each token's own probability where the model has it, since calibration is for entities only."""
+    """Return each token's uncertainty. A CRF's calibration is turned off, since it is fitted for entities only."""
     if model.crf_tagger:
         model = replace(model, tagger=replace(model.crf_tagger, calibration=(1.0, 0.0)))
     return [np.sqrt(1 - np.minimum(each.confidences, 1)).tolist() for each in model.predict_scored(sentences)]
 
 
-def _unlike_each_other(entries: list[_Entry]) -> Iterator[Sentence]:
-    """Lazy greedy choice: a sentence's worth only falls as others are picked."""
+def _pick_diverse(entries: list[_Entry]) -> Iterator[Sentence]:
+    """Yield sentences greedily by worth. Worth only falls as others are picked, so it is recomputed lazily."""
     discounts: dict[str, float] = defaultdict(lambda: 1.0)
     queue = sorted((-entry.worth({}), place) for place, entry in enumerate(entries))
     while queue:

@@ -22,7 +22,7 @@ _USUAL_PUNCTUATION = 0.03
 
 
 def checked_lexicon(folder: str | PathLike[str] | None, data: Dataset) -> Lexicon | None:
-    """The lexicon of a workspace or model, if one is named, after a warning for each way it does not suit the data."""
+    """Load the lexicon of a workspace or model, if one is named, and warn of each way it does not suit the data."""
     lexicon = load_lexicon(Path(folder)) if folder else None
     for warning in mismatches(lexicon, data) if lexicon and data.sentences else []:
         log.warning(warning)
@@ -30,7 +30,7 @@ def checked_lexicon(folder: str | PathLike[str] | None, data: Dataset) -> Lexico
 
 
 def mismatches(lexicon: Lexicon, train: Dataset, dev: Dataset | None = None) -> list[str]:
-    """Warnings. With a dev set, the lexicon is taken to hold the training file too, whose share is left out."""
+    """Return warnings about the raw text. With `dev`, the lexicon is taken to include `train`, which is subtracted."""
     held_out = bool(dev and dev.sentences)
     labelled, found = _counts(train), []
     raw = Counter(dict(zip(lexicon.words[:_COMMON_WORDS], lexicon.counts.tolist(), strict=False)))

@@ -11,7 +11,7 @@ from lexitag.tagger.model import Model
 
 
 def unlabelled_sentences(model: Model, path: Path, format: str | None, encoding: str) -> Iterator[Sentence]:
-    """Streamed from a column file, or from text by the model's tokeniser. `format` is columns, text or lines."""
+    """Stream the sentences of a column file, or of text split by the model. `format` is columns, text or lines."""
     form = input_format(path, format, encoding)
     if form == "columns":
         batches = read_untagged(path, ReadOptions(encoding=encoding), model.column_count)

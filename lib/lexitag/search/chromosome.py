@@ -16,21 +16,21 @@ _ADDED_SHARE = 0.3
 
 
 class Configuration(NamedTuple):
-    """All that tells one candidate's training from another's."""
+    """What a candidate is trained with: its templates, as positions in the pool, and its trainer settings."""
 
     templates: tuple[int, ...]
     settings: tuple[tuple[str, Any], ...] = ()
-    """Those that differ from the project's."""
+    """The trainer settings that differ from the project's."""
 
     def within(self, used: list[int]) -> "Configuration":
-        """The same, in a pool that holds only the templates at these positions."""
+        """Return the configuration renumbered for a smaller pool that holds only the templates at positions `used`."""
         return self._replace(templates=tuple(map(used.index, self.templates)))
 
 
 @dataclass(frozen=True)
 class Chromosome:
     seed_size: int
-    """The pool's first so many templates are the seed: those of a model without a search."""
+    """The number of templates in the seed, the model without a search. They come first in the pool."""
     core: Sequence[int] = ()
     """The positions of a sensible small set of templates."""
     tuned: Mapping[str, Sequence[Any]] = field(default_factory=dict)
@@ -43,7 +43,7 @@ class Chromosome:
 
     @classmethod
     def of(cls, pool: Pool, tuned: Mapping[str, Sequence[Any]], usual: Mapping[str, Any]) -> Self:
-        """Its positions are those of `pool.widened()`."""
+        """Build the chromosome for a pool. Templates are numbered by their positions in `pool.widened()`."""
         part_of = {name: family_of(name) for name in pool.columns.lexical} | dict.fromkeys(pool.columns.pieces, "")
         parts: dict[str, set[int]] = {}
         for position, template in enumerate(pool.templates):
@@ -74,7 +74,7 @@ class Chromosome:
 
     @cached_property
     def baselines(self) -> list[Configuration]:
-        """The seed and the core, the seed without each part, and both without any."""
+        """The seed, the core, the seed without each of `parts`, and the seed and the core without all of them."""
         seed, core, needing = set(self.seed.templates), set(self.core), set().union(*self.parts)
         sets = [seed, core, *(seed.difference(part) for part in self.parts), seed - needing, core - needing]
         return list(dict.fromkeys(Configuration(tuple(sorted(each))) for each in sets if each))
@@ -85,7 +85,7 @@ class Chromosome:
         return Configuration(tuple(templates), tuple(pair for pair in chosen.items() if pair not in self.usual.items()))
 
     def changes(self, configuration: Configuration) -> list[Any]:
-        """How it differs from the seed: the range of templates of each bit that differs, and each setting."""
+        """Return how a configuration differs from the seed: each flipped bit's range of templates, and each setting."""
         held = set(configuration.templates)
         flipped = [gene for gene in self._genes if (gene.start in held) != (gene.start < self.seed_size)]
         return [*flipped, *configuration.settings]
@@ -107,8 +107,8 @@ class Chromosome:
         return rows
 
     def first_generation(self, size: int, seeded: bool, random: np.random.Generator) -> Bits:
-        """Coin tosses. Or, seeded: the baselines, and then rows with random settings. Two thirds of those are the
-        seed with random additions, and the rest a random share of it, half of them with the core."""
+        """Return random rows of bits. If `seeded`, the baselines come first. Of the other rows, two thirds are the seed
+        with random additions, and the rest are random subsets of it, half with the core. Their settings are random."""
         rows = random.random((size, max([len(self._genes), *(place.stop for _, _, place in self._fields())]))) < 0.5
         for number, row in enumerate(rows if seeded else ()):
             own, added = row[: self.seed_size], row[self.seed_size : len(self._genes)]

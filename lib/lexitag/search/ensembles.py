@@ -34,7 +34,7 @@ def build_ensemble(
     settings: EnsembleSettings,
     seed: int,
 ) -> tuple[EnsembleTagger, list[Entrant], dict[str, Any]]:
-    """The ensemble, what its members are, and each vote's F1 out of fold.
+    """Return the ensemble, each member's kind and configuration, and the out-of-fold F1 of each way of voting.
 
     The linear taggers take the first configuration's templates.
     """
@@ -72,14 +72,14 @@ def _member(
 def retrained(
     ensemble: EnsembleTagger, entrants: list[Entrant], data: Dataset, pool: Pool, crf: CrfSettings, seed: int
 ) -> EnsembleTagger:
-    """The same members, votes and calibrations, trained on other data."""
+    """Retrain the members on other data, and keep their voting weights and calibrations."""
     pairs = zip(entrants, ensemble.members, strict=True)
     members = [replace(_member(each, data, pool, crf, seed, None), calibration=old.calibration) for each, old in pairs]
     return replace(ensemble, members=members)
 
 
 def with_scorers_of(single: CrfTagger, ensemble: EnsembleTagger, pool: Pool) -> EnsembleTagger:
-    """Each CRF member adds the single model's network and document context to its own scores. All share columns."""
+    """Give each CRF member the single model's network and document context. All members then share their columns."""
     encoders = [each.encoder for each in ensemble.members] + ([single.network.encoder] if single.network else [])
     names = {name for each in encoders for template in each.templates for _, name in template.cells}
     columns = pool.columns.only(names, dense=bool(single.network))

@@ -21,7 +21,7 @@ from lexitag.tagger.features.table import Layout, Slots
 Result = TypeVar("Result")
 _BLOCKS = 40
 _FIXED_COST = 20
-"""A training costs about this many templates' worth besides its templates."""
+"""The fixed cost of one training, counted in templates. It is used to balance the Spark tasks."""
 
 
 class Trial(NamedTuple):
@@ -30,7 +30,7 @@ class Trial(NamedTuple):
     fold: int | None = None
     """The fold of the training set to hold out and score on. With None, train on all of it and score on dev."""
     bars: tuple[float, ...] = ()
-    """In a race, the score to reach on the first fold, on the first two and so on, in order to go on."""
+    """For a race: the score that it must reach on the first fold, on the first two, and so on, to continue."""
     measure: str = "f1"
 
 
@@ -48,11 +48,11 @@ class Evaluator(NamedTuple):
 
     def counts(self, trial: Trial) -> tuple[int, int]:
         """The numbers of right and of all predictions on the held-out sentences."""
-        crf, slots, held_out = self._trained(trial)
+        crf, slots, held_out = self._train_trial(trial)
         return crf.counts(held_out, slots)
 
     def race(self, trial: Trial) -> list[int]:
-        """The right, predicted and gold counts on each fold in turn, until the score so far falls short of its bar."""
+        """Return the correct, predicted and gold counts of each fold, and stop once the score is below its bar."""
         found: list[int] = []
         for fold, bar in enumerate([*trial.bars, 0.0]):
             found += self.blocks(trial._replace(fold=fold), 1)
@@ -61,8 +61,8 @@ class Evaluator(NamedTuple):
         return found
 
     def blocks(self, trial: Trial, count: int = _BLOCKS) -> list[int]:
-        """The right, predicted and gold counts in each of so many runs of held-out sentences."""
-        crf, slots, (table, gold, known) = self._trained(trial)
+        """Cut the held-out sentences into `count` blocks, and return the correct, predicted and gold counts of each."""
+        crf, slots, (table, gold, known) = self._train_trial(trial)
         path = known.judged(crf.decode(table, slots), gold, self.states)
         kinds, found = (self.states.continues, self.states.closes), list[int]()
         for bounds in zip(np.array_split(table.starts, count), np.array_split(table.ends, count), strict=True):
@@ -70,11 +70,11 @@ class Evaluator(NamedTuple):
         return found
 
     def path(self, trial: Trial) -> NDArray[np.int32]:
-        """The state in each row of the table; -1 but in held-out sentences."""
-        crf, slots, held_out = self._trained(trial)
+        """Return the predicted state for each row of the table. Rows outside the held-out sentences get -1."""
+        crf, slots, held_out = self._train_trial(trial)
         return crf.decode(held_out.table, slots)
 
-    def _trained(self, trial: Trial) -> tuple[Crf, Slots, Examples]:
+    def _train_trial(self, trial: Trial) -> tuple[Crf, Slots, Examples]:
         train, held_out = self.train, self.dev
         if trial.fold is not None:
             inside = np.equal(np.asarray(self.folds), trial.fold)
@@ -102,7 +102,7 @@ class SparkEvaluator:
             self._shared.destroy()
 
     def map(self, work: Callable[[Evaluator, Trial], Result], trials: Sequence[Trial]) -> list[Result]:
-        """A task for each core, as an RDD, which adaptive execution leaves alone."""
+        """Run `work` on each trial, in one task a core. It uses an RDD, which adaptive execution leaves alone."""
         if not trials:
             return []
         shared = self._shared
@@ -127,7 +127,7 @@ class SparkEvaluator:
 
 @cache
 def _freeze_once() -> None:
-    """Spark collects a worker's garbage after each task, which would walk all of numba's objects."""
+    """Exempt existing objects from garbage collection. Spark runs it after each task, and numba has many objects."""
     gc.freeze()
 
 

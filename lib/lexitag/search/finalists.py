@@ -1,4 +1,4 @@
-"""Which candidates deserve a second look. The search's scores flatter them: they were picked for those very scores."""
+"""Picks the finalists to score again. The search's own scores are optimistic, since it selected on those scores."""
 
 from math import prod
 
@@ -22,7 +22,7 @@ def configuration_of(candidate: Candidate) -> Configuration:
 def finalists(
     candidates: list[Candidate], front: list[Candidate], chromosome: Chromosome, settings: SearchSettings
 ) -> list[Configuration]:
-    """The seed; the best candidate; the seed with every change that helps; and the cheapest that lose ever more."""
+    """Return the seed, the best candidate, the seed with all helpful changes, and the cheapest at each of `_LOSSES`."""
     if not settings.finalists or not settings.generations:
         return []
     members, measure = ranked(front, settings.measure), settings.measure
@@ -39,7 +39,7 @@ def finalists(
 def _with_helpful_changes(
     candidates: list[Candidate], seed: Candidate, chromosome: Chromosome, measure: str
 ) -> Configuration:
-    """Each change's effect comes from a ridge regression over the candidates near the seed, which evens out luck."""
+    """Return the seed with each change that helps, by a ridge regression over near candidates to even out noise."""
     base = getattr(seed.dev, measure)
     near = [each for each in candidates if getattr(each.dev, measure) >= base - _NEAR]
     made = [set(chromosome.changes(configuration_of(each))) for each in near]

@@ -25,7 +25,7 @@ class Breeding:
     population: int
     crossover: float = 0.8
     mutation: float | None = None
-    """The probability for each bit. None flips one bit a string on average."""
+    """The probability that each bit flips. With None, one bit of each string flips on average."""
 
 
 class _Repair(Repair):

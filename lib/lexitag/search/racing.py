@@ -12,7 +12,7 @@ from lexitag.search.chromosome import Configuration
 from lexitag.search.selection import Quality
 
 Race = Callable[[list[tuple[Configuration, tuple[float, ...]]]], list[Sequence[int]]]
-"""For each configuration and its bars, what `Evaluator.race` gives."""
+"""A function that races each configuration against its bars, and returns the counts of `Evaluator.race`."""
 
 _SLACK = 0.001
 
@@ -29,13 +29,13 @@ class Racing:
         """The first baseline is the seed. `costs` gives the objectives that need no training; lower is better."""
         self._race, self._costs, self._folds, self._measure = race, costs, folds, measure
         found = race([(each, (0.0,) * (folds - 1)) for each in baselines])
-        self._baselines = dict(zip(baselines, map(_so_far, found), strict=True))
+        self._baselines = dict(zip(baselines, map(_accumulate_counts, found), strict=True))
         self._their_costs = np.array(list(map(costs, baselines))).reshape(len(baselines), -1)
 
     def __call__(self, configurations: Sequence[Configuration]) -> list[Quality]:
-        """One that stops early is taken to keep its distance from the seed on the folds that it did not reach."""
+        """Score configurations. For one that stops early, its gap to the seed is extrapolated to the other folds."""
         seed, qualities = next(iter(self._baselines.values())), []
-        for counts in map(_so_far, self._race([(each, self._bars(each)) for each in configurations])):
+        for counts in map(_accumulate_counts, self._race([(each, self._bars(each)) for each in configurations])):
             whole, reached = seed[-1], seed[len(counts) - 1]
             if len(counts) < self._folds:
                 counts = whole + (counts - reached) * whole[2] / max(reached[2], 1)
@@ -52,6 +52,6 @@ class Racing:
         return tuple(bars.tolist())
 
 
-def _so_far(counts: Sequence[int]) -> NDArray[np.float64]:
+def _accumulate_counts(counts: Sequence[int]) -> NDArray[np.float64]:
     """[fold, 3]: the counts up to and including each fold."""
     return np.reshape(counts, (-1, 3)).cumsum(axis=0, dtype=np.float64)

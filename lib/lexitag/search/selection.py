@@ -1,4 +1,4 @@
-"""What a search leaves behind, and the choice of one candidate from it. Scores are shares between 0 and 1."""
+"""The stored result of a search, and the choice of one candidate from it. Scores run from 0 to 1."""
 
 from collections.abc import Sequence
 from math import prod
@@ -31,15 +31,15 @@ class Quality(BaseModel):
 
 class Candidate(BaseModel):
     number: int
-    """From 1, in the order of training."""
+    """The candidate's number, counted from 1 in the order of training."""
     generation: int
     """The generation that first held it; 0 for a finalist that the search itself never tried."""
     templates: list[int]
-    """Positions in the pool."""
+    """The positions of its templates in the pool."""
     settings: dict[str, Any]
     """The trainer's settings that `search.tune` let it choose."""
     dev: Quality
-    """As the search saw it: after quick trainings, on a sample if the training file is large."""
+    """Its scores in the search, which trains briefly, and on a sample if the training file is large."""
     speed: float | None = None
     """The linear model's speed, where the fullest model has 1. A stored search may lack this and `megabytes`."""
     megabytes: float | None = None
@@ -48,12 +48,12 @@ class Candidate(BaseModel):
 class Finalist(BaseModel):
     candidate: Candidate
     held_out: Quality
-    """By cross-validation on the whole training file."""
+    """Its scores by cross-validation on the whole training file."""
     blocks: list[int] = []
     """The right, predicted and gold counts in each run of held-out sentences."""
 
     def lead(self, other: "Finalist", measure: Objective) -> tuple[float, float]:
-        """By how much it scores higher, and the standard error of that, by a paired jackknife over the blocks."""
+        """Return its lead in score over `other`, and the lead's standard error by a paired jackknife over blocks."""
         lead = getattr(self.held_out, measure) - getattr(other.held_out, measure)
         if not self.blocks:
             return lead, 0.0
@@ -66,7 +66,7 @@ class Finalist(BaseModel):
 class Generation(BaseModel):
     generation: int
     trained: int
-    """Distinct candidates so far."""
+    """The number of distinct candidates trained so far."""
     best_f1: float
     hypervolume: float
     spacing: float
@@ -74,7 +74,7 @@ class Generation(BaseModel):
 
 class Member(NamedTuple):
     place: int | None
-    """On the front; None for a finalist that is not on it."""
+    """Its position on the front, counted from 1, or None for a finalist that is not on the front."""
     templates: list[str]
     precision: float
     recall: float
@@ -91,9 +91,9 @@ class Selection(BaseModel):
     """Every template that was on offer."""
     objectives: list[Objective]
     front: list[Candidate]
-    """From the fewest templates to the most."""
+    """The Pareto front, ordered from the fewest templates to the most."""
     finalists: list[Finalist]
-    """The seed is the first."""
+    """The candidates that were cross-validated. The seed comes first."""
     history: list[Generation]
     cloud: list[tuple[int, float, float, float]]
     """Template count, precision, recall and F1 in the search, for every candidate."""
@@ -111,7 +111,7 @@ class Selection(BaseModel):
             front = ranked(self.front, settings.measure)
             return front[knee(costs_of(front, self.objectives, [1.0] * 3))]
         if settings.choose == "cheapest" and self.finalists:
-            return self._cheapest(settings.measure, settings.within / 100)
+            return self._choose_cheapest(settings.measure, settings.within / 100)
         qualities = [(finalist.candidate, finalist.held_out) for finalist in self.finalists]
         qualities = qualities or [(candidate, candidate.dev) for candidate in self.front]
         scored = [(candidate, getattr(quality, settings.measure)) for candidate, quality in qualities]
@@ -120,7 +120,7 @@ class Selection(BaseModel):
         return min(near, key=lambda entry: entry[:2])[2]
 
     def recipes(self, settings: SearchSettings) -> list[Recipe]:
-        """What training is handed: the chosen candidate and, where costs count, cheaper ones for a budget to pick."""
+        """Return the recipes to train: the chosen candidate and, where costs count, cheaper ones for a budget."""
         chosen = self.choose(settings)
         weighs_costs = settings.has_budget or not {"speed", "size"}.isdisjoint(settings.objectives)
         cheaper = cheaper_candidates(self, chosen) if weighs_costs and not settings.member else []
@@ -129,7 +129,7 @@ class Selection(BaseModel):
             for each in [chosen, *cheaper]
         ]
 
-    def _cheapest(self, measure: Objective, within: float) -> Candidate:
+    def _choose_cheapest(self, measure: Objective, within: float) -> Candidate:
         """The one-standard-error rule. The seed counts as the best unless a paired test says that another is better."""
         leads = [(each, *each.lead(self.finalists[0], measure)) for each in self.finalists]
         better = [each for each, lead, error in leads if lead > _BEATS * error]
@@ -173,12 +173,12 @@ class Selection(BaseModel):
 
 
 def ranked(candidates: Sequence[Candidate], measure: Objective) -> list[Candidate]:
-    """The best in the search first; of equals, the smaller, and then the earlier."""
+    """Sort candidates by their score in the search, best first. Ties go to fewer templates, and then to the earlier."""
     return sorted(candidates, key=lambda each: (-getattr(each.dev, measure), len(each.templates), each.number))
 
 
 def cheaper_candidates(selection: Selection, chosen: Candidate) -> list[Candidate]:
-    """The best that are a third and two thirds faster than `chosen`, and a half and a tenth its size."""
+    """Return the best candidates that are 4/3 and 5/3 as fast as `chosen`, and those of a half and a tenth its size."""
     if not chosen.speed or not chosen.megabytes:
         return []
     members = ranked(selection.front, "f1")
@@ -192,7 +192,7 @@ def cheaper_candidates(selection: Selection, chosen: Candidate) -> list[Candidat
 
 
 def cost_of(candidate: Candidate, objectives: Sequence[Objective]) -> list[float]:
-    """Its costs among the objectives, or else its number of templates."""
+    """Return a candidate's cost for each objective in `COSTS`, or its number of templates if there is none."""
     return [_cost(candidate, name) for name in objectives if name in COSTS] or [len(candidate.templates)]
 
 
@@ -202,7 +202,7 @@ def _cost(candidate: Candidate, name: str) -> float:
 
 
 def costs_of(candidates: Sequence[Candidate], objectives: Sequence[Objective], ceilings: Sequence[float]) -> Points:
-    """Each objective as a cost: 1 - a score, or a share of the ceiling for that one of `COSTS`."""
+    """Return [candidate, objective] costs: 1 minus a score, or one of `COSTS` divided by its entry in `ceilings`."""
 
     def cost(each: Candidate, name: str) -> float:
         return _cost(each, name) / ceilings[COSTS.index(name)] if name in COSTS else 1 - getattr(each.dev, name)

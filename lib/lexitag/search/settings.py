@@ -78,14 +78,14 @@ class SearchSettings(BudgetSettings):
 
     @field_validator("objectives")
     @classmethod
-    def _distinct(cls, objectives: list[Objective]) -> list[Objective]:
+    def _check_distinct(cls, objectives: list[Objective]) -> list[Objective]:
         if len(set(objectives)) < len(objectives):
             raise ValueError("the objectives must differ")
         return objectives
 
     @field_validator("tune")
     @classmethod
-    def _trainer_takes(cls, tune: dict[str, list[Any]] | None) -> dict[str, list[Any]] | None:
+    def _check_tune(cls, tune: dict[str, list[Any]] | None) -> dict[str, list[Any]] | None:
         if tune is None:
             return None
         checked = {}
@@ -97,7 +97,7 @@ class SearchSettings(BudgetSettings):
         return checked
 
     @model_validator(mode="after")
-    def _one_choice(self) -> Self:
+    def _check_one_choice(self) -> Self:
         if self.member is not None and self.choose not in ("best", "cheapest"):
             raise ValueError("give choose or member, not both")
         return self
@@ -113,7 +113,7 @@ class SearchSettings(BudgetSettings):
         return crf.model_copy(update={"engine": self.engine or crf.engine})
 
     def tuned(self, kind: str, crf: CrfSettings) -> dict[str, list[Any]]:
-        """The trainer's settings that are genes, with their values."""
+        """Return the trainer settings that the search chooses, each with its possible values."""
         if self.tune is not None or kind != "crf" or crf.engine != "compiled":
             return self.tune or {}
         return {name: values for name, values in _USUAL_TUNE.items() if name not in crf.model_fields_set}

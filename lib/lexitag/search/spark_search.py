@@ -38,13 +38,13 @@ class SparkSearch:
     settings: SearchSettings
     seed: int
     counts: dict[str, Sequence[int]]
-    """Those of every trial so far, which is all that an interrupted search needs in order to be replayed."""
+    """The counts of every trial so far. They are all that is needed to replay an interrupted search."""
     save: Callable[[list[Candidate]], None] = lambda candidates: None
     """Called after each generation, with all candidates so far."""
     seconds: Counter[str] = field(default_factory=Counter)
-    """Spent in the generations after the first, which compiles; and in training within them."""
+    """The time spent in `generations`, and in `training` within them. The first, which compiles, is left out."""
     network: bool = False
-    """Whether the fullest model has one."""
+    """Whether the fullest model, against which speeds are measured, has a network."""
 
     def run(self, train: Dataset, dev: Dataset) -> tuple[Selection, list[Candidate]]:
         settings = self.settings
@@ -63,7 +63,7 @@ class SparkSearch:
         with SparkEvaluator(self.spark, evaluator) as workers:
             evaluate = self._on_dev(workers, dev) if on_dev else self._racing(workers, chromosome, costs, folds)
             search = TemplateSearch(chromosome, evaluate, costs, settings, self.seed)
-            self._follow(search, workers)
+            self._run_search(search, workers)
             configurations = finalists(search.candidates, search.front, chromosome, settings)
             chosen = search.score(configurations)
         can_validate = chosen and len(train.sentences) > 1
@@ -71,7 +71,7 @@ class SparkSearch:
             pool=list(map(str, pool.templates)),
             objectives=settings.objectives,
             front=search.front,
-            finalists=self._cross_validated(train, pool, chosen) if can_validate else [],
+            finalists=self._cross_validate(train, pool, chosen) if can_validate else [],
             history=search.history,
             cloud=[
                 (len(each.templates), each.dev.precision, each.dev.recall, each.dev.f1) for each in search.candidates
@@ -103,7 +103,7 @@ class SparkSearch:
         baselines = chromosome.baselines if settings.generations else [chromosome.seed]
         return Racing(race, baselines, costs_in_play, folds, settings.measure)
 
-    def _follow(self, search: TemplateSearch, workers: SparkEvaluator) -> None:
+    def _run_search(self, search: TemplateSearch, workers: SparkEvaluator) -> None:
         started = time.monotonic()
         for step in search.generations():
             self.save(search.candidates)
@@ -112,8 +112,8 @@ class SparkSearch:
             started, workers.busy_seconds, most = time.monotonic(), 0, self.settings.generations
             log.info("generation %d of at most %d: best F1 %.2f", step.generation, most, 100 * step.best_f1)
 
-    def _cross_validated(self, train: Dataset, pool: Pool, candidates: list[Candidate]) -> list[Finalist]:
-        """Only the templates that they use are encoded."""
+    def _cross_validate(self, train: Dataset, pool: Pool, candidates: list[Candidate]) -> list[Finalist]:
+        """Cross-validate the candidates on the whole training file. Only the templates that they use are encoded."""
         folds = min(self.settings.folds, len(train.sentences))
         log.info("scoring %d finalists on %d folds of the training file", len(candidates), folds)
         used = sorted({template for each in candidates for template in each.templates})

@@ -39,7 +39,7 @@ class TemplateSearch:
         self._seed = seed
         self._by_configuration: dict[Configuration, Candidate] = {}
         self.front: list[Candidate] = []
-        """The non-dominated among all candidates so far, from the fewest templates to the most."""
+        """The candidates so far that no other dominates, ordered from the fewest templates to the most."""
         self.history: list[Generation] = []
 
     @property
@@ -68,7 +68,7 @@ class TemplateSearch:
                 )
             )
             yield self.history[-1]
-            if self._stalled():
+            if self._has_stalled():
                 return
 
     def score(self, configurations: Sequence[Configuration], generation: int = 0) -> list[Candidate]:
@@ -101,7 +101,7 @@ class TemplateSearch:
     def _costs(self, candidates: Sequence[Candidate]) -> Costs:
         return costs_of(candidates, self._settings.objectives, self._ceilings)
 
-    def _stalled(self) -> bool:
+    def _has_stalled(self) -> bool:
         patience = self._settings.patience
         if patience is None or len(self.history) <= patience:
             return False

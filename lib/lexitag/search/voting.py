@@ -22,7 +22,7 @@ class Vote(NamedTuple):
 def votes(
     ballot: Ballot, right: NDArray[np.bool_], gold: int, type_count: int, settings: EnsembleSettings, seed: int
 ) -> dict[str, Vote]:
-    """The two baselines, and the searched vote with the best F1 on its front of precision and recall."""
+    """Return the majority vote, the F1-weighted vote, and the vote with the best F1 that the search finds."""
     member_count = ballot.votes.shape[1]
 
     def tried(weights: NDArray[np.float64]) -> Vote:

@@ -1,4 +1,4 @@
-"""Likely spans that a CRF's best path leaves out, for more recall than any threshold on that path gives."""
+"""Finds likely spans that a CRF's best path leaves out. They add recall that no threshold on that path can give."""
 
 from collections.abc import Sequence
 
@@ -14,15 +14,15 @@ from lexitag.tagger.crf.tagger import CrfTagger, log_odds
 
 LEAST_CONFIDENCE = 0.02
 _LEAST_PROBABILITY = 1e-6
-"""Before calibration, which tells no smaller ones apart."""
+"""Spans with a lower raw probability are skipped, since calibration cannot tell smaller ones apart."""
 
 
 def alternative_spans(tagger: CrfTagger, sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
-    """For each sentence, spans over tokens that the best path labels O. Of two that overlap, the likelier stays."""
+    """Return each sentence's likely spans among the tokens labelled O. Of two that overlap, the likelier is kept."""
     lattice, crf = tagger.lattice(sentences), tagger.crf
     bounds, factor = lattice.bounds, np.float32(1 / tagger.temperature)
     is_free = lattice.path == len(crf.states) - 1
-    rows = _spans(lattice.scores * factor, crf.transitions * factor, bounds, is_free, _LEAST_PROBABILITY)
+    rows = _find_likely_spans(lattice.scores * factor, crf.transitions * factor, bounds, is_free, _LEAST_PROBABILITY)
     found = np.array(rows, np.float64).reshape(-1, 5)
     found = found[np.argsort(-found[:, 4], kind="stable")]
     slope, intercept = tagger.calibration
@@ -38,10 +38,10 @@ def alternative_spans(tagger: CrfTagger, sentences: Sequence[Sentence]) -> list[
 
 
 @kernel
-def _spans(
+def _find_likely_spans(
     all_scores: Floats, transitions: Floats, bounds: NDArray[np.int64], is_free: NDArray[np.bool_], least: float
 ) -> list[tuple[int, int, int, int, float]]:
-    """Sentence, start, end, B state and probability of each span of free tokens. It overwrites `all_scores`."""
+    """Return (sentence, start, end, B state, probability) for each span of free tokens. Overwrites `all_scores`."""
     found = [(0, 0, 0, 0, 0.0) for _ in range(0)]
     labels = len(transitions) - 2
     links, back_links = np.zeros_like(transitions), np.zeros_like(transitions)

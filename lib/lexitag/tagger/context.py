@@ -43,7 +43,7 @@ def _shares(
     scored_states: int,
     width: int,
 ) -> tuple[Floats, bool]:
-    """A word's mentions form a chain, along which the window of those near a token only moves forward."""
+    """Compute `nearby_shares`. Each word's mentions are linked in a list, and a window slides along that list."""
     count = len(words)
     slots, keys = np.full(slot_count(count), -1, np.int32), np.empty(count, np.uint64)
     following, places, place = np.empty(count, np.int32), np.empty(count, np.int64), 0

@@ -1,4 +1,4 @@
-"""What a user lays over a model's entities: thresholds, phrases that always or never are one, and their ids."""
+"""The user's rules for a model's output: thresholds, phrases that are always or never entities, and entity ids."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,7 +23,7 @@ class Corrections:
     always: Sequence[Entry] = ()
     never: Sequence[Entry] = ()
     thresholds: Mapping[str, float] = field(default_factory=dict)
-    """The least confidence of those types that have their own."""
+    """The minimum confidence for each entity type that has its own threshold."""
     alternatives: Sequence[str] = ()
     """The types whose likely spans count even if the best path leaves them out."""
     ids: Sequence[Entry] = ()
@@ -39,7 +39,7 @@ class Corrections:
             raise LexitagError(f"the phrase {unlabelled[0]} is always an entity, so it needs a label after a tab.")
 
     def __bool__(self) -> bool:
-        """Whether they can change a label."""
+        """Whether these corrections can change a label."""
         return bool(self.min_confidence or self.always or self.never or self.thresholds or self.alternatives)
 
     @classmethod

@@ -24,7 +24,7 @@ class Ballot(NamedTuple):
     """Every entity that some member found, in order."""
 
     entities: list[tuple[int, Span]]
-    """Each with the number of its sentence."""
+    """Each entity, as the number of its sentence and its span."""
     places: NDArray[np.int64]
     """[entity, 3]: its sentence, start and end."""
     types: NDArray[np.int64]
@@ -35,7 +35,7 @@ class Ballot(NamedTuple):
 
     @classmethod
     def of(cls, predictions: Sequence[Sequence[Sequence[str]]], types: Sequence[str], scheme: Scheme) -> Self:
-        """From each member's labels for each sentence. `types` holds O unless every token has a tag."""
+        """Build it from each member's labels for each sentence. `types` includes O unless every token has a tag."""
         found = [
             {(n, span) for n, labels in enumerate(each) for span in units_of(labels, scheme)} for each in predictions
         ]
@@ -46,7 +46,8 @@ class Ballot(NamedTuple):
         return cls(entities, places, kinds, votes, OUTSIDE not in types)
 
     def winners(self, weights: NDArray[np.float64]) -> NDArray[np.bool_]:
-        """`weights[member, type]` counts for an entity that the member found, and the last, O's, against any other."""
+        """Return which entities win. A member that found one votes `weights[member, type]` for it; any other votes
+        its last weight, that of O, against it."""
         return _winners(self.places, self.types, self.votes, weights, self.compulsory)
 
 
@@ -77,7 +78,7 @@ def _winners(
 
 
 def vote_types(states: States) -> list[str]:
-    """The columns of an ensemble's weights."""
+    """Return the entity types or plain tags, with O last. They name the columns of an ensemble's weights."""
     names = {name[2:] if states.spans and name != OUTSIDE else name for name in states.names}
     return sorted(names, key=lambda name: (name == OUTSIDE, name))
 
@@ -119,7 +120,7 @@ class EnsembleTagger:
         ]
 
     def to_state_dict(self) -> StateDict:
-        """What several members have in common is stored once for all."""
+        """Store the members. A lexicon, pretrained vectors or a network that they share is stored only once."""
         stored = StateDict({"members": [member.kind for member in self.members]}, {"weights": self.weights})
         for number, member in enumerate(self.members):
             own = member.to_state_dict()

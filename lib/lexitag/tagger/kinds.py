@@ -9,16 +9,16 @@ from lexitag.tagger.protocol import Tagger
 
 
 class Kind(NamedTuple):
-    """Code is named as `module:name`, inside `lexitag`."""
+    """One kind of model. Its classes and functions are named as `module:name`, relative to `lexitag`."""
 
     tagger: str
-    """The `Tagger` class, which loads it."""
+    """The `Tagger` class that loads a model of this kind."""
     trainer: str = ""
     """A function from `Inputs` to a `Model`. A kind without one is made by a command or stage of its own."""
     inputs: tuple[str, ...] = ()
-    """Each set of inputs that it can learn from."""
+    """The combinations of inputs that it can learn from, each as names separated by spaces."""
     optional: str = ""
-    """The inputs that may be added to any of those."""
+    """The inputs that may be added to any of those combinations."""
     fit: str = ""
     """A function that trains it on a feature table, as the search, ensembles and learning curves do."""
 
@@ -57,7 +57,7 @@ def trainable_kinds() -> list[str]:
 
 
 def imported(name: str) -> Any:
-    """The class or function that a cell of the table names."""
+    """Import the class or function that a field of a `Kind` names."""
     return resolve_name(f"lexitag.{name}")
 
 
@@ -68,7 +68,7 @@ def tagger_class(kind: str) -> type[Tagger]:
 
 
 def check_inputs(kind: str, inputs: Mapping[str, object], spelt: Callable[[str], str] = "--{}".format) -> None:
-    """Name an input that the kind needs and lacks, or is given and cannot use."""
+    """Raise an error that names an input which the kind needs and lacks, or is given and cannot use."""
     given = {name for name, value in inputs.items() if value}.difference(KINDS[kind].optional.split())
     ways = [way.split() for way in KINDS[kind].inputs]
     nearest = min(ways, key=lambda way: (len(given.difference(way)), len(way)))

@@ -33,7 +33,7 @@ def train_svm(examples: Examples, slots: Slots, states: States, _: object, seed:
 
 
 def _train_classifier(kind: str, examples: Examples, slots: Slots, states: States, seed: int) -> Crf:
-    """The weights of the previous label serve as transitions, so Viterbi finds the best valid sequence."""
+    """Train a classifier. Its weights for the previous label become transitions, so Viterbi can decode it."""
     import scipy.sparse
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression

@@ -48,7 +48,7 @@ class Model:
     column_count: int = 0
     tokeniser: Tokeniser = field(default_factory=Tokeniser)
     runs: bool = False
-    """Whether a run of one plain tag is one entity, as a field is and a part of speech is not."""
+    """Whether consecutive tokens with the same plain tag form one entity: true of fields, not of parts of speech."""
     corrections: Corrections = field(default_factory=Corrections)
     loaded_version: str = ""
     """The version in the folder that it was loaded from. Whatever changes the model must clear it."""
@@ -322,7 +322,7 @@ class Model:
         )
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[StateDict]]:
-        """It is pickled as it is stored, without the look-up tables that it has built."""
+        """Pickle the model in its stored form, without the look-up tables that it has built."""
         stored = self.to_state_dict()
         stored.values["version"] = self.loaded_version
         return type(self).from_state_dict, (stored,)

@@ -1,4 +1,4 @@
-"""A few measures of the training data, kept in a model so that later text can be set against them."""
+"""Statistics of the training data, stored in a model so that drift in later text can be measured."""
 
 from collections.abc import Iterable
 from typing import NamedTuple, Self
@@ -12,7 +12,7 @@ from lexitag.state_dict import StateDict
 
 
 class Measures(NamedTuple):
-    """What drift is measured by. A measure is None where it is not known."""
+    """The statistics by which drift is measured. Each is None if it is not known."""
 
     unknown_words: float | None
     """The share of tokens that are not among the training data's common words."""
@@ -24,7 +24,7 @@ class Profile(NamedTuple):
     """The training data's common words and its measures."""
 
     words: NDArray[np.uint32]
-    """The `word_hashes` of the common words alone, since anyone can test a guess against a hash."""
+    """The `word_hashes` of the common words. Rare ones are left out, since anyone can test a guess against a hash."""
     measures: Measures
 
     def to_state_dict(self) -> StateDict:

@@ -19,7 +19,7 @@ class Scored(NamedTuple):
 
 
 class Tagger(Protocol):
-    """Takes sentences that are not empty, with tokens as they came. Gives valid IOB2, or plain tags.
+    """A tagger takes non-empty sentences of unnormalised tokens, and returns valid IOB2 labels or plain tags.
 
     The sentences are those of whole documents, in order. One document's labels never depend on another's.
     """

@@ -90,17 +90,17 @@ def tagged_documents(
 
 
 def _text_blocks(document: int, pieces: Iterable[str], tokeniser: Tokeniser) -> Iterator[_Block]:
-    for offset, text in _cut(pieces, tokeniser):
+    for offset, text in _cut_blocks(pieces, tokeniser):
         plain = tokeniser.plain(text)
         document_span = partial(_shifted_span, plain, 0, offset)
         yield _Block(document, offset, text, plain.text, document_span, tokeniser.split(plain.text))
 
 
 def _markup_blocks(document: int, pieces: Iterable[str], tokeniser: Tokeniser, markup: Markup) -> Iterator[_Block]:
-    """Markup can only be parsed whole, so it is its plain text that is cut."""
+    """Yield the blocks of a document with markup. Markup must be parsed whole, so the plain text is cut afterwards."""
     whole, offset = "".join(pieces), 0
     plain = tokeniser.plain(whole, markup)
-    for start, text in _cut([plain.text], tokeniser):
+    for start, text in _cut_blocks([plain.text], tokeniser):
         after = start + len(text)
         end = plain.original_span(after, after + 1)[0] if after < len(plain.text) else len(whole)
         document_span = partial(_shifted_span, plain, start, 0)
@@ -113,7 +113,7 @@ def _shifted_span(plain: Rewritten, plain_offset: int, offset: int, start: int, 
     return offset + start, offset + end
 
 
-def _cut(pieces: Iterable[str], tokeniser: Tokeniser) -> Iterator[tuple[int, str]]:
+def _cut_blocks(pieces: Iterable[str], tokeniser: Tokeniser) -> Iterator[tuple[int, str]]:
     """Yield each block's offset and text. A block ends before one of its last sentences, or else its last token."""
     offset, rest = 0, ""
     for piece in pieces:

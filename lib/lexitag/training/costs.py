@@ -1,4 +1,4 @@
-"""What a model costs in time and in space, worked out and not measured, so that one seed always gives one model.
+"""Estimates a model's tagging time and size by formula, not by measuring, so that one seed always gives one model.
 
 `make bench PARTS=costs` sets both against measurements.
 """
@@ -14,13 +14,13 @@ from lexitag.tagger.features.templates import Template
 # Nanoseconds of one core for each token, in bulk, on text in which a sixth of the tokens are new words.
 _TOKEN = 1350
 _VITERBI_STEP = 1.0
-"""For each state and each block of sixteen."""
+"""Viterbi's time for each state and each block of sixteen states."""
 _WORD_LOOK_UP, _WORD_SUM = 3.0, 1.0
 _TOKEN_LOOK_UP, _TOKEN_SUM = 25, 4.0
 _LEXICON, _CLASSES, _PRETRAINED, _NETWORK = 850, 150, 900, 4800
 
 _KEPT_VALUES, _KEPT_WEIGHTS = 0.8, 0.65
-"""The shares of values and of attributes that are left once next to weightless ones are dropped."""
+"""The shares of values and of attributes that remain after those with tiny weights are dropped."""
 _GROWTH = 0.85
 """The number of values grows as the number of tokens to this power."""
 _MANIFEST_BYTES = 8000
@@ -42,14 +42,14 @@ def tagging_time(columns: Columns, templates: Sequence[Template], state_count: i
 
 @dataclass(frozen=True)
 class CostModel:
-    """For linear models with some of an encoder's templates, given by their positions."""
+    """Estimates the speed and size of a linear model that uses some of an encoder's templates, given by position."""
 
     encoder: Encoder
     state_count: int
     fullest_time: float
-    """That of the model whose speed is 1."""
+    """The tagging time of the fullest model, whose speed is defined as 1."""
     growth: float = 1.0
-    """How many times as many tokens the model trains on as the encoder saw."""
+    """The model's number of training tokens, divided by the number that the encoder was fitted on."""
 
     def speed(self, positions: Sequence[int]) -> float:
         templates = [self.encoder.templates[position] for position in positions]

@@ -19,17 +19,17 @@ from lexitag.training.inputs import Inputs
 
 
 def raw_tokeniser(tokeniser: Tokeniser, settings: TokeniserSettings, tokenise: bool = False) -> Tokeniser:
-    """Raw text is a sentence a line with its own tokens, unless the user says otherwise."""
+    """Return the tokeniser for raw text. By default that text is taken as tokenised, with one sentence a line."""
     tokenised = not tokenise if settings.tokenised is None else settings.tokenised
     return tokeniser.declared(tokenised, settings.sentence_per_line is not False)
 
 
 def train_identifinder(inputs: Inputs) -> Model:
-    return _model(IdentiFinder.learn(_labels(inputs)), inputs)
+    return _build_model(IdentiFinder.learn(_labelled_data(inputs)), inputs)
 
 
 def train_fields(inputs: Inputs) -> Model:
-    data, scheme = _labels(inputs) if inputs.data.sentences else None, inputs.data.scheme
+    data, scheme = _labelled_data(inputs) if inputs.data.sentences else None, inputs.data.scheme
     tagger = learn_fields(data, inputs.raw, inputs.settings.hmm, inputs.settings.seed)
     return Model(tagger, scheme, 0, inputs.tokeniser.declared(sentence_per_line=True), runs=scheme is Scheme.PLAIN)
 
@@ -37,28 +37,28 @@ def train_fields(inputs: Inputs) -> Model:
 def train_trigrams(inputs: Inputs) -> Model:
     kind, settings = inputs.settings.model.kind, inputs.settings.hmm
     if inputs.data.sentences:
-        return _model(from_labels(kind, _labels(inputs), settings), inputs)
+        return _build_model(from_labels(kind, _labelled_data(inputs), settings), inputs)
     assert inputs.raw and settings.dictionary
-    return _model(from_dictionary(kind, read_dictionary(settings.dictionary), inputs.raw, settings), inputs)
+    return _build_model(from_dictionary(kind, read_dictionary(settings.dictionary), inputs.raw, settings), inputs)
 
 
 def train_rules(inputs: Inputs) -> Model:
     settings = inputs.settings.hmm
     assert inputs.raw and settings.dictionary
-    return _model(learn_rules(read_dictionary(settings.dictionary), inputs.raw, settings), inputs)
+    return _build_model(learn_rules(read_dictionary(settings.dictionary), inputs.raw, settings), inputs)
 
 
 def train_adapted(inputs: Inputs) -> Model:
     assert inputs.raw
-    return _model(adapt(_labels(inputs), inputs.raw, inputs.settings.hmm), inputs)
+    return _build_model(adapt(_labelled_data(inputs), inputs.raw, inputs.settings.hmm), inputs)
 
 
-def _labels(inputs: Inputs) -> Dataset:
+def _labelled_data(inputs: Inputs) -> Dataset:
     """The training set, with its sentences cut where a token has no label."""
     return replace(inputs.data, sentences=[part for each in inputs.data.sentences for part in labelled_parts(each)])
 
 
-def _model(tagger: Tagger, inputs: Inputs) -> Model:
+def _build_model(tagger: Tagger, inputs: Inputs) -> Model:
     if not inputs.data.sentences:
         return Model(tagger, Scheme.PLAIN, 0, inputs.tokeniser)
     return replace(Model.trained(tagger, inputs.data, inputs.tokeniser), column_count=0)

@@ -15,11 +15,11 @@ from lexitag.tagger.network.scorer import Network
 
 class Level(NamedTuple):
     words: float
-    """The share of the lexicon's words that stay, the commonest."""
+    """The share of the lexicon's words to keep. The commonest are kept."""
     embeddings: float
-    """The same for the values that the network knows."""
+    """The share of the network's embeddings to keep in each column."""
     least_weight: float
-    """Attributes with no weight as large as this go."""
+    """An attribute is dropped if all its weights are smaller than this."""
 
 
 LEVELS = (
@@ -33,13 +33,13 @@ LEVELS = (
     Level(0.07, 0.05, 0.4),
     Level(0.03, 0.02, 0.5),
 )
-"""At every level, word vectors keep four bits of their eight."""
+"""The levels of pruning, mildest first. All of them quantise word vectors from eight bits to four."""
 _FEWEST = 500
-"""Words, vectors or values of one column. So few are never cut."""
+"""Pruning never cuts the words, the vectors or one column's values to fewer than this."""
 
 
 class Pruner:
-    """For taggers whose lexicons are parts of one, which it prunes once at each level."""
+    """Prunes taggers that all use parts of one lexicon. That lexicon is pruned only once for each level."""
 
     def __init__(self, lexicon: Lexicon | None) -> None:
         self._lexicon, self._pruned = lexicon, dict[Level, Lexicon]()
@@ -51,7 +51,7 @@ class Pruner:
         for number, level in list(enumerate(LEVELS, 1))[max(first - 1, 0) :]:
             columns = self.columns(tagger.encoder.columns, number)
             encoder, crf = compacted(replace(tagger.encoder, columns=columns), whole, level.least_weight)
-            network = tagger.network and _pruned_network(tagger.network, columns, level.embeddings)
+            network = tagger.network and _prune_network(tagger.network, columns, level.embeddings)
             yield replace(tagger, encoder=encoder, crf=crf).with_network(network)
 
     def columns(self, columns: Columns, level: int) -> Columns:
@@ -64,19 +64,19 @@ class Pruner:
     def _lexicon_at(self, level: Level) -> Lexicon | None:
         if self._lexicon and level not in self._pruned:
             vectors = 0 if self._lexicon.vectors is None else len(self._lexicon.vectors)
-            counts = _kept(len(self._lexicon), level.words), _kept(vectors, level.words)
+            counts = _count_to_keep(len(self._lexicon), level.words), _count_to_keep(vectors, level.words)
             self._pruned[level] = self._lexicon.pruned(*counts)
         return self._pruned.get(level)
 
 
-def _kept(count: int, share: float) -> int:
+def _count_to_keep(count: int, share: float) -> int:
     return min(count, max(_FEWEST, round(share * count)))
 
 
-def _pruned_network(network: Network, columns: Columns, share: float) -> Network:
-    """A value that is left out gets the embedding of the unknown value, as it often did in training."""
+def _prune_network(network: Network, columns: Columns, share: float) -> Network:
+    """Keep a share of the embeddings. A dropped value gets the unknown value's, as it often did in training."""
     encoder = network.encoder
-    vocabularies = {group: keys[: _kept(len(keys), share)] for group, keys in encoder.vocabularies.items()}
+    vocabularies = {group: keys[: _count_to_keep(len(keys), share)] for group, keys in encoder.vocabularies.items()}
     firsts = np.cumsum([1, *encoder.layout.sizes])
     rows = [np.arange(first, first + 1 + len(keys)) for first, keys in zip(firsts, vocabularies.values(), strict=False)]
     smaller = replace(encoder, columns=columns, vocabularies=vocabularies)

@@ -19,7 +19,7 @@ class ModelSettings(Settings):
 
     @field_validator("kind")
     @classmethod
-    def _known(cls, kind: str) -> str:
+    def _check_kind(cls, kind: str) -> str:
         if kind.lower() not in trainable_kinds():
             raise ValueError(f"there is no such kind. {suggest(kind, trainable_kinds())}")
         return kind.lower()
@@ -102,7 +102,7 @@ class OutputSettings(Settings):
 
     @field_validator("min_confidence", "precision", "recall", mode="wrap")
     @classmethod
-    def _shares(cls, given: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    def _check_shares(cls, given: Any, check: ValidatorFunctionWrapHandler) -> Any:
         try:
             return check(given)
         except ValueError:
@@ -124,13 +124,13 @@ class OutputSettings(Settings):
 
     @property
     def types(self) -> set[str]:
-        """Those that are named."""
+        """The entity types that have a threshold or a target of their own."""
         rules = self.min_confidence, self.precision, self.recall
         return {name for rule in rules if isinstance(rule, dict) for name in rule}
 
     @property
     def targets(self) -> list[tuple[Literal["precision", "recall"], str | None, float]]:
-        """Each measure to reach, with its type or None for all, and its value."""
+        """Each target as (measure, entity type or None for all types, value to reach)."""
         found: list[tuple[Literal["precision", "recall"], str | None, float]] = []
         for measure in ("precision", "recall"):
             rule = getattr(self, measure)
@@ -140,7 +140,7 @@ class OutputSettings(Settings):
 
 
 class Training(Settings):
-    """The sections that commands without a project file take too, through --set."""
+    """The sections of settings that training reads. Commands without a project file take them through --set."""
 
     seed: int = Field(0, ge=0, lt=2**31, description="The same seed gives the same model.")
     model: ModelSettings = ModelSettings()

@@ -1,4 +1,4 @@
-"""How much the network and the document count, by F1 on held-out sentences."""
+"""Fits the weights of the network and of the document context, by F1 on held-out sentences."""
 
 from collections.abc import Callable, Sequence
 
@@ -14,14 +14,14 @@ from lexitag.tagger.crf.tagger import CrfTagger, ScorerWeights
 
 _NETWORK_WEIGHTS = (0.0, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 9.0)
 _CONTEXT_WEIGHTS = (0.0, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0)
-"""Each times the temperature, since a network makes the other scores larger."""
+"""These are multiplied by the tagger's temperature, since a network makes the other scores larger."""
 _MOST_TOKENS = 100_000
 _LEAST_GAIN = 2.0
 """A scorer must be worth this many more right entities on the held-out sentences, or it gets the weight 0."""
 
 
 def fitted_weights(tagger: CrfTagger, held_out: Dataset, network: float | None, context: float | None) -> ScorerWeights:
-    """The network's weight first, and then the document's. One that is given is kept."""
+    """Fit the network's weight, and then the document context's. A weight that is not None is kept as given."""
     sentences, crf = next(batches(held_out.sentences, _MOST_TOKENS)), tagger.crf
     batch = tagger.scorer(sentences)
     bounds, gold = batch.bounds, crf.states.numbers([sentence.labels for sentence in sentences])
@@ -50,7 +50,7 @@ def fitted_weights(tagger: CrfTagger, held_out: Dataset, network: float | None, 
 
 
 def best_weight(grid: Sequence[float], score: Callable[[float], float]) -> float:
-    """The best after each score is averaged with its neighbours', so that a lucky point does not win."""
+    """Return the best weight, or the first if none gains enough. Scores are smoothed, so a lucky point cannot win."""
     scores = np.array(list(map(score, grid)))
     smoothed = np.convolve(np.pad(scores, 1, "edge"), [1 / 3] * 3, "valid")
     best = 1 + int(smoothed[1:].argmax())

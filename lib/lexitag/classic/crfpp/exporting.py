@@ -14,7 +14,7 @@ from lexitag.tagger.model import BATCH_TOKENS
 
 
 def _places(pool: Pool) -> dict[str, range]:
-    """The numbers of each column in the files. The token is first, and a bag takes several."""
+    """Return each column's numbers in the exported files. The token is first, and a bag of values takes several."""
     places, start = {"0": range(1)}, 1
     for name in (cell.column for template in pool.templates for cell in template.cells):
         if name not in places:
@@ -24,7 +24,7 @@ def _places(pool: Pool) -> dict[str, range]:
 
 
 def exported_template(pool: Pool) -> str:
-    """A bag's lines have one name, so CRF++ gives them the same weights."""
+    """Return the pool as a CRF++ template file. The lines for a bag of values share a name, and so share weights."""
     places, lines = _places(pool), []
     for number, template in enumerate(pool.templates):
         lines.append(f"# {template}")

@@ -24,7 +24,7 @@ class Line(NamedTuple):
 
     @classmethod
     def parse(cls, text: str, width: int) -> Self:
-        """Raises ValueError with what is wrong. `width` counts the columns but for the label."""
+        """Parse a template line, or raise ValueError with the reason. `width` counts the columns besides the label."""
         if text[:1] not in ("U", "B"):
             raise ValueError("a template starts with U or B, and a comment with #. CRF++ would ignore this line.")
         if "%" in _MACRO.sub("", text):

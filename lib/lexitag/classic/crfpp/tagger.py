@@ -19,12 +19,12 @@ from lexitag.tagger.protocol import Scored
 
 
 class LatticeScores(NamedTuple):
-    """One sentence's."""
+    """The scores of one sentence's lattice."""
 
     nodes: NDArray[np.float64]
     """[token, label]"""
     links: NDArray[np.float64]
-    """[token, from, to] into each token, or one square for all."""
+    """Transition scores into each token as [token, from, to], or one matrix that all tokens share."""
 
     def marginals(self) -> tuple[float, NDArray[np.float64]]:
         """The log partition function, and P(label) at each token."""
@@ -38,7 +38,7 @@ class LatticeScores(NamedTuple):
         return found.log_likelihood + tops.sum() + top * (length - 1), trellis.by_token(found.nodes)
 
     def best_paths(self, wanted: int) -> Iterator[tuple[float, list[int]]]:
-        """Viterbi that keeps the `wanted` best ways into each label."""
+        """Yield the `wanted` best paths with their scores, by n-best Viterbi."""
         best, pointers = self.nodes[0][:, None], []
         for t in range(1, len(self.nodes)):
             # best[j, k] = nodes[t, j] + the k-th largest over (i, r) of best[i, r] + links[t, i, j]
@@ -62,7 +62,7 @@ class CrfppTagger:
     lines: Sequence[Line]
     width: int
     labels: list[str]
-    """As the training file wrote them."""
+    """The labels as the training file wrote them."""
     spans: bool
     unigrams: list[str]
     bigrams: list[str]

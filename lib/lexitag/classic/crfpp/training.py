@@ -21,7 +21,7 @@ from lexitag.tagger.crf.likelihood import Problem, Solution, solutions
 
 
 def read_training(path: Source, encoding: str = "utf-8") -> Dataset:
-    """Columns count from the file's first, and the labels stay as they are written."""
+    """Read a training file as CRF++ does: the token is the first column, and labels stay as they are written."""
     layout, blocks = read_blocks(
         text_lines(path, encoding), str(path), ReadOptions(token_column="0", label_column="-1")
     )
@@ -41,8 +41,8 @@ class Learner:
             )
         bounds = np.cumsum([0, *map(len, data.sentences)])
         unigrams, bigrams = ([line for line in lines if line.text[0] == kind] for kind in "UB")
-        self._unigrams, attributes = _numbered(unigrams, data.sentences, least_count, bounds[:0])
-        self._bigrams, links = _numbered(bigrams, data.sentences, least_count, bounds[:-1])
+        self._unigrams, attributes = _number_attributes(unigrams, data.sentences, least_count, bounds[:0])
+        self._bigrams, links = _number_attributes(bigrams, data.sentences, least_count, bounds[:-1])
         if not any(line.cells for line in bigrams):
             links = links.min(axis=0, keepdims=True)
         self.weight_count = (len(self._unigrams) + len(self._bigrams) * size) * size
@@ -62,10 +62,10 @@ class Learner:
         return CrfppTagger(self._lines, self._data.column_count + 1, self.labels, spans, *names, *solution[1:])
 
 
-def _numbered(
+def _number_attributes(
     lines: Sequence[Line], sentences: Sequence[Sentence], least_count: int, silent: NDArray[np.int64]
 ) -> tuple[list[str], NDArray[np.int32]]:
-    """The attributes that occur often enough, and each token's numbers among them. At `silent` tokens none fires."""
+    """Return the frequent enough attributes, and each token's numbers among them. Tokens in `silent` get none."""
     numbers: dict[str, int] = defaultdict(count().__next__)
     found = np.zeros((sum(map(len, sentences)), len(lines)), np.int32)
     for place, attributes in enumerate(expanded(lines, sentences)):

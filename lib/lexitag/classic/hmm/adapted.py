@@ -34,11 +34,11 @@ class AdaptedTagger(TokenTagger):
 
     @property
     def trigram_tagger(self) -> TrigramTagger:
-        """Of a second-order model."""
+        """This model as a `TrigramTagger`. It must be of the second order."""
         return TrigramTagger(self.tags, self.spans, self.symbols, self.transitions, self.emissions)
 
     def trellis(self, batch: SentenceBatch) -> Trellis:
-        """Of a first-order model."""
+        """Return the trellis of a batch. The model must be of the first order."""
         links, nodes = self.transitions, self.emissions[batch.symbols].toarray()
         return Trellis.first_order(links[-1, :-1], links[:-1, :-1], links[:-1, -1], nodes, batch.bounds)
 

@@ -40,7 +40,7 @@ def adapt(source: Dataset, corpus: Corpus, settings: HmmSettings) -> AdaptedTagg
 
 
 def damped_em(model: AdaptedTagger, total: Total, new: float) -> Iterator[tuple[float, AdaptedTagger]]:
-    """Without end: the log-likelihood before a pass, and the model after it, in which its estimates weigh `new`."""
+    """Yield the log-likelihood before each EM pass and the model after it, without end. New estimates weigh `new`."""
     while True:
         likelihood, links, emitted = total(partial(_first_order if model.order == 1 else _second_order, model))
         transitions = new * normalised(links + 1e-9) + (1 - new) * model.transitions

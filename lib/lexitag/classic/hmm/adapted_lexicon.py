@@ -18,11 +18,11 @@ _LEAST_COUNT = 5
 _NEIGHBOUR_SHARE = 0.7
 _FLOOR = 0.005
 _PRIOR = 2.0
-"""How many of a word's own occurrences in the source its neighbours and its suffix are worth."""
+"""The weight of the guess from a word's neighbours and suffix, counted in occurrences of the word in the source."""
 _FUNCTION_WORD = 100
 """A word that the source has so often keeps its own tags, even without `blend`."""
 _MOST_TAGS = 8
-"""For each word, in a second-order model, whose work grows with the cube of this."""
+"""The most tags that a word may have in a second-order model, whose work grows with the cube of this."""
 
 
 class AdaptedLexicon(NamedTuple):
@@ -35,7 +35,7 @@ class AdaptedLexicon(NamedTuple):
 
 
 def domain_lexicon(source: Dictionary, corpus: Corpus, settings: HmmSettings) -> AdaptedLexicon:
-    """Words too rare for a vector keep what the source says of them, or of their signature."""
+    """Build the new domain's lexicon. A word too rare for a vector keeps its source tags, or its signature's."""
     target, (known, unknown) = corpus.word_counts(), with_signatures(source)
     common = [word for word, count in target.items() if count >= _LEAST_COUNT]
     titles = (word.title() for word in common if word.isalpha() and word.islower())
@@ -71,5 +71,5 @@ def domain_lexicon(source: Dictionary, corpus: Corpus, settings: HmmSettings) ->
 
 
 def _is_mostly_lower_case(word: str, counts: Counter[str]) -> bool:
-    """A capital that the domain mostly omits is that of a sentence or a title."""
+    """Whether a capitalised word is mostly in lower case in the domain, so its capital is a sentence's or a title's."""
     return word.istitle() and len(word) > 1 and counts[word.lower()] > max(counts[word], _LEAST_COUNT - 1)

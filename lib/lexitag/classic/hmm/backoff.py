@@ -1,4 +1,4 @@
-"""IdentiFinder's chain of estimates, each of which leans on the next as far as its own history is thinly seen."""
+"""IdentiFinder's back-off: each estimate is mixed with a less specific one, more so if its history is rare."""
 
 from collections.abc import Sequence
 from functools import cached_property, reduce
@@ -38,8 +38,7 @@ class BackoffLevel:
         return keys, np.bincount(places, self._counts), np.bincount(places)
 
     def estimate(self, history: Sequence[Numbers], outcomes: Numbers) -> tuple[Doubles, Doubles, Numbers]:
-        """The outcome's relative frequency, the history's count, and its number of different outcomes. Columns
-        broadcast."""
+        """Return the outcome's relative frequency, and the history's count and distinct outcomes. Columns broadcast."""
         keys, totals, kinds = self._totals
         seen, different = (_look_up(keys, values, _keys(history)) for values in (totals, kinds))
         return _look_up(self._pairs, self._counts, _keys([*history, outcomes])) / np.maximum(seen, 1), seen, different
@@ -52,7 +51,7 @@ def direct_weight(seen: Any, different: Any, seen_before: Any = 0) -> Any:
 
 
 def backed_off(estimates: Sequence[tuple[Doubles, Doubles, Numbers]], last: Any) -> Doubles:
-    """From the most specific estimate to the least, and then `last`."""
+    """Interpolate the estimates, given from the most specific to the least. The remaining weight goes to `last`."""
     total: Any = 0.0
     left: Any = 1.0
     seen_before: Any = 0

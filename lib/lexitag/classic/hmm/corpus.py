@@ -25,7 +25,7 @@ BATCH_TOKENS = 5_000
 
 Lines = Sequence[Sequence[str]]
 Encode = Callable[[str], int]
-"""From a normalised word to its symbol."""
+"""A function from a normalised word to its symbol number."""
 
 
 class SentenceBatch(NamedTuple):
@@ -50,18 +50,18 @@ Total = Callable[[Callable[[SentenceBatch], Any]], Any]
 
 class Corpus(Protocol):
     def word_counts(self) -> Counter[str]:
-        """Of the MOST_WORDS commonest normalised words, by falling count and then by spelling."""
+        """Return the counts of the MOST_WORDS commonest normalised words, by falling count and then by spelling."""
 
     def encoded(self, encode: Encode) -> AbstractContextManager[Total]: ...
 
 
 def added(one: Any, other: Any) -> Any:
-    """Numbers and arrays, or lists of them, place by place."""
+    """Add two numbers or arrays, or two lists of them element by element."""
     return list(map(added, one, other)) if isinstance(one, list) else one + other
 
 
 class LocalCorpus:
-    """Encoded batches wait in a temporary file, so memory does not grow with the corpus."""
+    """A corpus read without Spark. Encoded batches are kept in a temporary file, so memory does not grow with it."""
 
     def __init__(self, read: Callable[[], Iterable[Sequence[str]]]) -> None:
         self._read = read

@@ -15,7 +15,7 @@ from lexitag.tagger.protocol import Scored
 
 
 class TokenTagger(ABC):
-    """Gives each token one of `tags`. If they spell spans, the result is made valid."""
+    """The base of taggers that give each token one of `tags`. Span labels are repaired to valid IOB2."""
 
     tags: list[str]
     spans: bool

@@ -78,7 +78,7 @@ class FieldLearner:
         self.blank = FieldTagger(tags, spans, not data, forms, first, links, squares, emissions, settings.verbatim)
 
     def start(self, random: np.random.Generator, counts: Doubles | float = 0) -> Estimate:
-        """Emissions from any `counts` of [form, field], and else uniform; with noise to break their symmetry."""
+        """Return a first estimate. Emissions follow `counts[form, field]` or are uniform; noise breaks symmetry."""
         ones = np.ones(len(self.blank.forms))
         noise = 1 + _NOISE * random.random((len(ones), self.size))
         return self._estimate(self.blank, (counts + _START_SMOOTHING) * noise, ones, ones)
@@ -121,7 +121,7 @@ def expectations(taggers: list[FieldTagger], batch: SentenceBatch, labels: Place
         if labels is not None:
             trellis.by_token(trellis.nodes)[labels[:, None] != np.arange(len(tagger.first)) % len(tagger.tags)] = 0
         likelihood, nodes, edges = trellis.posteriors()
-        found.append([likelihood, edges, _summed_rows(batch.symbols, trellis.by_token(nodes), len(tagger.forms))])
+        found.append([likelihood, edges, _sum_rows(batch.symbols, trellis.by_token(nodes), len(tagger.forms))])
     return found
 
 
@@ -181,7 +181,7 @@ def _tags(data: Dataset | None, settings: HmmSettings) -> list[str]:
 
 
 @kernel
-def _summed_rows(places: Places, rows: Doubles, size: int) -> Doubles:
+def _sum_rows(places: Places, rows: Doubles, size: int) -> Doubles:
     sums = np.zeros((size, rows.shape[1]))
     for row, place in enumerate(places):
         for column in range(rows.shape[1]):

@@ -23,7 +23,7 @@ def form_of(word: str) -> str:
 
 
 def shape_of(word: str) -> str:
-    """What a rare word is emitted as. No word starts with a tab."""
+    """Return the shape that stands in for a rare word. It starts with a tab, which no word does."""
     return "\t" + (
         "0" if any(map(str.isdigit, word)) else "A" if word.isupper() else "Aa" if word[0].isupper() else "a"
     )
@@ -45,9 +45,9 @@ class FieldTagger(TokenTagger):
     forms: list[str]
     first: Doubles
     links: Doubles
-    """[square, from, to]"""
+    """The transition matrices, as [matrix, from, to]."""
     squares: NDArray[np.int64]
-    """For each form, the square of links that leads on from it."""
+    """For each form, the index of the matrix in `links` that is used after it."""
     emissions: Doubles
     """[form, state]"""
     verbatim: bool = False
@@ -83,7 +83,7 @@ class FieldTagger(TokenTagger):
         return [[self.forms[form] for form in column] for column in order.T.tolist()]
 
     def named(self, names: dict[str, str]) -> Self:
-        """With some states renamed."""
+        """Return a copy with states renamed by the mapping from old names to new."""
         for old, new in names.items():
             if old not in self.tags:
                 raise LexitagError(f"there is no state {old}. {suggest(old, self.tags)}")

@@ -28,11 +28,11 @@ FEATURES = (
 _FIRST_WORD = FEATURES.index("firstWord")
 _UNKNOWN, _END_WORD = 0, 1
 _END = _END_WORD * len(FEATURES) + FEATURES.index("other")
-"""Closes each run of a class, and stands before a sentence. A token is word * 14 + feature."""
+"""The token that ends each run of a class and precedes a sentence. A token is coded as word * 14 + feature."""
 
 
 def word_feature(word: str) -> int:
-    """The first that fits, for a word that does not open its sentence."""
+    """Return the index of the first of `FEATURES` that fits a word, assuming that it does not open its sentence."""
     number = bool(re.search(r"\d", word))
     fits = [
         word.isdecimal() and len(word) == 2,
@@ -60,7 +60,7 @@ def _tokens(sentences: Lines, numbers: dict[str, int]) -> SentenceBatch:
 
 @dataclass
 class IdentiFinder(TokenTagger):
-    """Class 0 is not-a-name, and the number of classes stands for a sentence's edge. State 2k opens class k."""
+    """The IdentiFinder HMM. Class 0 is not-a-name, one past the last is a sentence's edge; state 2k opens class k."""
 
     kind: ClassVar[str] = "identifinder"
 
@@ -75,7 +75,7 @@ class IdentiFinder(TokenTagger):
 
     @classmethod
     def learn(cls, data: Dataset) -> Self:
-        """Unknown words are learned from each half of the file, read with the other half's vocabulary."""
+        """Train on labelled data. Unknown words are modelled by reading each half with the other half's vocabulary."""
         labels = list(chain.from_iterable(data.labels))
         names = sorted({split_label(label)[1] for label in labels if label != OUTSIDE})
         if data.scheme is Scheme.PLAIN or len(names) > limits.NAME_CLASSES:

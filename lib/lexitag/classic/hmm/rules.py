@@ -34,7 +34,7 @@ _KINDS = 4
 
 @dataclass
 class RuleTagger(TokenTagger):
-    """A token's state is its tag's number, or the number of tags plus that of its set."""
+    """A tagger of learned rules. A token's state is its tag's number, or the tag count plus its tag set's number."""
 
     kind: ClassVar[str] = "utbl"
 
@@ -45,7 +45,7 @@ class RuleTagger(TokenTagger):
     rules: Places
     """[pass, set, 2]: a context, or -1 for no rule, and a tag."""
     fallbacks: Places
-    """The tag of each set that no rule narrowed."""
+    """The tag to give for each tag set, where no rule narrows it."""
     sizes: Places
     """How many tags each set has."""
     spans: bool = False
@@ -55,7 +55,7 @@ class RuleTagger(TokenTagger):
         return _KINDS * (max(len(self.symbols), len(self.tags)) + 1)
 
     def states(self, batch: SentenceBatch) -> Places:
-        return _narrowed(self.starts[batch.symbols], *batch, self.rules, len(self.tags))
+        return _apply_rules(self.starts[batch.symbols], *batch, self.rules, len(self.tags))
 
     def decode(self, sentences: Lines) -> tuple[NDArray[np.int64], Doubles]:
         """Rules give no probabilities: a token's confidence is 1 over the number of tags that it has left."""
@@ -142,7 +142,7 @@ def _best_rules(sets: NDArray[np.bool_], frequencies: Places, seen: csr_array) -
 
 
 @kernel
-def _narrowed(states: Places, symbols: Places, bounds: Places, rules: Places, tag_count: int) -> Places:
+def _apply_rules(states: Places, symbols: Places, bounds: Places, rules: Places, tag_count: int) -> Places:
     waiting = np.empty(len(states), np.int64)
     for sequence in range(len(bounds) - 1):
         first, last, count = bounds[sequence], bounds[sequence + 1] - 1, 0

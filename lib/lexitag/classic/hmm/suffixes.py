@@ -18,7 +18,7 @@ _DELTA = 2
 
 
 class SuffixClasses:
-    """Class 0 is the empty suffix."""
+    """Classes of suffixes, each with its spellings. Class 0 is the empty suffix."""
 
     def __init__(self, spellings: Sequence[Sequence[tuple[str, str]]]) -> None:
         self._spellings = [[("", "")], *spellings]

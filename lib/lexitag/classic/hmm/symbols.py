@@ -19,18 +19,18 @@ _LONGEST_SUFFIX = 5
 _LEAST_WORDS = 3
 _RARE = 10
 _SUFFIX_PRIOR = 6.0
-"""How many words the estimate from the next shorter suffix is worth."""
+"""The weight, in words, of the estimate from the next shorter suffix."""
 _MOST_GUESSES = 8
 
 
 @dataclass(frozen=True)
 class Symbols:
     names: list[str]
-    """Words, and signatures. Those start with a tab, and the tab alone fits any word."""
+    """Words and signatures. A signature starts with a tab, and the tab alone is the signature of any word."""
     numbers: NDArray[np.int32]
     """Each name's symbol. Names may share one."""
     hints: NDArray[np.int32]
-    """Each name's commonest tag: that of an unknown word in another letter case is part of its signature."""
+    """Each name's commonest tag. An unknown word's signature includes this tag of its spelling in another case."""
 
     @cached_property
     def _places(self) -> dict[str, int]:
@@ -49,7 +49,7 @@ class Symbols:
         )
 
     def signatures(self, word: str) -> Iterator[str]:
-        """From the most general to the most telling."""
+        """Yield a word's signatures, from the most general to the most specific."""
         letters = "".join(filter(str.isalpha, word))
         case = (
             "-" if not letters else "X" if letters[1:] != letters[1:].lower() else "C" if letters[0].isupper() else "x"
@@ -116,7 +116,7 @@ def with_signatures(dictionary: Dictionary) -> tuple[Symbols, Doubles]:
 
 
 def likeliest_tags(weights: Doubles, least: float, most: int | None = None) -> Doubles:
-    """Each row as a distribution over its `most` likeliest tags, without those below `least` but for the first."""
+    """Normalise each row over its `most` likeliest tags. Drop tags below `least`, but always keep the likeliest."""
     shares = normalised(weights)
     ranks = np.argsort(-shares, axis=1, kind="stable").argsort(axis=1)
     return normalised(shares * ((ranks == 0) | (shares >= least) & (ranks < (most or shares.shape[1]))))

@@ -11,7 +11,7 @@ from lexitag.state_dict import StateDict
 
 
 def normalised(counts: NDArray[Any], axis: int = -1) -> Doubles:
-    """Sums of 1 along the axis. Where there are no counts, all are alike."""
+    """Scale counts to sum to 1 along the axis. Where they are all zero, the result is uniform."""
     counts = np.where(counts.sum(axis=axis, keepdims=True) > 0, counts, 1.0)
     return counts / counts.sum(axis=axis, keepdims=True)
 
@@ -38,7 +38,7 @@ def sparse_parts(table: csr_array) -> StateDict:
 
 
 def sparse_from(stored: StateDict, shape: tuple[int, int], filled: bool = False) -> csr_array:
-    """With `filled`, every row must hold something."""
+    """Load a sparse table that `sparse_parts` stored. With `filled`, an empty row is refused."""
     data = stored.array("data", np.float32, (None,)).astype(np.float64)
     columns, starts = (
         stored.array("columns", np.int32, (len(data),), (0, shape[1])),

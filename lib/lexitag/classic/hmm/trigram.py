@@ -25,9 +25,9 @@ class Edges(NamedTuple):
     trigrams: Places
     """(a * size + b) * size + c, where size is one more than the number of tags."""
     symbols: Places
-    """That of the token tagged b; -1 before the first."""
+    """The symbol of the token that is tagged b, or -1 before a sentence's first token."""
     cells: Places
-    """Where the emission table stores that symbol and b."""
+    """The position of that symbol and b in the emission table's data."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Contexts:
         return trigrams, trigrams // self.size, trigrams % self.size**2
 
     def probabilities(self, symbols: Places, trigrams: Places, plain: Doubles) -> Doubles:
-        """`plain` is P(word | b)."""
+        """Return P(word | a, b, c) for each symbol and trigram. `plain` is P(word | b)."""
         (whole, whole_rest), (left, left_rest), (right, right_rest) = (
             (cells_of(table, symbols, contexts), rest[contexts])
             for (table, rest), contexts in zip(self._levels, self._contexts(trigrams), strict=True)
@@ -75,7 +75,7 @@ class TrigramTagger(TokenTagger):
     contexts: Contexts | None = None
 
     def trellis(self, batch: SentenceBatch) -> tuple[Trellis, Edges]:
-        """A token is emitted on the edge that leads on to the next one, when both its neighbours' tags are known."""
+        """Build the trellis. A token is emitted on the edge to the next, where both its neighbours' tags are known."""
         offered = self.emissions.indptr.astype(np.int64), self.emissions.indices.astype(np.int64)
         shapes, *arrays = _edges(*batch, *offered, len(self.tags))
         edges = Edges(*arrays)

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 _CLASSES = {tagger.kind: tagger for tagger in (TrigramTagger, ContextualTagger, KupiecTagger)}
 _GUESS_WEIGHT = 0.4
-"""How many occurrences a known word's signature is worth."""
+"""The weight, in occurrences, of the tags guessed from a known word's signature."""
 _NOVELTY = 3.0
 _OWN_SYMBOLS = 100
 _LEAST_GUESS = 0.1
@@ -33,7 +33,7 @@ _FLOOR = 1e-9
 
 
 def witten_bell(counts: Doubles, shorter: Doubles) -> Doubles:
-    """A history leans on the estimate from the shorter one as far as it has had many different successors."""
+    """Smooth by Witten-Bell: the more different successors a history has, the more the `shorter` estimate counts."""
     return normalised(counts + _NOVELTY * np.maximum((counts > 0).sum(axis=-1, keepdims=True), 1) * shorter)
 
 
@@ -88,7 +88,7 @@ def possible_tags(dictionary: Dictionary, settings: HmmSettings) -> tuple[Symbol
 def from_dictionary(kind: str, dictionary: Dictionary, corpus: Corpus, settings: HmmSettings) -> TrigramTagger:
     symbols, allowed = possible_tags(dictionary, settings)
     if kind == "kupiec" or settings.word_classes:
-        symbols, allowed = _pooled(symbols, allowed, corpus.word_counts())
+        symbols, allowed = _pool_words(symbols, allowed, corpus.word_counts())
     size, passes = len(dictionary.tags) + 1, settings.passes(10)
     model = _CLASSES[kind](
         dictionary.tags, False, symbols, np.full((size,) * 3, 1 / size), by_column(csr_array(allowed))
@@ -109,8 +109,7 @@ def from_dictionary(kind: str, dictionary: Dictionary, corpus: Corpus, settings:
 
 
 def expectations(model: TrigramTagger, in_context: bool, batch: SentenceBatch) -> list[Any]:
-    """The log-likelihood; and the expected counts of trigrams, of the emission table's cells, and of words in
-    context."""
+    """Return the log-likelihood and the expected counts of trigrams, of emission cells and of words in context."""
     trellis, edges = model.trellis(batch)
     likelihood, _, counts = trellis.posteriors()
     inside, cell_count = edges.symbols >= 0, model.transitions.size
@@ -135,8 +134,8 @@ def maximised(model: TrigramTagger, trigrams: Doubles, cells: Doubles, in_contex
     )
 
 
-def _pooled(symbols: Symbols, allowed: Doubles, counts: Counter[str]) -> tuple[Symbols, Doubles]:
-    """Kupiec's classes: words with the same tags share a symbol, but for the commonest."""
+def _pool_words(symbols: Symbols, allowed: Doubles, counts: Counter[str]) -> tuple[Symbols, Doubles]:
+    """Pool words into Kupiec's classes: those with the same possible tags share a symbol, except the commonest."""
     own, common = np.zeros(len(allowed)), [symbols(word) for word, _ in counts.most_common(_OWN_SYMBOLS)]
     own[common] = 1 + np.arange(len(common))
     classes, numbers = np.unique(np.c_[allowed, own].astype(np.uint8), axis=0, return_inverse=True)

@@ -9,6 +9,7 @@ from lexitag.data.text.labels import Scheme
 
 def command(
     input: Annotated[Path, Argument(metavar="INPUT", help="A labelled file.")],
+    *,
     out: options.Output = None,
     to: Annotated[
         str | None, Option(help="columns, csv, jsonl, label-studio or muc. By default by the output's extension.")

@@ -12,6 +12,7 @@ from lexitag.errors import LexitagError
 def command(
     model: options.ModelFolder,
     gold: Annotated[Path, Argument(metavar="GOLD", help="A labelled file.")],
+    *,
     as_json: options.AsJson = False,
     from_text: Annotated[
         bool, Option("--from-text", help="Tag a file of tokens as text, as spans over text always are.")

@@ -18,6 +18,7 @@ from lexitag.tagger.running_text import Entity, TaggedBlock
 def command(
     model: options.ModelFolder,
     input: Annotated[Path, Argument(metavar="INPUT", help="A column file or text; - is standard input.")],
+    *,
     out: options.Output = None,
     format: Annotated[
         str | None,

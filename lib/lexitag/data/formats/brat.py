@@ -14,12 +14,12 @@ _SPAN = re.compile(r"T\S*\s+(\S+) ((?:[0-9]{1,12} [0-9]{1,12};?)+)(?:\s(.*))?")
 
 
 def read_brat(reading: Reading) -> list[Sentence]:
-    """A pair of files, named by either, or a folder of such pairs. Each is a document.
+    """Read a pair of files, named by either one, or a folder of such pairs. Each pair is a document.
 
     brat needs an empty `.ann` beside every text, so one that is still empty counts as not labelled.
     """
     path = Path(reading.path)
-    files = sorted(path.rglob("*.[aA][nN][nN]")) if path.is_dir() else [_beside(path, ".ann")]
+    files = sorted(path.rglob("*.[aA][nN][nN]")) if path.is_dir() else [_find_paired_file(path, ".ann")]
     files = [file for file in files if not file.name.startswith("._") or file == path]  # macOS adds these to archives
     empty = [file for file in files if not whole_text(file, reading.options.encoding).strip()]
     if empty:
@@ -28,7 +28,7 @@ def read_brat(reading: Reading) -> list[Sentence]:
     return sentences_of([_record(file, document, reading) for document, file in enumerate(filled)], reading)
 
 
-def _beside(file: Path, suffix: str) -> Path:
+def _find_paired_file(file: Path, suffix: str) -> Path:
     """The pair's file with this extension, in either letter case."""
     upper = file.with_suffix(suffix.upper())
     return upper if upper.is_file() else file.with_suffix(suffix)
@@ -36,7 +36,7 @@ def _beside(file: Path, suffix: str) -> Path:
 
 def _record(file: Path, document: int, reading: Reading) -> Record:
     annotations = Reading(str(file), reading.options)
-    if not _beside(file, ".txt").is_file():
+    if not _find_paired_file(file, ".txt").is_file():
         raise annotations.error(f"brat keeps the text in {file.with_suffix('.txt').name}, which is not beside this.")
     quoted = []
     for number, line in enumerate(text_lines(file, reading.options.encoding), 1):
@@ -49,7 +49,7 @@ def _record(file: Path, document: int, reading: Reading) -> Record:
                 reading.count("spans with gaps, read from their start to their end", number)
             quoted.append((number, Span(min(edges), max(edges), found[1]), found[3] if len(edges) == 2 else None))
     # The quotes show whether offsets count a byte-order mark or UTF-16 units, and whether line ends have changed.
-    written = whole_text(_beside(file, ".txt"), reading.options.encoding)
+    written = whole_text(_find_paired_file(file, ".txt"), reading.options.encoding)
     unix = written.replace("\r\n", "\n")
     misfits = []
     for text in (mark + each for each in (written, unix, unix.replace("\n", "\r\n")) for mark in ("", " ")):

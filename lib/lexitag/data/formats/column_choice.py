@@ -21,7 +21,7 @@ _ALSO_PARTS_OF_SPEECH = ("tag", "tags", "pos_tags", "upos", "pos")
 
 
 def column_number(choice: str, names: Sequence[str], width: int, path: str) -> int:
-    """The place of a column that the user gave by its name, or its number from 0 or from -1 for the last."""
+    """Return the index of a column that the user gave by name, or by a number from 0. The number -1 is the last."""
     if choice.casefold() in names:
         return names.index(choice.casefold())
     if re.fullmatch(r"-?[0-9]{1,4}", choice) and -width <= int(choice) < width:
@@ -36,7 +36,7 @@ def named(names: Sequence[str], usual: Sequence[str]) -> int | None:
 
 
 def is_header(rows: Sequence[Sequence[str]]) -> bool:
-    """Whether the first of these rows, which are of one width, has usual names, or a word above a column of spans."""
+    """Whether the first row is a header: it has usual column names, or a word above a column of span labels."""
     names = [value.casefold() for value in rows[0]]
     if len(rows) > 1 and None not in (named(names, TOKEN_NAMES), named(names, LABEL_NAMES)):
         return True
@@ -54,13 +54,13 @@ def id_form(value: str) -> str:
 
 
 def is_run_of_ids(column: Column) -> bool:
-    """Whether it has one value for a run of rows and then never again, as a sentence's number has."""
+    """Whether a column looks like sentence ids: each value fills one run of rows, and never comes back."""
     runs = [value for value, _ in groupby(filter(None, column))]
     return len(column) > 3 and len(set(runs)) == len(runs) <= len(column) / 2
 
 
 def token_column(columns: Sequence[Column], names: Sequence[str], choice: str | None, path: str) -> tuple[int, str]:
-    """The tokens' place among the columns of a file's first rows, and the reason for it."""
+    """Return the index of the token column, judged from a file's first rows, and the reason for that choice."""
     if choice is not None:
         return column_number(choice, names, len(columns), path), "as given"
     if (place := named(names, TOKEN_NAMES)) is not None:
@@ -85,7 +85,7 @@ def is_numbering(column: Column) -> bool:
 def label_column(
     columns: Sequence[Column], names: Sequence[str], token: int, lines: Sequence[int], reading: Reading
 ) -> tuple[int, Column]:
-    """The labels' place among a whole file's columns, and the labels: of nested layers, the outermost spans.
+    """Return the index of the label column, and its labels. Of nested layers, the outermost spans are taken.
 
     The reason, and the spans that are left out, go to `reading`.
     """
@@ -95,7 +95,7 @@ def label_column(
     if (choice := reading.options.label_column) is not None:
         label, reason = column_number(choice, names, len(columns), reading.path), "as given"
     elif token + 1 < len(columns) or spans or named(names, LABEL_NAMES) is not None:
-        label, reason = _likeliest(columns, names, token, counts, spans, reading)
+        label, reason = _guess_label_column(columns, names, token, counts, spans, reading)
     elif others and not is_numbering(columns[0][:5000]):
         label, reason = others[-1], "the last besides the tokens"
     else:
@@ -128,7 +128,7 @@ def column_title(place: int, names: Sequence[str]) -> str:
     return f"column {names[place] if names and names[place] else place}"
 
 
-def _likeliest(
+def _guess_label_column(
     columns: Sequence[Column],
     names: Sequence[str],
     token: int,

@@ -24,7 +24,7 @@ _NO_WORD = re.compile(r"[0-9]+[-.][0-9]+")
 
 
 def read_blocks(lines: Iterable[str], path: str, options: ReadOptions) -> tuple[TableLayout, Iterator[Block]]:
-    """Streams the file. Only the last block can be without rows."""
+    """Return a column file's layout and a stream of its blocks. Only the last block can be without rows."""
     lines = iter(lines)
     sample = list(islice(lines, _SAMPLE_LINES))
     layout = layout_of(sample, path, options)

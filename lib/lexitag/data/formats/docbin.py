@@ -16,7 +16,7 @@ _ATTRIBUTES = {"ents": "ENT_IOB", "tag": "TAG", "pos": "POS"}
 
 
 def read_docbin(reading: Reading) -> list[Sentence]:
-    """Entities, unless `tag`, `pos` or a span group's key is named. A document's number stands for a line."""
+    """Read entities, unless `tag`, `pos` or a span group's key is named. Messages give document numbers as lines."""
     documents = _documents(reading)
     present = [name for name, attribute in _ATTRIBUTES.items() if any(d.has_annotation(attribute) for d in documents)]
     groups = sorted({key for document in documents for key, group in document.spans.items() if group})
@@ -76,7 +76,7 @@ def _labels(document: Any, source: str, number: int, reading: Reading) -> list[s
 
 
 def _parts(document: Any, labels: list[str]) -> Iterator[Any]:
-    """Its sentences, joined where a span crosses them."""
+    """Yield a spaCy document's sentences, and join those that a span crosses."""
     starts = [token.i for token in document[1:] if token.is_sent_start and not labels[token.i].startswith("I-")]
     for start, end in zip([0, *starts], [*starts, len(document)], strict=True):
         yield document[start:end]

@@ -15,7 +15,7 @@ from lexitag.data.text.sentence import Sentence
 
 
 def read_xlsx(reading: Reading) -> list[Sentence]:
-    """The first sheet with a header, or else the first that is filled. A row stands for a line in messages."""
+    """Read the first sheet with a header, or else the first that is not empty. Messages give row numbers as lines."""
     try:
         sheets = _sheets(reading)
     except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, TypeError, ValueError) as error:
@@ -49,7 +49,7 @@ def _sheets(reading: Reading) -> dict[str, list[Row]]:
 
 
 def _texts(row: tuple[Any, ...], line: int, reading: Reading) -> list[str]:
-    """Up to the last cell that is filled."""
+    """Return a row's cells as strings, up to the last one that is not empty."""
     texts = []
     for value in row:
         if isinstance(value, datetime.date | datetime.time | datetime.timedelta | bool):

@@ -1,4 +1,4 @@
-"""Text out of a file that may be compressed, a piece at a time."""
+"""Reads text, a piece at a time, from a file that may be compressed."""
 
 import bz2
 import codecs
@@ -34,13 +34,13 @@ def extension(path: Source) -> str:
 
 
 def text_pieces(path: Source, encoding: str = "utf-8") -> Iterator[str]:
-    """A file, or standard input for `-`, with line ends as they came."""
+    """Yield the text of a file, or of standard input for `-`, in pieces. Line ends are left as they are."""
     with nullcontext(sys.stdin.buffer) if str(path) == STANDARD_STREAM else Path(path).open("rb") as file:
         yield from decoded(file, path, encoding)
 
 
 def decoded(file: IO[bytes], path: Source, encoding: str, errors: str = "strict") -> Iterator[str]:
-    """A byte-order mark overrules `encoding`."""
+    """Decompress and decode a file, and yield its text in pieces. A byte-order mark overrides `encoding`."""
     codec = _codec(encoding)
     unpack = COMPRESSIONS.get(PurePath(path).suffix.lower())
     stream = unpack(file) if unpack else file

@@ -44,7 +44,7 @@ def is_leipzig(path: Source, encoding: str) -> bool:
 
 
 def describe_leipzig(path: Source, encoding: str) -> dict[str, Any]:
-    """Numbered raw sentences. Their tokens here are the words between spaces."""
+    """Describe a Leipzig file of numbered raw sentences. Its tokens are counted by splitting at spaces."""
     lengths = [len(line.split()) - 1 for line in text_lines(path, encoding) if line.strip()]
     counts = {"sentences": len(lengths), "tokens": sum(lengths), "sentence_lengths": _lengths(lengths), "entities": {}}
     return {"format": "leipzig", **counts, "warnings": ["this is raw text, without labels: name it in corpus.paths"]}
@@ -79,7 +79,7 @@ def _oddities(data: Dataset, entities: Counter[str]) -> list[str]:
 
 
 def _is_slip(one: str, other: str, loosely: bool) -> bool:
-    """The same letters, in whatever order; or, loosely, one letter more or less."""
+    """Whether two names are equal or, if `loosely`, differ only in the order of letters or by one extra letter."""
     longer, shorter = sorted((one, other), key=len, reverse=True)
     if one == other or not loosely:
         return one == other

@@ -15,20 +15,20 @@ _DEEPEST_WRAPPING = 4
 
 
 def read_json(reading: Reading) -> list[Sentence]:
-    records = ((line, record) for line, value in _values(reading) for record in _unwrapped(value, line, reading))
+    records = ((line, record) for line, value in _values(reading) for record in _unwrap_records(value, line, reading))
     return read_records(records, reading)
 
 
 def record_texts(reading: Reading) -> Iterator[str]:
     """The text of each record or task that has one, whether it is labelled or not."""
     for line, value in _values(reading):
-        for record in _unwrapped(value, line, reading):
+        for record in _unwrap_records(value, line, reading):
             fields = record["data"] if isinstance(record.get("data"), dict) else record
             yield from [fields[name] for name in TEXT_NAMES if isinstance(fields.get(name), str)][:1]
 
 
 def _values(reading: Reading) -> Iterator[tuple[int, Any]]:
-    """Values one after another, whether on lines of their own or in an array."""
+    """Yield each JSON value with its line number, whether the values are on lines of their own or in an array."""
     text, decoder = reading.text, json.JSONDecoder()
     line, counted, position = 1, 0, 0
     while (gap := _BETWEEN_RECORDS.match(text, position)) and (position := gap.end()) < len(text):
@@ -44,8 +44,8 @@ def _values(reading: Reading) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
-def _unwrapped(value: Any, line: int, reading: Reading, depth: int = 0) -> Iterator[dict[str, Any]]:
-    """The record that a value is, or those that it holds."""
+def _unwrap_records(value: Any, line: int, reading: Reading, depth: int = 0) -> Iterator[dict[str, Any]]:
+    """Yield the value if it is a record, or else the records inside it."""
     match value:
         case [str(text), dict(annotations)]:  # spaCy's pairs
             yield {"text": text, **annotations}
@@ -64,7 +64,7 @@ def _unwrapped(value: Any, line: int, reading: Reading, depth: int = 0) -> Itera
             yield from bioc_records(value, line, reading)
         case dict() if depth < _DEEPEST_WRAPPING and len(held := _record_lists(value, reading, depth)) == 1:
             for each in filter(None, held[0]):
-                yield from _unwrapped(each, line, reading, depth + 1)
+                yield from _unwrap_records(each, line, reading, depth + 1)
         case dict():
             yield value
         case _:
@@ -110,7 +110,7 @@ def _is_record(value: Any, reading: Reading) -> bool:
 
 
 def _spacy_sentences(document: dict[str, Any], line: int, reading: Reading) -> Iterator[dict[str, Any]]:
-    """The training format of spaCy 2."""
+    """Yield a record for each sentence of a document in spaCy 2's training format."""
     try:
         for sentence in (each for paragraph in document["paragraphs"] for each in paragraph["sentences"]):
             words = [token for token in sentence["tokens"] if token["orth"].strip()]

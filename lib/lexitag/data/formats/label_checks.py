@@ -42,7 +42,7 @@ def other_content(tokens: Sequence[str], values: Sequence[str]) -> str | None:
 
 
 def check_written_labels(sentences: Sequence[Sentence], reading: Reading, like: Scheme | None) -> None:
-    """Refuse labels, as the file has them, that are no labels or whose outside is in doubt."""
+    """Raise if the labels, as written, do not look like labels, or if it is unclear which one means outside."""
     label_map = reading.options.label_map
     labels = [label_map.get(label, label) for sentence in sentences for label in sentence.labels]
     counts = Counter(labels)
@@ -90,7 +90,7 @@ def check_has_entities(data: Dataset) -> None:
 
 
 def label_warnings(sentences: Sequence[Sentence], scheme: Scheme) -> list[str]:
-    """What is odd about settled labels, though it may be meant."""
+    """Return warnings about repaired labels that look odd, though they may be intended."""
     counts = Counter(label for sentence in sentences for label in sentence.labels)
     names = {label if scheme is Scheme.PLAIN else split_label(label)[1] for label in counts} - {OUTSIDE}
     if counts.keys() == {OUTSIDE}:

@@ -1,4 +1,4 @@
-"""From labels as they were typed to IOB2 or plain tags, with a warning for each guess."""
+"""Converts labels as they were typed to IOB2 or plain tags, with a warning for each guess."""
 
 import unicodedata
 from collections import Counter
@@ -45,7 +45,7 @@ def rewrite_labels(sentences: Sequence[Sentence], reading: Reading, like: Scheme
         )
     label_map = reading.options.label_map
     written = {label: unicodedata.normalize("NFC", label_map.get(label, label)) for label in counts}
-    tidied = _tidied(written, counts)
+    tidied = _tidy_labels(written, counts)
     telling = {label: text for label, text in tidied.items() if text != MISSING or OUTSIDE not in tidied.values()}
     scheme = detect_scheme([[telling.get(label, OUTSIDE) for label in sentence.labels] for sentence in sentences])
     reading.choices.setdefault("scheme", f"{scheme.value}, since {_SIGNS[scheme]}")
@@ -59,13 +59,13 @@ def rewrite_labels(sentences: Sequence[Sentence], reading: Reading, like: Scheme
             )
             raise reading.error(fault, _first_line(sentences, label))
     if scheme is not Scheme.PLAIN:
-        _report(sentences, counts, written, tidied, scheme, reading)
+        _report_repairs(sentences, counts, written, tidied, scheme, reading)
         final = {label: UNLABELLED if text == MISSING else text for label, text in tidied.items()}
     for sentence in sentences:
         labels = [final.get(label, label) for label in sentence.labels]
         if scheme is not Scheme.PLAIN:
-            labels = _in_iob2(labels, scheme)
-            labels = [_mapped(label, label_map) for label in labels] if label_map else labels
+            labels = _convert_to_iob2(labels, scheme)
+            labels = [_map_type(label, label_map) for label in labels] if label_map else labels
         if open_tokens := [place for place, label in enumerate(labels) if label == UNLABELLED]:
             reading.count("tokens that are not labelled, left open", sentence.lines[open_tokens[0]], len(open_tokens))
             sentence.possible = {**(sentence.possible or {}), **{place: {} for place in open_tokens}}
@@ -103,8 +103,8 @@ def _first_line(sentences: Sequence[Sentence], label: str) -> int:
     return next(each.lines[list(each.labels).index(label)] for each in sentences if label in each.labels)
 
 
-def _tidied(written: Mapping[str, str], counts: Counter[str]) -> dict[str, str]:
-    """Each label as a span label, whose type has its commonest letter case."""
+def _tidy_labels(written: Mapping[str, str], counts: Counter[str]) -> dict[str, str]:
+    """Map each label to a well-formed span label, with its type in the commonest letter case."""
     outer: Counter[str] = Counter()
     for label, text in written.items():
         outer[outer_label(text)] += counts[label]
@@ -120,7 +120,7 @@ def _tidied(written: Mapping[str, str], counts: Counter[str]) -> dict[str, str]:
     return {label: tidied[outer_label(text)] for label, text in written.items()}
 
 
-def _report(
+def _report_repairs(
     sentences: Sequence[Sentence],
     counts: Counter[str],
     written: Mapping[str, str],
@@ -153,8 +153,8 @@ def _report(
         reading.count(what, _first_line(sentences, label), counts[label])
 
 
-def _in_iob2(labels: list[str], scheme: Scheme) -> list[str]:
-    """A span that runs into a token without a label has no known extent, so its tokens lose theirs too."""
+def _convert_to_iob2(labels: list[str], scheme: Scheme) -> list[str]:
+    """Convert labels to IOB2. A span that runs into an unlabelled token has no known extent, and loses its labels."""
     if UNLABELLED not in labels:
         return convert(labels, Scheme.IOB2)
     prefixes = [split_label(label)[0] for label in labels]
@@ -169,7 +169,7 @@ def _in_iob2(labels: list[str], scheme: Scheme) -> list[str]:
     return [UNLABELLED if gap else label for label, gap in zip(known, unknown, strict=True)]
 
 
-def _mapped(label: str, label_map: Mapping[str, str]) -> str:
+def _map_type(label: str, label_map: Mapping[str, str]) -> str:
     prefix, name = split_label(label)
     if not prefix:
         return label

@@ -9,9 +9,9 @@ from lexitag.data.text.labels import OUTSIDE
 UNLABELLED = "\0"
 """A reader's label for a token that nobody labelled. `settle_labels` leaves such tokens open."""
 MISSING = "-"
-"""spaCy's label for such a token."""
+"""spaCy's label for a token that nobody labelled."""
 LIKE_O = ("O", "o", "0", "О", "Ο")
-"""With the Cyrillic and the Greek letter."""
+"""Labels that look like O: the letter in either case, zero, and the Cyrillic and Greek capitals."""
 _WORDS_FOR_OUTSIDE = frozenset(["_", "*", "other", "others", "out", "outside", "none", "null", "nan", "na", "n/a"])
 _PREFIXED = re.compile(r"([BIMESLUW])[-_–](.*)", re.IGNORECASE | re.ASCII)
 _SUFFIXED = re.compile(r"(.+)[-_–]([BIMESLUW])", re.IGNORECASE | re.ASCII)
@@ -29,7 +29,7 @@ def outer_label(label: str) -> str:
 
 
 def label_parts(counts: Counter[str]) -> dict[str, tuple[str, str]]:
-    """From a column's count of each label, to each label's prefix and type: `("", "O")` for outside, however spelt."""
+    """Map each label of a column to its prefix and type. Any spelling of outside maps to `("", "O")`."""
     parts = _affixes(counts)
     types = {name.casefold() for prefix, name in parts.values() if prefix}
     # In PICO corpora every type is a letter, and the O of `B-O` is Outcome.

@@ -23,7 +23,7 @@ def column_spans(column: Sequence[str]) -> list[Span]:
 
 
 def is_further_layer(column: Sequence[str], earlier: Sequence[str]) -> bool:
-    """Whether it has fewer spans, each inside or around one of the earlier column's.
+    """Whether a column is a nested layer: it has fewer spans than the earlier one, each inside or around one there.
 
     Names within chunks are no layer, and nor are the same spans over again, as predictions are.
     """
@@ -37,7 +37,7 @@ def is_further_layer(column: Sequence[str], earlier: Sequence[str]) -> bool:
 
 
 def outermost(spans: Iterable[Span]) -> tuple[list[Span], list[Span]]:
-    """Those that no other covers or overlaps from the left, and the rest. Of equal ones, the first is outer."""
+    """Return the outermost spans, and the rest. Of overlapping spans the leftmost wins, then the longest or first."""
     outer: list[Span] = []
     inner: list[Span] = []
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):

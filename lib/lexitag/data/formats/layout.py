@@ -1,4 +1,4 @@
-"""What a column file's first rows show about all of them."""
+"""Infers a column file's layout from its first rows."""
 
 import re
 from collections import Counter
@@ -30,14 +30,14 @@ _QUOTED = re.compile(r'"((?:[^"\t]|"")*+)"')
 
 @dataclass
 class Block:
-    """The rows of one sentence, and every line as it came since the sentence before."""
+    """The rows of one sentence, with every raw line since the sentence before."""
 
     raw: list[str] = field(default_factory=list)
     first_line: int = 1
     rows: list[list[str]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     left_out: list[tuple[str, int]] = field(default_factory=list)
-    """What to warn of, and its line."""
+    """The description and line number of each thing that was left out, for a warning."""
     text: str | None = None
     document: int = 0
 
@@ -49,11 +49,11 @@ class TableLayout:
     numbered: bool = False
     header: tuple[str, ...] = ()
     header_line: int = 0
-    """Where titles stand above the header, its line."""
+    """The header's line number if title rows stand above it, or else 0."""
     token: int = 0
     token_reason: str = "the first"
     prefix: str = ""
-    """WikiANN's, which stands before every token."""
+    """A language prefix on every token, such as WikiANN's `en:`, which is taken off."""
     quoted: bool = False
     """Whether every value stands in quotation marks, as R and some spreadsheets write them."""
     optional: int = 0
@@ -126,7 +126,7 @@ def layout_of(sample: list[str], path: str, options: ReadOptions) -> TableLayout
 
 
 def _header_line(sample: list[str]) -> int:
-    """That of a header with tabs, if it is among the first rows and those above it are narrower. Otherwise 0."""
+    """Return the line number of a tab-separated header that has only narrower title rows above it, or else 0."""
     widest = 0
     for number, line in enumerate(sample[:TITLE_ROWS], 1):
         names = line.strip().casefold().split("\t")
@@ -152,7 +152,7 @@ def _with_width(layout: TableLayout, rows: list[list[str]], path: str) -> TableL
 
 
 def _declared_names(sample: list[str]) -> tuple[str, ...]:
-    """Those of CoNLL-U Plus's first line."""
+    """Return the column names that the first line of a CoNLL-U Plus file declares, if any."""
     declared = _COLUMN_NAMES.match(sample[0])
     return tuple(declared[1].casefold().split()) if declared else ()
 

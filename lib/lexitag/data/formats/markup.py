@@ -21,7 +21,7 @@ _CHARACTER_REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-
 
 
 def read_inline(reading: Reading) -> list[Sentence]:
-    """A record a line; or, in SGML stories, a record a paragraph of each `<TEXT>` and `<HEADLINE>`.
+    """Read a record from each line or, in SGML stories, from each paragraph of a `<TEXT>` or `<HEADLINE>`.
 
     `<DOC>` starts a document.
     """

@@ -20,7 +20,7 @@ class Offsets:
         self.text = text
 
     def from_utf16(self, span: Span) -> Span:
-        """JavaScript and Java count a character past U+FFFF, such as an emoji, twice."""
+        """Convert UTF-16 offsets. JavaScript and Java count a character past U+FFFF, such as an emoji, twice."""
         start, end = (offset - bisect_left(self._units, offset) for offset in span[:2])
         return Span(start, end, span.label)
 
@@ -29,12 +29,12 @@ class Offsets:
         return Span(start, end, span.label)
 
     def from_short_line_ends(self, span: Span) -> Span:
-        """A browser counts CRLF once."""
+        """Convert offsets that count CRLF as one character, as a browser does."""
         start, end = (offset + bisect_left(self._line_ends, offset) for offset in span[:2])
         return Span(start, end, span.label)
 
     def from_bytes(self, span: Span) -> Span:
-        """Programs in C and Go count the bytes of UTF-8. An offset past the text's end stays past it."""
+        """Convert offsets in UTF-8 bytes, as C and Go count. An offset past the text's end stays past it."""
         encoded = self.text.encode(errors="replace")
         start, end = (len(encoded[:at].decode(errors="ignore")) + max(at - len(encoded), 0) for at in span[:2])
         return Span(start, end, span.label)
@@ -78,7 +78,7 @@ COUNTING_NAMES = (*COUNTINGS, "tokens", "tokens-inclusive", "strings")
 
 
 def convert_unquoted(records: Sequence[Record], is_from_browser: bool, reading: Reading) -> None:
-    """Rewrites spans that quote no text, by the way of counting under which the fewest cut words.
+    """Convert the offsets of spans that quote no text, by the way of counting that cuts the fewest words.
 
     Of code points and UTF-16 units, a tie goes to the one that the tool is known for.
     """
@@ -143,5 +143,5 @@ def _misfits(text: str, span: Span) -> bool:
 
 
 def _cuts_cased_word(text: str, place: int) -> bool:
-    """Scripts without capitals often have no spaces, or write particles on to a name."""
+    """Whether an offset cuts a word of a cased script. Others often lack spaces, or attach particles to names."""
     return 0 < place < len(text) and text[place - 1].lower() != text[place - 1].upper() and text[place].islower()

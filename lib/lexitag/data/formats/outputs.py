@@ -28,7 +28,7 @@ def output(path: Source | None) -> Iterator[TextIO]:
     is_stream = target.exists() and (not target.is_file() or _is_descriptor(target))
     with (
         explaining_write_faults(path),
-        nullcontext(target) if is_stream else _replacing(target) as place,
+        nullcontext(target) if is_stream else _replace_atomically(target) as place,
         opener(place, "at", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
         yield file
@@ -45,7 +45,7 @@ def explaining_write_faults(path: Source) -> Iterator[None]:
 
 
 def copy_permissions(source: Path, target: Path) -> None:
-    """The mode, and the group and owner as far as this user may set them."""
+    """Copy a file's mode to another, and its group and owner as far as this user may set them."""
     status = source.stat()
     for owner in (-1, status.st_uid) if hasattr(os, "chown") else ():
         with suppress(OSError):
@@ -69,7 +69,7 @@ def check_not_an_input(path: Source | None, inputs: Iterable[Source]) -> None:
 
 
 def _files_of(given: Source) -> Iterator[Source]:
-    """With the other half of a brat pair."""
+    """Yield an input path and the files read along with it: those in its folder, or both halves of a brat pair."""
     path = Path(given)
     yield given
     if path.is_dir():
@@ -95,8 +95,8 @@ def _is_descriptor(path: Path) -> bool:
 
 
 @contextmanager
-def _replacing(target: Path) -> Iterator[Path]:
-    """A draft beside the target, which takes its place at the end."""
+def _replace_atomically(target: Path) -> Iterator[Path]:
+    """Yield the path of a temporary file beside the target, and move it over the target on success."""
     real = target.resolve()
     if not real.parent.is_dir():
         raise LexitagError("the folder for this file does not exist.", target)

@@ -29,12 +29,12 @@ class Unplaced(NamedTuple):
 
     @property
     def words(self) -> list[str]:
-        """What offsets of tokens count: the listed tokens, or else the words between spaces."""
+        """The words that token offsets count: the listed tokens, or else the text split at white space."""
         return list(chain(*self.tokens)) if self.tokens else self.text.split()
 
     @property
     def spans(self) -> list[tuple[Span, Found]]:
-        """The entities that have offsets, each with those as they are written."""
+        """Each entity that has offsets, paired with a span of those offsets as the file writes them."""
         return [
             (
                 Span(each.start, each.start + len(each.quote or "") if each.end is None else each.end, each.labels[0]),
@@ -46,15 +46,15 @@ class Unplaced(NamedTuple):
 
 
 def placed_records(unplaced: Sequence[Unplaced], reading: Reading) -> list[Record]:
-    """Give each record with spans that count code points. One way of counting tokens must explain the whole file."""
+    """Return the records with spans that count code points. Token offsets must count alike in the whole file."""
     counting = reading.counting or _token_counting(unplaced, reading) or ""
     if counting == "strings":
         records = [_record(each) for each in unplaced]
     elif counting.startswith("tokens"):
         reading.choices["offsets"] = counting
-        records = [_by_tokens(each, counting == "tokens-inclusive", reading) for each in unplaced]
+        records = [_place_by_tokens(each, counting == "tokens-inclusive", reading) for each in unplaced]
     else:
-        records = _by_characters(unplaced, reading)
+        records = _place_by_characters(unplaced, reading)
     for record, each in zip(records, unplaced, strict=True):
         placed = set() if counting == "strings" else {id(found) for _, found in each.spans}
         _add_strings(record, [found for found in each.entities if id(found) not in placed], reading)
@@ -134,7 +134,7 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text)).casefold()
 
 
-def _by_tokens(unplaced: Unplaced, is_inclusive: bool, reading: Reading) -> Record:
+def _place_by_tokens(unplaced: Unplaced, is_inclusive: bool, reading: Reading) -> Record:
     record = _record(unplaced, by_tokens=True)
     places = list(chain(*(record.tokens or locate([unplaced.words], record.text))))
     for (start, end, label), found in unplaced.spans:
@@ -144,12 +144,12 @@ def _by_tokens(unplaced: Unplaced, is_inclusive: bool, reading: Reading) -> Reco
             raise reading.error(f"{message} {reading.counting_advice}", record.line)
         span = Span(places[start][0], places[last][1], label)
         if found.is_quote_exact and _letters(record.text[span.start : span.end]) != _letters(found.quote or ""):
-            raise _misquoted(unplaced.task, found, reading)
+            raise _misquote_error(unplaced.task, found, reading)
         record.spans.append(span)
     return record
 
 
-def _by_characters(unplaced: Sequence[Unplaced], reading: Reading) -> list[Record]:
+def _place_by_characters(unplaced: Sequence[Unplaced], reading: Reading) -> list[Record]:
     records, unquoted = [], []
     is_from_browser = False
     for each in unplaced:
@@ -157,7 +157,7 @@ def _by_characters(unplaced: Sequence[Unplaced], reading: Reading) -> list[Recor
         offsets, spans = Offsets(record.text), each.spans
         if reading.counting:
             spans = [(COUNTINGS[reading.counting](offsets, span), found) for span, found in spans]
-        quoted = [_as_quoted(span, found, offsets, each.task, reading) for span, found in spans]
+        quoted = [_align_with_quote(span, found, offsets, each.task, reading) for span, found in spans]
         record.spans = [new or old for new, (old, _) in zip(quoted, spans, strict=True)]
         if spans and not any(quoted) and not reading.counting:
             unquoted.append(record)
@@ -172,7 +172,7 @@ def _by_characters(unplaced: Sequence[Unplaced], reading: Reading) -> list[Recor
     return records
 
 
-def _as_quoted(span: Span, found: Found, offsets: Offsets, task: Task, reading: Reading) -> Span | None:
+def _align_with_quote(span: Span, found: Found, offsets: Offsets, task: Task, reading: Reading) -> Span | None:
     """The span, counted in whichever way makes it cover the text that it quotes. None if no quote shows the way."""
     if found.quote is None:
         return None
@@ -188,11 +188,11 @@ def _as_quoted(span: Span, found: Found, offsets: Offsets, task: Task, reading: 
     if _letters(offsets.text[span.start : span.end]) == _letters(found.quote) != "":
         return span
     if found.is_quote_exact or found.end is None:
-        raise _misquoted(task, found, reading)
+        raise _misquote_error(task, found, reading)
     return None
 
 
-def _misquoted(task: Task, found: Found, reading: Reading) -> Exception:
+def _misquote_error(task: Task, found: Found, reading: Reading) -> Exception:
     return reading.error(
         f"{task.name} quotes {found.quote!r}, but other text stands at that span's offsets. To find entities by "
         f"their words and ignore the offsets, give --format {reading.format}:strings.",

@@ -15,7 +15,7 @@ _BOUNDARY = "-X-"
 
 
 def read_predictions(path: Source, encoding: str) -> tuple[list[list[str]], list[list[str]], Scheme]:
-    """Labels are mended as any labelled file's are. As in conlleval, a row that starts with -X- ends a sentence."""
+    """Read gold labels, predictions and scheme, with the usual repairs. As in conlleval, a -X- row ends a sentence."""
     reading = Reading(str(path), ReadOptions(encoding=encoding))
     layout, blocks = read_blocks(text_lines(path, encoding), reading.path, reading.options)
     groups = []

@@ -1,4 +1,4 @@
-"""What every reader of labelled data is given."""
+"""The options and the state that every reader of labelled data is given."""
 
 import logging
 from collections import Counter
@@ -29,10 +29,10 @@ class ReadOptions:
     """A reader's name. After a colon it may say how offsets count, as in `json:tokens-inclusive`."""
     encoding: str = "utf-8"
     token_column: str | None = None
-    """A name, or a number from 0."""
+    """The name of the token column, or its number counted from 0."""
     label_column: str | None = None
     label_map: Mapping[str, str] = field(default_factory=dict)
-    """From whole labels or from types, to others or to `O`."""
+    """Renames whole labels or entity types. Mapping one to `O` drops it."""
     whole_records: bool = False
     """For spans over text: a record is one sentence, whatever marks it holds."""
     split: str | None = None
@@ -42,13 +42,13 @@ class ReadOptions:
 
 
 class Reading:
-    """One file being read, and what there is to say about it."""
+    """One file that is being read, with the choices made and the warnings collected so far."""
 
     def __init__(self, path: str, options: ReadOptions, tokeniser: Tokeniser | None = None) -> None:
         self.path = path
         self.options = options
         self.tokeniser = tokeniser
-        """What splits running text, if not the default one."""
+        """The tokeniser for running text, or None for the default one."""
         self.format = ""
         self.counting: str | None = None
         """How the spans' offsets count, if the user has said so."""

@@ -19,7 +19,7 @@ _BETWEEN_LABELS = re.compile(r"[\s,]+")
 
 
 def read_records(records: Numbered, reading: Reading, tag_names: Mapping[str, Any] | None = None) -> list[Sentence]:
-    """`tag_names` has, for a field of numbered tags, the list of their names."""
+    """Read records as sentences. `tag_names` maps a field of numbered tags to the list of their names."""
     tasks = labelled_tasks(records, reading)
     if not tasks:
         return []
@@ -44,7 +44,7 @@ def read_records(records: Numbered, reading: Reading, tag_names: Mapping[str, An
 
 
 def read_parquet(reading: Reading) -> list[Sentence]:
-    """A row stands for a line in messages. Numbered tags are named from the metadata that Hugging Face writes."""
+    """Read Parquet, and name numbered tags from Hugging Face's metadata. Messages give row numbers as lines."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -65,7 +65,7 @@ def _is_plain_list(value: Any) -> bool:
 
 
 def _labels(value: Any) -> list[Any]:
-    """A list, or labels in one string with spaces or commas between them."""
+    """Return a field's labels, given as a list or as one string with spaces or commas between them."""
     return _BETWEEN_LABELS.split(value.strip()) if isinstance(value, str) else value if _is_plain_list(value) else []
 
 
@@ -87,7 +87,7 @@ def _token_lists(
         if tokens == []:
             reading.count("records without tokens, left out", task.line)
         elif not isinstance(tokens, list) or not all(isinstance(each, str | int) for each in tokens):
-            raise _no_list("token", task, reading)
+            raise _missing_list_error("token", task, reading)
         elif fields and all(task.values.get(name, 0) in (None, "") for name in fields):
             reading.count(UNLABELLED_RECORDS, task.line)
         else:
@@ -99,8 +99,8 @@ def _token_lists(
     for task, tokens in rows:
         field = label if label in task.values else next((name for name in LABEL_NAMES if name in task.values), label)
         if not isinstance(task.values.get(field), str | list):
-            raise _no_list("label", task, reading)
-        labels = _named(task, field, tag_names)
+            raise _missing_list_error("label", task, reading)
+        labels = _name_labels(task, field, tag_names)
         if len(tokens) != len(labels):
             raise reading.error(f"this record has {len(tokens)} tokens and {len(labels)} labels.", task.line)
         if not reading.options.label_map and any(isinstance(each, int) for each in labels):
@@ -114,22 +114,22 @@ def _token_lists(
 def _label_field(
     rows: list[tuple[Task, list[str]]], token: str, fields: list[str], reading: Reading, tag_names: Mapping[str, Any]
 ) -> str:
-    """Chosen as a table's label column is, among the lists that have an item for each token."""
+    """Choose the label field as a table's label column is chosen, among lists that have an item for each token."""
     first, words = rows[0]
     wanted = [*LABEL_NAMES, (reading.options.label_column or "").casefold()]
     fields = [name for name in fields if name in wanted or len(_labels(first.values.get(name))) == len(words)]
     if not fields:
-        raise _no_list("label", first, reading)
+        raise _missing_list_error("label", first, reading)
     columns: list[list[str]] = [[word for _, tokens in rows for word in tokens]]
     for name in fields:
-        padded = ((_named(task, name, tag_names) + [""] * len(tokens))[: len(tokens)] for task, tokens in rows)
+        padded = ((_name_labels(task, name, tag_names) + [""] * len(tokens))[: len(tokens)] for task, tokens in rows)
         columns.append([str(label) for labels in padded for label in labels])
     reading.choices["tokens"] = f"field {token}"
     lines = [task.line for task, tokens in rows for _ in tokens]
     return fields[label_column(columns, [token, *fields], 0, lines, reading)[0] - 1]
 
 
-def _named(task: Task, field: str, tag_names: Mapping[str, Any]) -> list[str | int]:
+def _name_labels(task: Task, field: str, tag_names: Mapping[str, Any]) -> list[str | int]:
     names = tag_names.get(field) or ()
     return [
         UNLABELLED if label is None else names[label] if isinstance(label, int) and 0 <= label < len(names) else label
@@ -137,6 +137,6 @@ def _named(task: Task, field: str, tag_names: Mapping[str, Any]) -> list[str | i
     ]
 
 
-def _no_list(what: str, task: Task, reading: Reading) -> Exception:
+def _missing_list_error(what: str, task: Task, reading: Reading) -> Exception:
     message = f"this record has no list of {what}s among {', '.join(task.values)}. Name it with --{what}-column."
     return reading.error(message, task.line)

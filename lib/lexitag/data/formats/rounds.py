@@ -16,7 +16,7 @@ from lexitag.errors import LexitagError
 
 
 def round_files(folder: Path) -> list[Path]:
-    """Oldest first, by name, with numbers compared as numbers. A file stands for itself."""
+    """Return a folder's files sorted by name, with numbers compared as numbers. For a file, return just that file."""
     if not folder.exists():
         raise LexitagError("there is no such folder of rounds. Make it; it may be empty.", folder)
     if not folder.is_dir():
@@ -34,7 +34,7 @@ def latest(rounds: Iterable[Dataset]) -> dict[str, Sentence]:
 
 
 def corrected(data: Dataset, newer: dict[str, Sentence]) -> Dataset:
-    """With each sentence that was labelled again replaced where it stands. It keeps its first line there."""
+    """Replace each sentence that `newer` labels again. It keeps its position, its document and its first line."""
 
     def current(old: Sentence) -> Sentence:
         new = newer.get(text_key(old.tokens))
@@ -44,7 +44,7 @@ def corrected(data: Dataset, newer: dict[str, Sentence]) -> Dataset:
 
 
 def extended(train: Dataset, newer: dict[str, Sentence], others: Sequence[Dataset]) -> Dataset:
-    """`train` as corrected, and after it the sentences that neither it nor one of the `others` holds."""
+    """Return `train` corrected by `newer`, followed by the new sentences that neither it nor `others` holds."""
     if not newer:
         return train
     known = {text_key(sentence.tokens) for data in (train, *others) for sentence in data.sentences}

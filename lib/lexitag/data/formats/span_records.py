@@ -93,16 +93,16 @@ def _search(task: Task, reading: Reading) -> _Searched:
     text_field = names[0] if len(names) == 1 else token_field
     tokens = _token_lists(task.values[token_field]) if token_field else None
     text = texts.get(text_field or "", " ".join(token for sentence in tokens or [] for token in sentence))
-    found = find_entities(_without(task.record, {text_field, token_field}), text)
+    found = find_entities(_drop_fields(task.record, {text_field, token_field}), text)
     return _Searched(task, text, text_field, tokens, found)
 
 
-def _without(record: dict[str, Any], names: set[str | None]) -> dict[str, Any]:
+def _drop_fields(record: dict[str, Any], names: set[str | None]) -> dict[str, Any]:
     """The record without the fields of these names, which may be one level down."""
     kept = {key: value for key, value in record.items() if key.casefold() not in names or isinstance(value, dict)}
     if len(kept) < len(record):
         return kept
-    return {key: _without(value, names) if isinstance(value, dict) else value for key, value in kept.items()}
+    return {key: _drop_fields(value, names) if isinstance(value, dict) else value for key, value in kept.items()}
 
 
 def _token_lists(value: Any) -> list[list[str]] | None:
@@ -115,7 +115,7 @@ def _token_lists(value: Any) -> list[list[str]] | None:
 
 
 def _mostly_in_text(strings: Sequence[tuple[str, str | None]]) -> bool:
-    """Whether at least half of a sample of these pairs have their words in their text."""
+    """Whether the words occur in their text for at least half of a sample of these (text, words) pairs."""
     sample = strings[:: len(strings) // _SAMPLE_RECORDS + 1]
     return 2 * sum(bool(find_mentions(text, words or "")) for text, words in sample) >= len(sample)
 
@@ -144,7 +144,7 @@ def _drop_other_strings(searched: Sequence[_Searched]) -> None:
 
 
 def _entity_fields(searched: Sequence[_Searched]) -> dict[Field, int]:
-    """The fields that hold entities, each with a rank: offsets go before strings, and a stated type before a key."""
+    """Rank the fields that hold entities, lowest best: offsets beat strings, and a stated type beats one from a key."""
     by_field = defaultdict(list)
     for each in searched:
         for one in each.found:
@@ -164,7 +164,7 @@ def _entity_fields(searched: Sequence[_Searched]) -> dict[Field, int]:
 
 
 def _chosen_fields(searched: Sequence[_Searched], reading: Reading) -> list[Field]:
-    """The fields to read. Of these, the first that a record has filled counts."""
+    """Return the fields to read entities from. Each record uses the first of them that it has filled."""
     ranks = _entity_fields(searched)
     paths = list(dict.fromkeys(one.path for each in searched for one in each.found))
     present = list(dict.fromkeys(name for each in searched for name in each.task.values))
@@ -174,12 +174,12 @@ def _chosen_fields(searched: Sequence[_Searched], reading: Reading) -> list[Fiel
         ]
         if not named and choice not in present:
             raise reading.error(f"no record has a field {choice}. They have {', '.join(present)}.")
-        fields = _likeliest({path: ranks.get(path, 0) for path in named}, searched, reading)
+        fields = _pick_best_fields({path: ranks.get(path, 0) for path in named}, searched, reading)
         fields = fields or [() if () in ranks else (choice,)]
         reading.choices["labels"] = f"{_title(fields[0])}, as given"
         return fields
     ranks = {field: rank for field, rank in ranks.items() if "predictions" not in field}
-    fields = _likeliest(ranks, searched, reading)
+    fields = _pick_best_fields(ranks, searched, reading)
     if not fields:
         empty = {one.path for each in searched for one in each.found if one.kind == "empty"}
         fields = [path for path in paths if path in empty or (path and path[-1] in _USUAL_FIELDS)]
@@ -208,8 +208,8 @@ def _title(field: Field) -> str:
     return f"field {'.'.join(field)}" if field else "each record's own fields"
 
 
-def _likeliest(ranks: dict[Field, int], searched: Sequence[_Searched], reading: Reading) -> list[Field]:
-    """The fields of the best rank, those with a usual name first. Two that nothing tells apart are refused."""
+def _pick_best_fields(ranks: dict[Field, int], searched: Sequence[_Searched], reading: Reading) -> list[Field]:
+    """Return the best-ranked fields, preferring usual names. Raise if nothing tells two of them apart."""
     best = [field for field, rank in ranks.items() if rank == min(ranks.values())]
     fields = [field for name in _USUAL_FIELDS for field in best if field[-1:] == (name,)]
     rivals = [field for field in fields if field[-1] == fields[0][-1]] or best

@@ -128,7 +128,7 @@ def _in_value(value: Any, path: tuple[str, ...], labels: Sequence[str], text: st
             return
         entity = _entity(value, path, labels)
         if entity and (entity.start is not None or entity.labels):
-            inner = [] if entity.start is not None else _placed_inside(value, entity, text)
+            inner = [] if entity.start is not None else _find_inner_spans(value, entity, text)
             yield from inner or [entity]
         else:
             yield from _in_object(value, path, _type(_by_words(value))[0] or labels, text, key)
@@ -161,7 +161,7 @@ def _in_item(item: Any, path: tuple[str, ...], labels: Sequence[str], text: str,
         yield Found(path, "unreadable")
 
 
-def _placed_inside(fields: Mapping[str, Any], entity: Found, text: str) -> list[Found]:
+def _find_inner_spans(fields: Mapping[str, Any], entity: Found, text: str) -> list[Found]:
     """The spans with offsets in an entity's own lists, such as its mentions. They take its type."""
     lists = {key: value for key, value in fields.items() if isinstance(value, list)}
     inner = [each for each in _in_object(lists, entity.path, entity.labels, text) if each.start is not None]
@@ -240,7 +240,7 @@ def _holds_offsets(fields: Mapping[Any, Any], depth: int) -> bool:
 
 
 def _type(values: Mapping[tuple[str, ...], Any]) -> tuple[list[str], tuple[str, ...]]:
-    """An object's labels, and the key that holds them. A key of one word goes before a longer one."""
+    """Return an object's labels and the key that holds them. A key of one word is preferred to a longer one."""
     for wanted in (*_TYPE_WORDS, *_TYPE_OR_QUOTE_WORDS):
         for words in sorted((words for words in values if words[-1] == wanted), key=len):
             value = values[words]

@@ -34,7 +34,7 @@ class Record:
     tokens: list[list[tuple[int, int]]] | None = None
     """The offsets of each sentence's tokens, where the file gives them."""
     lines: dict[int, int] = field(default_factory=dict)
-    """From a given token's start to its line."""
+    """Maps the start offset of a token that the file gives to its line number."""
     is_partial: bool = False
     """Whether it may have entities besides its spans, so that the tokens outside them are left open."""
 
@@ -54,7 +54,7 @@ def sentences_of(records: Sequence[Record], reading: Reading) -> list[Sentence]:
     """
     records = [record for record in records if record.text.strip()]
     for record in records:
-        record.spans = _outermost(record, reading)
+        record.spans = _keep_outermost(record, reading)
     covered = sum(_letters(record.text[start:end]) for record in records for start, end, _ in record.spans)
     has_fields = covered > 0.98 * sum(_letters(record.text) for record in records)
     has_fields &= sum(len(record.spans) for record in records) > 2 * len(records) and not any(r.tokens for r in records)
@@ -64,7 +64,7 @@ def sentences_of(records: Sequence[Record], reading: Reading) -> list[Sentence]:
     for record in records:
         parts = record.tokens or tokeniser.offsets(record.text)
         line, counted, last_end = record.line, 0, 0
-        for offsets in _regrouped([list(chain(*parts))] if whole else parts, record, reading):
+        for offsets in _fit_tokens([list(chain(*parts))] if whole else parts, record, reading):
             lines = []
             for start, _ in offsets:
                 line = record.lines.get(start) or line + record.text.count("\n", counted, start) * record.counts_lines
@@ -105,7 +105,7 @@ def _letters(text: str) -> int:
     return sum(map(str.isalnum, text))
 
 
-def _outermost(record: Record, reading: Reading) -> list[Span]:
+def _keep_outermost(record: Record, reading: Reading) -> list[Span]:
     trimmed = []
     for start, end, label in record.spans:
         inside = record.text[start:end]
@@ -125,7 +125,7 @@ def _outermost(record: Record, reading: Reading) -> list[Span]:
     return kept
 
 
-def _regrouped(parts: list[list[tuple[int, int]]], record: Record, reading: Reading) -> list[list[tuple[int, int]]]:
+def _fit_tokens(parts: list[list[tuple[int, int]]], record: Record, reading: Reading) -> list[list[tuple[int, int]]]:
     """Cut tokens where a span's edge falls inside one, and join sentences that a span crosses."""
     edges = [edge for span in record.spans for edge in span[:2]]
     sentences: list[list[tuple[int, int]]] = []

@@ -25,8 +25,7 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def table(text: str, path: str, is_header: Callable[[list[str]], bool]) -> tuple[list[str], Rows] | None:
-    """The header in lower case, and the rows after it with their lines. The separator is the one that shows a
-    header."""
+    """Return the header in lower case and the numbered rows after it, or None if no separator reveals a header."""
     for separator in _SEPARATORS:
         try:
             rows = _rows(text, separator, path)
@@ -74,7 +73,7 @@ def holds_table(head: str, reading: Reading) -> bool:
 
 
 def read_csv(reading: Reading) -> list[Sentence]:
-    """The separator is the one that shows a header, or else the one that splits the first rows most evenly."""
+    """Read CSV, with the separator that reveals a header, or else the one that splits the first rows most evenly."""
 
     def evenness(separator: str) -> int:
         widths = Counter(len(row) for _, row in _first_rows(reading.text, separator, 200) if len(row) > 1)
@@ -82,7 +81,7 @@ def read_csv(reading: Reading) -> list[Sentence]:
 
     separator = _header_separator(reading.text, reading) or max(_SEPARATORS, key=evenness)
     rows = _rows(reading.text, separator, reading.path)
-    return read_table([(line, list(map(_unguarded, row))) for line, row in rows], reading)
+    return read_table([(line, list(map(_unescape_formula, row))) for line, row in rows], reading)
 
 
 def has_separators(head: str) -> bool:
@@ -104,7 +103,7 @@ def _header_separator(text: str, reading: Reading) -> str | None:
 
 
 def _first_rows(text: str, separator: str, count: int) -> list[Row]:
-    """As many as are valid."""
+    """Return up to `count` of the first rows, and stop at one that is not valid CSV."""
     rows: list[Row] = []
     with suppress(LexitagError):
         for row in islice(_rows(text[:_HEAD_CHARACTERS], separator, ""), count):
@@ -113,10 +112,10 @@ def _first_rows(text: str, separator: str, count: int) -> list[Row]:
 
 
 def write_csv(out: TextIO, rows: Iterable[Sequence[object]]) -> None:
-    """A value that a spreadsheet would run as a formula gets an apostrophe, which `read_csv` takes off again."""
+    """Write CSV. A value that a spreadsheet would run as a formula gets an apostrophe, which `read_csv` removes."""
     guarded = ([f"'{value}" if _FORMULA.match(str(value)) else value for value in row] for row in rows)
     csv.writer(out, lineterminator="\n").writerows(guarded)
 
 
-def _unguarded(value: str) -> str:
+def _unescape_formula(value: str) -> str:
     return value[1:] if value[:1] == "'" and _FORMULA.match(value) else value

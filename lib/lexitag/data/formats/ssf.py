@@ -11,7 +11,7 @@ _NAMED_ENTITY = re.compile(r"""\b(?:ne|enamex_type)\s*=\s*['"]?([\w-]+)""", re.I
 
 
 def read_ssf(reading: Reading) -> list[Sentence]:
-    """Names are the groups `((` ... `))` that carry `ne=`. Of nested ones, the outer is kept.
+    """Read SSF, in which entities are the groups `((` ... `))` that have `ne=`. Of nested ones, the outer is kept.
 
     `<Story>` or `<document>` starts a document.
     """

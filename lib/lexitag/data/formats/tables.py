@@ -63,7 +63,7 @@ def holds_records(rows: Sequence[Row]) -> bool:
 
 
 def read_table(rows: Sequence[Row], reading: Reading) -> list[Sentence]:
-    """Rows above the header are titles. Without a header, some column must hold span labels or be given by number."""
+    """Read a table, skipping titles. Without a header, some column must hold span labels or be given by number."""
     start = next((place for place, (_, row) in enumerate(rows[:TITLE_ROWS]) if has_header_names(row, reading)), None)
     filled = [(line, row) for line, row in rows[start or 0 :][:_SAMPLE_ROWS] if any(row)]
     if not filled:
@@ -74,13 +74,13 @@ def read_table(rows: Sequence[Row], reading: Reading) -> list[Sentence]:
     sample = [[value.strip() for value in row[:width]] for _, row in filled if len(row) >= width]
     if start is None and not is_header(sample) and not holds_records(filled[1:200]):
         if reading.options.label_column or any(holds_spans(Counter(column)) for column in zip(*sample, strict=True)):
-            return _token_rows(_even(rows, width, reading), [], reading)
+            return _token_rows(_check_row_widths(rows, width, reading), [], reading)
         raise reading.error(
             "no header row names a column word or token. Add a header such as sentence,word,label, "
             "or name the columns with --token-column and --label-column."
         )
     names = [value.casefold() for value in sample[0]]
-    body = _even([row for row in rows if row[0] > filled[0][0]], width, reading)
+    body = _check_row_widths([row for row in rows if row[0] > filled[0][0]], width, reading)
     if holds_records(body[:200]) or "annotation_id" in names or holds_texts(sample[0], body, reading):
         return read_records(_records(sample[0], body), reading)
     return _token_rows(body, names, reading)
@@ -106,7 +106,7 @@ def _records(header: Sequence[str], body: Sequence[Row]) -> Numbered:
     return ((line, dict(zip(names, map(_cell_value, row), strict=True))) for line, row in rows)
 
 
-def _even(rows: Sequence[Row], width: int, reading: Reading) -> list[Row]:
+def _check_row_widths(rows: Sequence[Row], width: int, reading: Reading) -> list[Row]:
     for line, row in rows:
         if "".join(row).strip() and (len(row) < width or "".join(row[width:]).strip()):
             raise reading.error(f'this row has {len(row)} columns, the first has {width}. Quote a comma: ",".', line)
@@ -114,7 +114,7 @@ def _even(rows: Sequence[Row], width: int, reading: Reading) -> list[Row]:
 
 
 def _cell_value(cell: str) -> Any:
-    """A list as JSON, Python or NumPy writes it; NumPy puts no commas. Anything else stays text."""
+    """Parse a cell that holds a list as JSON, Python or NumPy (without commas) writes it. Anything else stays text."""
     if text := _LIST.fullmatch(cell.strip()) or _FLAT_LIST.fullmatch(cell.strip()):
         with suppress(ValueError, RecursionError):
             return json.loads(text[0])
@@ -127,7 +127,7 @@ def _cell_value(cell: str) -> Any:
 
 
 def _token_rows(rows: list[Row], names: list[str], reading: Reading) -> list[Sentence]:
-    """A new value in the sentence column starts a sentence; without that column, an empty row does."""
+    """Read a token from each row. A new value in the sentence column, or else an empty row, starts a sentence."""
     rows = [(line, row) for line, row in rows if not row or [value.strip().casefold() for value in row] != names]
     lines = [line for line, row in rows if row]
     if not lines:

@@ -30,11 +30,11 @@ def first_value(values: Mapping[str, Any], names: Sequence[str]) -> Any:
 
 
 def labelled_tasks(records: Numbered, reading: Reading) -> list[Task]:
-    """Each record is a document, unless a field such as `doc_id` says which belong together."""
+    """Return the records that were labelled. Each is a document, unless a field such as `doc_id` groups them."""
     tasks: list[Task] = []
     document, current = -1, None
     for number, (line, record) in enumerate(records, 1):
-        values = _flat(record)
+        values = _flatten(record)
         name = f"record {number}" + (f" (id {values['id']})" if "id" in values else "")
         given = next((value for field, value in values.items() if DOCUMENT_NAME.fullmatch(field)), None)
         document, current = document + (given in (None, "") or given != current), given
@@ -51,11 +51,11 @@ def labelled_tasks(records: Numbered, reading: Reading) -> list[Task]:
         if "annotation_id" in values and tasks and tasks[-1].values.get("id", ()) == values.get("id"):
             reading.count("tasks with several annotations, of which the last was read", line)
             tasks.pop()
-        tasks.append(Task(name, line, values, _simplified(record, values), document, is_done))
+        tasks.append(Task(name, line, values, _simplify_record(record, values), document, is_done))
     return tasks
 
 
-def _simplified(record: dict[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+def _simplify_record(record: dict[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
     """The record, with Label Studio's chosen results and DataTurks' points as plain lists of spans."""
     if _is_label_studio(record):
         return {"label": values["label"], "predictions": values["predictions"]}
@@ -66,7 +66,7 @@ def _simplified(record: dict[str, Any], values: Mapping[str, Any]) -> dict[str, 
 
 
 def _dataturks_spans(item: Any) -> list[Any]:
-    """DataTurks ends its points inclusively."""
+    """Return the spans of a DataTurks annotation, with its inclusive ends made exclusive."""
     try:
         return [point | {"end": point["end"] + 1, "labels": item["label"]} for point in item["points"]]
     except (LookupError, TypeError):
@@ -78,7 +78,7 @@ def _answer(values: Mapping[str, Any]) -> str:
     return str(values.get("answer")).strip().casefold()
 
 
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
+def _flatten(record: dict[str, Any]) -> dict[str, Any]:
     """The record's own fields, and those of its objects, such as Label Studio's `data`."""
     inner = [pair for value in record.values() if isinstance(value, dict) for pair in value.items()]
     own = [(name, value) for name, value in record.items() if not isinstance(value, dict)]
@@ -92,7 +92,7 @@ def _is_label_studio(record: dict[str, Any]) -> bool:
         isinstance(each, dict) and "result" in each for each in annotations
     )
     fields = {"data", "annotations", "completions", "predictions"} & record.keys()
-    is_bare = fields == {"data"} and not any(isinstance(value, list) and value for value in _flat(record).values())
+    is_bare = fields == {"data"} and not any(isinstance(value, list) and value for value in _flatten(record).values())
     return isinstance(record.get("data"), dict) and has_results and (len(fields) > 1 or is_bare)
 
 

@@ -24,11 +24,11 @@ class _Tree:
     words: list[dict[str, Any]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     multiword: list[tuple[int, int, dict[str, Any]]] = field(default_factory=list)
-    """Each with the place of its first word, and its number of words."""
+    """The multiword tokens, each as the position of its first word, its number of words and its row."""
 
 
 def read_conllu(reading: Reading) -> list[Sentence]:
-    """Syntactic words, without multiword and empty rows.
+    """Read the syntactic words of a CoNLL-U file, without the rows of multiword tokens and empty nodes.
 
     The label is the universal part of speech, unless another field or a key of MISC is named.
     """
@@ -75,7 +75,7 @@ def _trees(reading: Reading) -> Iterator[_Tree]:
 
 
 def _misc(text: str) -> dict[str, str]:
-    """Each value under `misc:` and its key in lower case. One without a key is under `misc:` alone."""
+    """Parse a MISC field into keys of the form `misc:key`, in lower case. A value without a key gets `misc:`."""
     items = (item.rpartition("=") for item in text.split("|") if item != "_")
     return {f"misc:{key.casefold()}": value for key, _, value in items}
 
@@ -109,17 +109,17 @@ def _label_source(trees: list[_Tree], reading: Reading) -> str:
 
 
 def _labels(tree: _Tree, source: str) -> list[str]:
-    """A multiword token's label goes to its words, if they have none."""
+    """Return a sentence's labels. A multiword token's label is spread over its words, if they have none."""
     missing = OUTSIDE if source.startswith("misc:") else "_"
     labels = [str(word.get(source, missing)) for word in tree.words]
     for first, count, row in tree.multiword:
         own, label = labels[first : first + count], row.get(source, missing)
         if label != missing and own and set(own) == {missing}:
-            labels[first : first + count] = _spread(label, len(own))
+            labels[first : first + count] = _spread_label(label, len(own))
     return [UNLABELLED if label == "_" and source == "upos" else label for label in labels]
 
 
-def _spread(label: str, count: int) -> list[str]:
+def _spread_label(label: str, count: int) -> list[str]:
     """One token's label as the labels of its parts."""
     prefix, name = split_label(label)
     if not prefix or count == 1:

@@ -22,7 +22,7 @@ _PARAGRAPH_LINES = 1000
 
 
 def input_format(path: Source, named: str | None, encoding: str) -> str:
-    """columns, text or lines. Without a telling extension, short rows of one width make a column file."""
+    """Return `columns`, `text` or `lines`. If the extension does not tell, short rows of one width mean columns."""
     if named is not None:
         if named.lower() not in _FORMATS:
             raise LexitagError(f"unknown format {named}. {suggest(named, _FORMATS)}")
@@ -59,7 +59,7 @@ def read_untagged(
 
 
 def text_sentences(lines: Iterable[str], tokeniser: Tokeniser, by_line: bool = False) -> Iterator[Sentence]:
-    """Each with its text as printed. Unless `by_line`, a sentence may run over a line's end."""
+    """Yield sentences, each with its original text. Unless `by_line`, a sentence may run over a line break."""
     remaining = iter(lines)
     while held := list(islice(remaining, 1 if by_line else _PARAGRAPH_LINES)):
         held += islice(takewhile(str.strip, remaining), 0 if by_line else _PARAGRAPH_LINES)
@@ -81,7 +81,7 @@ def _batches(blocks: Iterable[Block]) -> Iterator[list[Block]]:
 
 
 def write_tagged(out: TextIO, blocks: Iterable[Block], labels: Iterable[Sequence[str]]) -> None:
-    """Every line as it came, and a label after each token's row, with the separator that the row has."""
+    """Write the input's lines unchanged, and append a label to each token's row with that row's separator."""
     remaining = iter(labels)
     for block in blocks:
         lines = list(block.raw)

@@ -29,7 +29,7 @@ class _Row(NamedTuple):
 
 
 def read_webanno(reading: Reading) -> list[Sentence]:
-    """The file is one document, with its own tokens and sentences."""
+    """Read a WebAnno file as one document, and keep its own tokens and sentences."""
     features: list[tuple[str, str]] = []
     rows = []
     for number, line in enumerate(reading.lines(), 1):
@@ -57,7 +57,7 @@ def read_webanno(reading: Reading) -> list[Sentence]:
 
 
 def _label_place(features: Sequence[tuple[str, str]], rows: Sequence[_Row], reading: Reading) -> int:
-    """Among the span layers' features: the one named, or the named entities' value, or the only one in use."""
+    """Choose the layer feature with the labels: the one named, or the named entities' value, or the only one used."""
     titles = [f"{layer}.{feature}".rstrip(".") for layer, feature in features]
     places = list(range(len(features)))
     if choice := reading.options.label_column:
@@ -80,7 +80,7 @@ def _label_place(features: Sequence[tuple[str, str]], rows: Sequence[_Row], read
 
 
 def _record(rows: Sequence[_Row], place: int, unnamed: str) -> Record:
-    """The text is put together from the tokens. A span of several rows has the same number in brackets on each."""
+    """Build a record, with its text joined from the tokens. The rows of one span share a number in brackets."""
     pieces: list[str] = []
     sentences: list[list[tuple[int, int]]] = []
     spans: dict[object, Span] = {}

@@ -24,7 +24,7 @@ Writer = Callable[[TextIO, Sequence[Sentence], Scheme], None]
 
 
 def json_line(values: Any) -> str:
-    """One line to any reader: some end a line at U+0085, U+2028 and U+2029, which JSON leaves as they are."""
+    """Return JSON on one line. U+0085, U+2028 and U+2029 are escaped too, since some readers end a line at them."""
     text = json.dumps(values, ensure_ascii=False)
     return text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
 
@@ -92,13 +92,13 @@ def _text_spans(sentence: Sentence, scheme: Scheme) -> tuple[str, list[Span]]:
 
 
 def _write_doccano(out: TextIO, sentences: Sequence[Sentence], scheme: Scheme) -> None:
-    """Offsets count UTF-16 units, as doccano's do."""
+    """Write doccano's JSON Lines, whose offsets count UTF-16 units."""
     for fields, spans in _records(sentences, scheme):
         out.write(json_line(fields | {"label": list(map(Offsets(fields["text"]).to_utf16, spans))}) + "\n")
 
 
 def _write_label_studio(out: TextIO, sentences: Sequence[Sentence], scheme: Scheme, annotated: bool = False) -> None:
-    """As predictions, which Label Studio shows for a person to accept or mend; if `annotated`, as annotations too."""
+    """Write Label Studio tasks with predictions for a person to review and, if `annotated`, with annotations too."""
     tasks = []
     for fields, spans in _records(sentences, scheme):
         text = fields["text"]
@@ -121,11 +121,11 @@ def label_studio_config(labels: Sequence[str]) -> str:
 def _write_muc(out: TextIO, sentences: Sequence[Sentence], scheme: Scheme) -> None:
     documents = _documents(sentences)
     for document in documents:
-        lines = "".join(_marked_up(sentence, scheme) + "\n" for sentence in document)
+        lines = "".join(_mark_up_sentence(sentence, scheme) + "\n" for sentence in document)
         out.write(f"<DOC>\n{lines}</DOC>\n" if len(documents) > 1 else lines)
 
 
-def _marked_up(sentence: Sentence, scheme: Scheme) -> str:
+def _mark_up_sentence(sentence: Sentence, scheme: Scheme) -> str:
     elements = {"DATE": "TIMEX", "TIME": "TIMEX", "MONEY": "NUMEX", "PERCENT": "NUMEX"}
     text, spans = _text_spans(sentence, scheme)
     line, position = "", 0

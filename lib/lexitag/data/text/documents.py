@@ -1,4 +1,4 @@
-"""Documents in a run of sentences: finding them, and cutting the run into batches that do not change a result."""
+"""Finds the documents in a list of sentences, and cuts the list into batches without changing any prediction."""
 
 import hashlib
 from collections import deque
@@ -70,7 +70,7 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 def in_context(
     stream: Iterable[tuple[Key, Sequence[Sentence]]], predict: Callable[[Sequence[Sentence]], list[Result]]
 ) -> Iterator[tuple[Key, list[Result]]]:
-    """Each batch's key with the results for its sentences, as if all batches had been given to `predict` at once.
+    """Yield each batch's key and its sentences' results, as if `predict` had been given all the batches at once.
 
     A document that runs over a batch's end is seen with `CONTEXT_SENTENCES` more, so memory stays bounded.
     """

@@ -1,4 +1,4 @@
-"""Predictions set against labels that leave some tokens or entity types open."""
+"""Judges predictions against partial labels, which leave some tokens or entity types unknown."""
 
 from collections.abc import Sequence
 

@@ -38,7 +38,7 @@ def split_label(label: str) -> tuple[str, str]:
 
 
 def join_label(prefix: str, name: str) -> str:
-    """A corpus with one type of span may leave it unnamed, and write a bare `B` and `I`."""
+    """Join a prefix and a type into a label. A corpus with one unnamed type of span has a bare `B` and `I`."""
     return f"{prefix}-{name}" if name else prefix
 
 
@@ -64,7 +64,7 @@ def spans_of(labels: Sequence[str]) -> list[Span]:
 
 
 def units_of(labels: Sequence[str], scheme: Scheme) -> list[Span]:
-    """What is scored: the spans, or each token whose plain tag is not `O`."""
+    """Return the units that are scored: the spans or, for plain tags, each token whose tag is not `O`."""
     if scheme is Scheme.PLAIN:
         return [Span(position, position + 1, label) for position, label in enumerate(labels) if label != OUTSIDE]
     return spans_of(labels)
@@ -79,7 +79,7 @@ def runs_of(labels: Sequence[str]) -> list[Span]:
 
 
 def labels_of(spans: Iterable[Span], length: int, scheme: Scheme = Scheme.IOB2) -> list[str]:
-    """Write spans that are in order and do not overlap."""
+    """Return the labels of a sentence that has these spans, which must be in order and must not overlap."""
     labels = [OUTSIDE] * length
     previous = None
     for start, end, name in spans:

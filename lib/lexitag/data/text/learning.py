@@ -1,4 +1,4 @@
-"""Reads a corpus's conventions off its tokens.
+"""Learns a corpus's tokenisation conventions from its tokens.
 
 A convention leaves its default only on repeated evidence, so that a few more sentences seldom change it.
 """
@@ -48,11 +48,11 @@ class _Evidence:
         self.tokens = Counter(token for tokens in sentences for token in tokens)
         self.least = _LEAST_EVIDENCE + self.tokens.total() // _TOKENS_PER_EVIDENCE
         self.between: Counter[tuple[str, str, str]] = Counter()
-        """A lone mark with the tokens on either side."""
+        """Counts of (token before, punctuation mark, token after), for marks that are tokens of their own."""
         self.dot_kept: Counter[str] = Counter()
         self.dot_split: Counter[str] = Counter()
         self.dot_final: Counter[str] = Counter()
-        """Words before a dot: one token with it, apart from it, and at the end of a sentence."""
+        """These three count words before a dot: with the dot attached, with it split off, and at a sentence's end."""
         marks = set(filter(_is_mark, self.tokens))
         for tokens in sentences:
             last = len(tokens) - 1

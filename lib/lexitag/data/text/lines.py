@@ -39,7 +39,7 @@ def _is_wrapped(lines: Sequence[str], index: int) -> bool:
 
 
 def _is_list_item(line: str) -> bool:
-    """A name or a term: a few words, which are capitalised or else hold no sign of a clause."""
+    """Whether a line looks like a name or a term: a few words that are capitalised, or show no sign of a clause."""
     if len(line.strip()) > _WIDEST_LIST_ITEM or line.endswith("-"):
         return False
     if len(words := line.split()) > _MOST_WORDS_OF_LIST_ITEM:

@@ -1,4 +1,4 @@
-"""The kinds of markup that text may come in: their names, telling them, and taking them off."""
+"""Names, detects and strips the kinds of markup that text may have."""
 
 import re
 from typing import Literal, get_args

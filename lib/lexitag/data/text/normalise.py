@@ -23,8 +23,7 @@ def normalise(token: str) -> str:
 
 
 def nfc(text: str) -> str:
-    """Unicode's composed form. `unicodedata` sorts a run of combining marks in quadratic time, so long text is
-    handed to it sorted."""
+    """Return the text in NFC. Long text has its combining marks sorted first: `unicodedata` takes quadratic time."""
     if len(text) > _LONG_TOKEN and not text.isascii():
         decomposed = text.translate({ord(each): unicodedata.normalize("NFD", each) for each in set(text)})
         runs = groupby(decomposed, lambda character: unicodedata.combining(character) > 0)
@@ -33,7 +32,7 @@ def nfc(text: str) -> str:
 
 
 def dehyphenated(text: str) -> str:
-    """With the words joined that a hyphen carries over a line's end."""
+    """Join the words that were hyphenated across a line break."""
     return HYPHENATION.sub(kept_hyphen, text)
 
 

@@ -1,4 +1,4 @@
-"""Tokens as running text."""
+"""Joins tokens into running text."""
 
 from unicodedata import category
 
@@ -17,7 +17,7 @@ def printed(sentence: Sentence, spaced: bool = False) -> tuple[str, list[tuple[i
     """
     text = sentence.text
     if text is None or "".join(text.split()) != "".join("".join(sentence.tokens).split()) or not _holds(sentence, text):
-        text = " ".join(sentence.tokens) if spaced else _joined(sentence)
+        text = " ".join(sentence.tokens) if spaced else _join_tokens(sentence)
     return text, locate([sentence.tokens], text)[0]
 
 
@@ -29,7 +29,7 @@ def _holds(sentence: Sentence, text: str) -> bool:
     return True
 
 
-def _joined(sentence: Sentence) -> str:
+def _join_tokens(sentence: Sentence) -> str:
     pieces = []
     opened, in_quotes, in_low_quotes = True, False, False
     for token in sentence.tokens:

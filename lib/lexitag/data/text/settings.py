@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 from lexitag.settings import Settings
 
 
-def _matching(pattern: str, advice: str) -> AfterValidator:
+def _must_fit(pattern: str, advice: str) -> AfterValidator:
     def check(value: str) -> str:
         if not regex.fullmatch(pattern, value):
             raise ValueError(advice)
@@ -17,9 +17,9 @@ def _matching(pattern: str, advice: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-Marks = Annotated[str, _matching(r"[\p{P}\p{S}]*", 'write punctuation marks side by side, as in "-/"')]
-Clitic = Annotated[str, _matching(r"[\p{L}\p{M}'’-]+", 'write a clitic as its token, as in "\'s" or "l\'"')]
-Abbreviation = Annotated[str, _matching(r"\S*[^\s.] ?\.", 'write an abbreviation with its dot, as "Dr." or "Dr ."')]
+Marks = Annotated[str, _must_fit(r"[\p{P}\p{S}]*", 'write punctuation marks side by side, as in "-/"')]
+Clitic = Annotated[str, _must_fit(r"[\p{L}\p{M}'’-]+", 'write a clitic as its token, as in "\'s" or "l\'"')]
+Abbreviation = Annotated[str, _must_fit(r"\S*[^\s.] ?\.", 'write an abbreviation with its dot, as "Dr." or "Dr ."')]
 
 
 class TokeniserSettings(Settings):

@@ -31,7 +31,7 @@ _QUOTES = frozenset(['"', "''", "”", "’"])
 
 
 class Tokeniser:
-    """Tokens are substrings of the text as it came: nothing is normalised here."""
+    """Splits text into sentences and tokens. Tokens are substrings of the text: nothing is normalised here."""
 
     def __init__(self, conventions: Conventions | None = None) -> None:
         self.conventions = conventions or Conventions()
@@ -47,7 +47,7 @@ class Tokeniser:
         return cls.from_values(values | given)
 
     def declared(self, tokenised: bool | None = None, sentence_per_line: bool | None = None) -> Self:
-        """The tokeniser for text that is known to be split already, or known not to be. None changes nothing."""
+        """Return a copy with `tokenised` and `sentence_per_line` set as given. None leaves a convention as it is."""
         conventions = self.conventions
         if tokenised is not None:
             conventions = replace(conventions, tokenised=tokenised)
@@ -98,7 +98,7 @@ class Tokeniser:
         return WordSplitter(self.conventions)
 
     def _tokens(self, text: str) -> list[str]:
-        """With an empty token wherever a sentence may end."""
+        """Return the text's tokens, with an empty token wherever a sentence may end."""
         return list(chain.from_iterable(map(self._words.__getitem__, text.split())))
 
     def _sentences(self, paragraph: str) -> list[list[str]]:

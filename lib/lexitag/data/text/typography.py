@@ -9,7 +9,7 @@ from lexitag.data.text.rewriting import Piece, Rewritten, replaced
 from lexitag.data.text.scripts import EAST_ASIAN, PLAIN_LETTERS, UNSPACED
 
 _REFERENCE = re.compile(r"&(?:amp;){0,3}(#[0-9]{1,8};|#[xX][0-9a-fA-F]{1,8};|[A-Za-z][A-Za-z0-9]{1,31};)")
-"""Text that was escaped twice has `&amp;eacute;`."""
+"""Matches a character reference, even one that was escaped more than once, such as `&amp;eacute;`."""
 _ODD_CHARACTERS = re.compile("[\u200b-\u200d\u2060\ufeff]+|[\ufb00-\ufb06\uff01-\uff5e\U0001d400-\U0001d7ff]")
 _ZERO_WIDTH = "\u200b\u200c\u200d\u2060\ufeff"
 _LINE = re.compile(r"[^\r\n]+")
@@ -54,7 +54,7 @@ def _plain_characters(text: str, narrow_letters: bool) -> Iterator[Piece]:
 
 
 def _has_meaning(zero_width: str, neighbours: str) -> bool:
-    """Whether they part words, as in Khmer, or belong to a spelling, as in Persian, Indic scripts and emoji."""
+    """Whether zero-width characters separate words, as in Khmer, or are spelling, as in Persian, Indic and emoji."""
     if "\u200c" in zero_width or "\u200d" in zero_width:
         return any(each >= _FIRST_SCRIPT_WITH_JOINERS and not "\u1e00" <= each <= "\u206f" for each in neighbours)
     return "\u200b" in zero_width and bool(_UNSPACED.search(neighbours))

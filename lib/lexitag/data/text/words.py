@@ -1,4 +1,4 @@
-"""Splits a word as it is printed, which is whatever stands between white space, into tokens."""
+"""Splits each stretch of text between white space into tokens."""
 
 import regex
 
@@ -14,7 +14,7 @@ from lexitag.data.text.conventions import (
 from lexitag.data.text.normalise import nfc
 
 BREAK = ""
-"""Stands among the tokens where a sentence may end. What follows decides whether it does."""
+"""A marker among the tokens where a sentence may end. The next token decides whether it does."""
 
 _MOST_REMEMBERED = 200_000
 _LONGEST_REMEMBERED = 64
@@ -63,12 +63,12 @@ def _token_pattern(conventions: Conventions) -> regex.Pattern[str]:
 
 
 def clitic_form(token: str) -> str:
-    """Clitics are compared in lower case and with straight apostrophes."""
+    """Return the form in which clitics are compared: in lower case, with straight apostrophes."""
     return token.lower().replace("’", "'")
 
 
 class WordSplitter(dict[str, tuple[str, ...]]):
-    """`splitter[word]` is its tokens, each a substring of it, and any `BREAK`. Most words recur, so it remembers."""
+    """`splitter[word]` gives the word's tokens, as substrings, and any `BREAK`. Most words recur, so it caches them."""
 
     def __init__(self, conventions: Conventions) -> None:
         self._conventions = conventions

@@ -25,7 +25,7 @@ _PRIME = 2**31 - 1
 
 
 def chinese_whispers(edges: DataFrame, rounds: int, driver_edges: int, seed: int) -> DataFrame:
-    """`node, label` for each node of `edges(source, target, weight)`; a label is the id of some node.
+    """Cluster the graph `edges(source, target, weight)`, and return `node, label`. A label is the id of some node.
 
     Edges are undirected, and the positive weights of repeated ones add up. Up to `driver_edges` of them are
     clustered in memory, and any more by DataFrame iterations.
@@ -41,7 +41,7 @@ def chinese_whispers(edges: DataFrame, rounds: int, driver_edges: int, seed: int
 def whisper_in_memory(
     sources: NDArray[np.integer], targets: NDArray[np.integer], weights: NDArray[np.integer], rounds: int, seed: int
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """The nodes that have an edge, sorted, and their labels."""
+    """Run Chinese Whispers in memory. Return the nodes that have an edge, sorted, and their labels."""
     nodes = np.union1d(np.unique(sources), np.unique(targets)).astype(np.int32)
     ends = (np.searchsorted(nodes, end).astype(np.int32) for end in (sources, targets))
     directed = scipy.sparse.csr_array((weights.astype(np.int64), tuple(ends)), shape=(len(nodes), len(nodes)))
@@ -57,7 +57,7 @@ def whisper_in_memory(
 
 
 def _whisper_in_frames(edges: DataFrame, rounds: int, seed: int) -> DataFrame:
-    """Messages along edges, aggregated at nodes, as in GraphFrames."""
+    """Run Chinese Whispers on DataFrames: messages go along edges and are aggregated at nodes, as in GraphFrames."""
     reverse = edges.select(F.col("target").alias("source"), F.col("source").alias("target"), "weight")
     links = edges.union(reverse)
     labels = links.select(F.col("source").alias("node")).distinct().withColumn("label", F.col("node"))
@@ -88,7 +88,7 @@ def _draws(rounds: int, seed: int) -> Iterator[list[int]]:
 
 
 def _lot(ids: Any, factor: int, shift: int) -> Any:
-    """A different number below _PRIME for each id, in numpy or in Spark."""
+    """Return a distinct pseudo-random number below _PRIME for each id. It works in numpy and in Spark."""
     return (ids * factor + shift) % _PRIME
 
 

@@ -13,10 +13,10 @@ from lexitag.lexicon.induction.settings import ContextKind, ThesaurusSettings
 from lexitag.lexicon.induction.vocabulary import token_runs
 
 ANY = -3
-"""The side of a context that is not looked at: (w, ANY) is "after w", and (ANY, w) is "before w"."""
+"""A wildcard for one side of a context: (w, ANY) is "after w", and (ANY, w) is "before w"."""
 
 ID_BITS = 21
-"""A word and the two sides of its context fit in one int64."""
+"""The bits of one word id, chosen so that a word and the two sides of its context fit in one int64."""
 ID_MASK = (1 << ID_BITS) - 1
 
 _SCHEMA = "word int, before array<int>, after array<int>, significance array<float>"
@@ -47,7 +47,7 @@ def log_likelihood(pair: Values, word: Values, context: Values, total: float) ->
 
 @dataclass(frozen=True)
 class Pruning:
-    """Which contexts describe a word. One that a single word has is never kept: it makes no words similar."""
+    """Rules for which contexts a word keeps. A context of only one word is dropped, since it makes no words similar."""
 
     kinds: tuple[ContextKind, ...]
     measure: Measure
@@ -77,11 +77,11 @@ def context_vectors(sentences: DataFrame, counts: NDArray[np.int64], pruning: Pr
                 yield from scatter(pairs, pair_counts, pairs >> ID_BITS, buckets)
 
     def score(pairs: Keys, pair_counts: Values) -> Iterator[pa.RecordBatch]:
-        words, contexts, significance = _significant(pairs, pair_counts, word_counts.value, pruning)
+        words, contexts, significance = _score_pairs(pairs, pair_counts, word_counts.value, pruning)
         return scatter(words << 2 * ID_BITS | contexts, significance, words, buckets)
 
     def keep_strongest(pairs: Keys, significance: Values) -> Iterator[pa.RecordBatch]:
-        yield _strongest(pairs, significance, pruning.contexts_per_word)
+        yield _keep_top_contexts(pairs, significance, pruning.contexts_per_word)
 
     scored = gather(sentences.mapInArrow(count, PACKED), buckets, score, PACKED)
     return gather(scored, buckets, keep_strongest, _SCHEMA)
@@ -92,15 +92,15 @@ def context_keys(before: NDArray[np.integer] | int, after: NDArray[np.integer] |
 
 
 def _pairs(run: NDArray[np.int32], kind: ContextKind) -> Keys:
-    """(context, word) of each known word in the run."""
+    """Return a packed (context, word) key for each known word in the run."""
     places = np.flatnonzero(run >= 0)
     before = ANY if kind == "right" else run[places - 1]
     after = ANY if kind == "left" else run[places + 1]
     return context_keys(before, after) << ID_BITS | run[places]
 
 
-def _significant(pairs: Keys, pair_counts: Values, word_counts: Values, pruning: Pruning) -> tuple[Keys, Keys, Values]:
-    """Words, contexts and scores, from all the pairs of some contexts. Scores rest on the unpruned counts."""
+def _score_pairs(pairs: Keys, pair_counts: Values, word_counts: Values, pruning: Pruning) -> tuple[Keys, Keys, Values]:
+    """Score all pairs of some contexts by their unpruned counts. Return the significant words, contexts and scores."""
     words, contexts = pairs & ID_MASK, pairs >> ID_BITS
     firsts = group_starts(contexts)
     sizes = np.diff(firsts, append=len(pairs))
@@ -113,8 +113,8 @@ def _significant(pairs: Keys, pair_counts: Values, word_counts: Values, pruning:
     return words[kept[significant]], contexts[kept[significant]], scores[significant]
 
 
-def _strongest(pairs: Keys, significance: Values, per_word: int) -> pa.RecordBatch:
-    """From all the sorted (word, context) pairs of some words. Ties go to the lower context, so runs agree."""
+def _keep_top_contexts(pairs: Keys, significance: Values, per_word: int) -> pa.RecordBatch:
+    """Keep each word's best contexts, from its sorted pairs. Ties go to the lower context, so runs agree."""
     words, scores = pairs >> 2 * ID_BITS, significance.astype(np.float32)
     order = np.argsort((words << 32) - scores.view(np.int32), kind="stable")  # positive floats sort as their bits do
     firsts = group_starts(words)

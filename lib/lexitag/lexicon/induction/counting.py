@@ -24,7 +24,7 @@ _BUCKET_KEYS = 4_000_000
 
 
 def bucket_count(spark: SparkSession, key_count: int) -> int:
-    """Enough buckets for every core to have as many as the next, each small enough for one task's memory."""
+    """Return a number of buckets that is a multiple of the cores, and large enough for each to fit a task's memory."""
     cores = spark.sparkContext.defaultParallelism
     return cores * max(1, math.ceil(key_count / _BUCKET_KEYS / cores))
 
@@ -81,6 +81,6 @@ def group_starts(ordered: NDArray[np.integer]) -> NDArray[np.intp]:
 
 
 def as_lists(values: NDArray[np.number], kept: NDArray[np.bool_]) -> pa.ListArray:
-    """The kept cells of each row of a matrix."""
+    """Return a list for each row of a matrix, with the cells that `kept` marks."""
     offsets = np.concatenate([[0], np.cumsum(kept.sum(axis=1))])
     return pa.ListArray.from_arrays(offsets.astype(np.int32), values[kept])

@@ -19,13 +19,13 @@ TRAINING_FILE = "(training file)"
 UNREADABLE = "unreadable: "
 """Starts the reason of a file that could not be read at all."""
 RECORDS = pa.schema({"file": pa.string(), "record": pa.binary(), "fault": pa.string(), "in_table": pa.bool_()})
-"""A line or a row of the file with that URI, or else why the file could not be read."""
+"""The schema of raw input: a line or row of the file with that URI, or else why the file could not be read."""
 
 _SENTENCES = pa.schema({"file": pa.string(), "line": pa.string(), "reason": pa.string(), "count": pa.int64()})
 
 
 def raw_sentences(records: DataFrame, settings: CorpusSettings, tokeniser: Tokeniser) -> DataFrame:
-    """`file, line, reason, count` from `RECORDS`.
+    """Split `RECORDS` into sentences, and return the columns `file, line, reason, count`.
 
     A row is a sentence, as `count` normalised tokens with tabs between them, or else `count` lines dropped for a
     reason.

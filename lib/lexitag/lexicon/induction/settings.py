@@ -78,5 +78,5 @@ class ClusterSettings(Settings):
 
     @property
     def names(self) -> dict[str, int]:
-        """Each partition's column and size."""
+        """The number of clusters in each partition, by the name of its column."""
         return {f"cluster{size}": size for size in self.sizes}

@@ -31,7 +31,7 @@ class Space(NamedTuple):
     projection: Floats
     """[window feature, dimension]"""
     centres: dict[str, Floats]
-    """Unit vectors in as many of the leading dimensions as they have."""
+    """The cluster centres of each partition, as unit vectors."""
 
     def columns(self, counts: scipy.sparse.csr_array) -> dict[str, Any]:
         """For each row of window counts, its cluster in each partition and its unit `vector`."""
@@ -44,7 +44,7 @@ class Space(NamedTuple):
 def spectral_clusters(
     sentences: DataFrame, words: list[str], counts: NDArray[np.int64], settings: ClusterSettings, seed: int
 ) -> DataFrame:
-    """`id, word`, a column for each of `settings.names`, and `vector`."""
+    """Return each word's vector and clusters: `id, word`, a column for each of `settings.names`, and `vector`."""
     features = min(settings.feature_words, len(words))
     rows = window_counts(sentences, counts, len(words), features, _LONGEST_ROW).checkpoint()
     common = to_arrow(rows.where(F.col("word") < settings.fitted_words)).sort_by("word")
@@ -62,7 +62,7 @@ def spectral_clusters(
 
 
 def learn_space(counts: scipy.sparse.csr_array, settings: ClusterSettings, seed: int) -> Space:
-    """On one thread, so that the result does not depend on the number of cores."""
+    """Fit the projection and the centres. It uses one thread, so the result does not depend on the number of cores."""
     # matrix[w, c] = sqrt(n(w, c)) / sqrt(sqrt(n(w)) sqrt(n(c)))
     by_word, by_feature = (np.maximum(counts.sum(axis=axis), 1) ** np.float32(-0.25) for axis in (1, 0))
     matrix = scipy.sparse.diags_array(by_word) @ counts.sqrt() @ scipy.sparse.diags_array(by_feature)

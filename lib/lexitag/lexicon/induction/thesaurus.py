@@ -38,18 +38,18 @@ _SIDE_BITS = 15
 _BATCH_NEIGHBOURS = 1_000_000
 
 Best = NDArray[np.int64]
-"""For each of some words, its best `shared << ID_BITS | ID_MASK - other`, falling, padded with 0."""
+"""Each word's nearest neighbours, packed as `shared << ID_BITS | ID_MASK - other`, best first and padded with 0."""
 
 
 class Grid(NamedTuple):
-    """Ids follow frequency, so dealing them out in turn gives each task its share of the heavy words."""
+    """Assigns words to blocks and groups round-robin. Ids follow frequency, so the tasks share the frequent words."""
 
     blocks: int
     groups: int
 
     @classmethod
     def of(cls, pair_count: int, block_pairs: int, cores: int) -> "Grid":
-        """A pair is sent to about `blocks + groups` tasks, which is least where the two are equal."""
+        """Choose the grid. Each pair goes to about `blocks + groups` tasks, which is fewest when the two are equal."""
         fewest = max(1, math.ceil(pair_count / block_pairs))
         blocks = max(fewest, math.isqrt(cores))
         return cls(blocks, max(fewest, cores // blocks))
@@ -62,7 +62,7 @@ class Grid(NamedTuple):
 
 
 def similar_words(vectors: DataFrame, neighbours: int, block_pairs: int, both_sides: bool = False) -> DataFrame:
-    """`word, similar[], shared[]`: most similar first, and the commoner of two that tie. `vectors` is read twice.
+    """Return `word, similar[], shared[]`, most similar first; ties go to the commoner word. `vectors` is read twice.
 
     With `both_sides`, left and right contexts are counted apart and the smaller count is the similarity.
     """
@@ -73,12 +73,12 @@ def similar_words(vectors: DataFrame, neighbours: int, block_pairs: int, both_si
     buckets = bucket_count(spark, word_count * neighbours * grid.blocks)
 
     def deal(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        return (dealt for batch in batches for dealt in _dealt(batch, grid))
+        return (dealt for batch in batches for dealt in _deal_pairs(batch, grid))
 
     def compare(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        if received := _received(batches):
-            for words, best in _compared(*received, grid, neighbours, both_sides):
-                yield from [_as_rows(words, best)] if grid.blocks == 1 else _packed(words, best, buckets)
+        if received := _receive_pairs(batches):
+            for words, best in _compare_group(*received, grid, neighbours, both_sides):
+                yield from [_as_rows(words, best)] if grid.blocks == 1 else _pack_neighbours(words, best, buckets)
 
     def merge(keys: Keys, _: Values) -> Iterator[pa.RecordBatch]:
         yield _as_rows(*_best_of_blocks(keys, neighbours))
@@ -91,7 +91,7 @@ def similar_words(vectors: DataFrame, neighbours: int, block_pairs: int, both_si
 
 
 def spelt_out(similar: DataFrame, words: list[str]) -> DataFrame:
-    """`id, word, similar[], similar_ids[], shared[]`, for people to query."""
+    """Add spellings to the ids, for people to query. The columns are `id, word, similar[], similar_ids[], shared[]`."""
     spellings = similar.sparkSession.sparkContext.broadcast(pa.array(words, pa.string()))
 
     def spell(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -105,7 +105,7 @@ def spelt_out(similar: DataFrame, words: list[str]) -> DataFrame:
     )
 
 
-def _dealt(vectors: pa.RecordBatch, grid: Grid) -> Iterator[pa.RecordBatch]:
+def _deal_pairs(vectors: pa.RecordBatch, grid: Grid) -> Iterator[pa.RecordBatch]:
     """For each task, the `context << ID_BITS | word` of the words that are in its block or in its group."""
     before, after = (pc.list_flatten(vectors[side]).to_numpy() for side in ("before", "after"))
     words = np.repeat(vectors["word"].to_numpy(), pc.list_value_length(vectors["before"]).to_numpy())
@@ -119,8 +119,8 @@ def _dealt(vectors: pa.RecordBatch, grid: Grid) -> Iterator[pa.RecordBatch]:
             yield pa.record_batch({"task": task, "pairs": pa.array([both], pa.binary())})
 
 
-def _received(batches: Iterable[pa.RecordBatch]) -> tuple[int, Keys] | None:
-    """A task's number and its pairs, sorted."""
+def _receive_pairs(batches: Iterable[pa.RecordBatch]) -> tuple[int, Keys] | None:
+    """Return the number of the task that was sent these batches and its pairs, sorted, or None if it got none."""
     held = list(batches)
     if not held:
         return None
@@ -129,10 +129,10 @@ def _received(batches: Iterable[pa.RecordBatch]) -> tuple[int, Keys] | None:
     return held[0]["task"][0].as_py(), pairs
 
 
-def _compared(
+def _compare_group(
     task: int, pairs: Keys, grid: Grid, neighbours: int, both_sides: bool
 ) -> Iterator[tuple[NDArray[np.int32], Best]]:
-    """The words of the task's group, some at a time, with their nearest in its block."""
+    """Yield the words of the task's group in batches, each with its nearest neighbours in the task's block."""
     block, group = divmod(task, grid.groups)
     words = (pairs & ID_MASK).astype(np.int32)
     pairs >>= ID_BITS
@@ -164,8 +164,8 @@ def _as_rows(words: NDArray[np.int32], best: Best) -> pa.RecordBatch:
     )
 
 
-def _packed(words: NDArray[np.int32], best: Best, buckets: int) -> Iterator[pa.RecordBatch]:
-    """As keys for `gather`, which sort by word and then from its worst neighbour to its best."""
+def _pack_neighbours(words: NDArray[np.int32], best: Best, buckets: int) -> Iterator[pa.RecordBatch]:
+    """Pack neighbours as keys for `gather`. They sort by word, and then from the worst neighbour to the best."""
     keys = (words.astype(np.int64)[:, None] << 2 * ID_BITS | best)[best > 0]
     return scatter(keys, np.zeros(len(keys)), keys >> 2 * ID_BITS, buckets)
 
@@ -189,7 +189,7 @@ def _most_similar(
     neighbours: int,
     both_sides: bool,
 ) -> Best:
-    """The contexts of `words[q]` are `rows[bounds[q]:bounds[q + 1]]`."""
+    """Return each word's nearest neighbours. The contexts of `words[q]` are `rows[bounds[q]:bounds[q + 1]]`."""
     best = np.zeros((len(words), neighbours), np.int64)
     shared = np.zeros(id_limit, np.int32)
     touched = np.empty(id_limit + 1, np.uint32)

@@ -31,7 +31,7 @@ _IDENTIFIER_FACTOR = 10
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """A word's id is its place here: by falling count, then by spelling."""
+    """The corpus's words, sorted by falling count and then by spelling. A word's id is its position."""
 
     words: list[str]
     counts: NDArray[np.int64]

@@ -18,14 +18,14 @@ _SCHEMA = "word int, features array<int>, counts array<float>"
 
 
 def feature_count(feature_words: int) -> int:
-    """At each offset: a sentence's edge, any other word, and then the feature words."""
+    """Return the number of window features: at each offset, the edge, any other word and each feature word."""
     return len(OFFSETS) * (feature_words - EDGE)
 
 
 def window_counts(
     sentences: DataFrame, counts: NDArray[np.int64], words: int, feature_words: int, longest: int | None = None
 ) -> DataFrame:
-    """`word, features[], counts[]` for the commonest `words`, each with at most its `longest` highest counts."""
+    """Return `word, features[], counts[]` for the `words` commonest words. Each keeps its `longest` highest counts."""
     buckets = bucket_count(sentences.sparkSession, int(counts.sum()))
 
     def count(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -52,11 +52,11 @@ def class_lexicon(
     merged = _merge(frequent, rare, len(nearest.words), settings.rounds, seed)
     alone = np.flatnonzero(merged[: settings.feature_words] < 0)
     merged[alone] = merged.max(initial=0) + 1 + np.arange(len(alone))
-    return _with_ambiguous_words(_by_frequency(merged, counts), nearest)
+    return _with_ambiguous_words(_number_by_frequency(merged, counts), nearest)
 
 
 def class_trigrams(sentences: DataFrame, classes: NDArray[np.int16], class_count: int) -> DataFrame:
-    """`first, second, third, count` over stretches of words that have a class. `class_count` is a sentence's edge."""
+    """Count trigrams of classes as `first, second, third, count`. The class `class_count` is a sentence's edge."""
     lookup = np.concatenate([classes, [0, 0]]).astype(np.int64)
     lookup[[EDGE, UNKNOWN]] = class_count, -1
     shared, size = sentences.sparkSession.sparkContext.broadcast(lookup), class_count + 1
@@ -95,7 +95,7 @@ def _nearest_by_context(sentences: DataFrame, counts: NDArray[np.int64], setting
 
 
 def _strong_edges(nearest: Nearest, neighbours: int, sentences: DataFrame) -> DataFrame:
-    """From each word to its few nearest, weighted 1 / (1 - cosine), in tenths."""
+    """Return edges from each word to its nearest few, with the weight 10 / (1 - cosine) as an integer."""
     threshold = np.quantile(nearest.cosines.max(axis=1), 1 - _LINKED_SHARE) if len(nearest.words) else 1
     ranks = np.argsort(-nearest.cosines, kind="stable").argsort()
     sources, places = np.nonzero((nearest.cosines >= max(threshold, 1e-6)) & (ranks < neighbours))
@@ -105,7 +105,7 @@ def _strong_edges(nearest: Nearest, neighbours: int, sentences: DataFrame) -> Da
 
 
 def _profile_edges(sentences: DataFrame, counts: NDArray[np.int64], settings: ClassSettings) -> DataFrame:
-    """Rarer words are linked by the significant neighbours that they share, on the left and on the right alike."""
+    """Return edges between rarer words that share significant neighbours on both the left and the right."""
     pruning = Pruning(("left", "right"), log_likelihood, _SIGNIFICANT, 1, 1000, _PROFILE_SIZE, settings.rare_rank)
     profiles = context_vectors(sentences, counts, pruning).drop("significance").checkpoint()
     similar = similar_words(profiles, settings.neighbours, settings.block_pairs, both_sides=True)
@@ -121,7 +121,7 @@ def _partition(edges: DataFrame, word_count: int, settings: ClassSettings, seed:
 
 
 def _merge(frequent: Labels, rare: Labels, targets: int, rounds: int, seed: int) -> Labels:
-    """Clusters are nodes, linked by the words that they share. Target words go by the first partition alone."""
+    """Merge two partitions by clustering their clusters, linked by shared words. Target words use `frequent` only."""
     size = len(frequent)
     both = (frequent >= 0) & (rare >= 0)
     pairs, common = np.unique(np.stack([frequent[both], rare[both] + size]), axis=1, return_counts=True)
@@ -134,7 +134,7 @@ def _merge(frequent: Labels, rare: Labels, targets: int, rounds: int, seed: int)
     return np.where(frequent >= 0, joined[frequent], by_profile)
 
 
-def _by_frequency(labels: Labels, counts: NDArray[np.int64]) -> Labels:
+def _number_by_frequency(labels: Labels, counts: NDArray[np.int64]) -> Labels:
     weights = np.bincount(labels + 1, counts, minlength=1)[1:]
     order = np.argsort(-weights, kind="stable")[: min(MOST_CLASSES, np.count_nonzero(weights))]
     numbers = np.full(len(weights) + 1, -1)
@@ -143,7 +143,7 @@ def _by_frequency(labels: Labels, counts: NDArray[np.int64]) -> Labels:
 
 
 def _with_ambiguous_words(classes: Labels, nearest: Nearest) -> tuple[NDArray[np.int16], NDArray[np.uint8]]:
-    """A target word that no cluster took is shared among the classes of its nearest words."""
+    """Return each word's classes and shares. An unclustered target word gets the classes of its nearest words."""
     left_out = np.flatnonzero(classes[: len(nearest.words)] < 0)
     theirs = classes[nearest.words[left_out]]
     rows, places = np.nonzero((theirs >= 0) & (nearest.cosines[left_out] > 0))

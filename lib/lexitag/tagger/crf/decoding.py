@@ -21,9 +21,9 @@ class Examples(NamedTuple):
 
     table: Table
     gold: NDArray[np.int32]
-    """The state in each row of the table, or the best guess at it."""
+    """The gold state for each row of the table, or the best guess where it is uncertain."""
     known: Supervision
-    """Its `rows` are aligned with the table's."""
+    """What is known about each token's label. Its `rows` are aligned with the table's rows."""
 
     @classmethod
     def of(cls, table: Table, sentences: Sequence[Sentence], states: States) -> "Examples":
@@ -37,7 +37,7 @@ class Examples(NamedTuple):
         return Examples(Table(values, starts[sentences], ends[sentences]), self.gold, self.known.subset(sentences))
 
     def certain_runs(self, states: States) -> "Examples":
-        """The runs of tokens whose state is certain, as sentences, for a trainer that cannot learn from the others."""
+        """Return each run of certainly labelled tokens as a sentence, for trainers that cannot use partial labels."""
         if len(self.known.evidence) == len(states):
             return self
         rows, firsts = self.table.token_rows(), self.table.bounds()[:-1]
@@ -48,7 +48,7 @@ class Examples(NamedTuple):
 
 
 def masked(transitions: NDArray[Any], states: States) -> Floats:
-    """Scores in the shape of `States.allowed`, padded, and FORBIDDEN wherever it does not allow them."""
+    """Return the transition scores, padded to whole blocks, with FORBIDDEN wherever `States.allowed` is false."""
     scores = np.full((len(states) + 2, padded(len(states))), FORBIDDEN, np.float32)
     scores[:, : len(states)] = np.where(states.allowed, transitions, FORBIDDEN)
     return scores
@@ -67,7 +67,7 @@ class Crf:
     weights: NDArray[Any]
     """[attribute, every state but the last, padded], as float32 or int8."""
     transitions: Floats
-    """As `masked` gives them."""
+    """The transition scores, in the layout that `masked` returns."""
     scale: float = 1.0
     rows: NDArray[np.int32] | None = None
     """Each attribute's row of weights, where only some have one; the others share a row of zeros."""
@@ -85,13 +85,13 @@ class Crf:
         return path
 
     def best_path(self, scores: Floats, bounds: NDArray[np.int64]) -> NDArray[np.int32]:
-        """Each token's state. Sentence s holds the tokens from `bounds[s]` up to `bounds[s + 1]`."""
+        """Return each token's state on the Viterbi path. Sentence s holds tokens `bounds[s]` up to `bounds[s + 1]`."""
         return _best_path(scores, bounds[:-1], bounds[1:], self.transitions)
 
     def probabilities(
         self, scores: Floats, bounds: NDArray[np.int64], path: NDArray[np.int32], temperature: float = 1.0
     ) -> Floats:
-        """At each token, the probability of the path's whole span there, or of its state alone outside spans."""
+        """Return, for each token, the probability of the path's span that holds it, or of its state outside spans."""
         factor = np.float32(1 / temperature)
         cooled = scores * factor, self.transitions * factor
         return _probabilities(*cooled, bounds[:-1], bounds[1:], self.states.continues, path)
@@ -103,7 +103,7 @@ class Crf:
         return np.where(is_pinned[:, None], np.float32(0), weights)
 
     def path_scores(self, scores: Floats, bounds: NDArray[np.int64], path: NDArray[np.int32]) -> Floats:
-        """At each token, the score of the path's state there and of the step into it."""
+        """Return, for each token, the score of its state on the path plus that of the transition into it."""
         before, lasts = np.roll(path, 1), bounds[1:] - 1
         before[bounds[:-1]] = len(self.states)
         found = scores[np.arange(len(path)), path] + self.transitions[before, path]
@@ -111,7 +111,7 @@ class Crf:
         return found
 
     def counts(self, examples: Examples, slots: Slots) -> tuple[int, int]:
-        """How many spans or tags it gets right, and how many it predicts."""
+        """Decode the examples, and return the number of correct spans or tags and the number predicted."""
         table = examples.table
         path = examples.known.judged(self.decode(table, slots), examples.gold, self.states)
         return count_matches(path, examples.gold, table.starts, table.ends, self.states.continues, self.states.closes)
@@ -157,7 +157,7 @@ def _probabilities(
     continues: NDArray[np.bool_],
     path: NDArray[np.int32],
 ) -> Floats:
-    """It overwrites `all_scores`."""
+    """The kernel of `Crf.probabilities`. It overwrites `all_scores`."""
     found = np.zeros(len(path), np.float32)
     labels = len(transitions) - 2
     links, back_links = np.zeros_like(transitions), np.zeros_like(transitions)

@@ -25,7 +25,7 @@ def padded(count: int) -> int:
 
 @register_jitable
 def aligned_zeros(rows: Any, width: int) -> NDArray[np.float32]:
-    """Each block of sixteen starts a cache line."""
+    """Return a matrix of zeros, aligned so that each block of sixteen floats starts a cache line."""
     flat = np.zeros(rows * width + LANES, np.float32)
     skip = -np.int64(flat.ctypes.data) % (4 * LANES) // 4
     return flat[skip : skip + rows * width].reshape(rows, width)
@@ -51,7 +51,7 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any) -
     return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
 
 
-def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
+def _permute(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(_INTEGERS, order))
 
 
@@ -65,7 +65,7 @@ def _sum(builder: Any, left: Any, right: Any) -> Any:
 
 @intrinsic
 def load(typing: Any, array: Any, at: Any) -> Any:
-    """From float32 or int8."""
+    """Load sixteen values from a float32 or int8 array, as floats."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = builder.load(_address(context, builder, array, *values), align=1)
@@ -88,7 +88,7 @@ def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
 def splat(typing: Any, number: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         first = builder.insert_element(ir.Constant(_FLOATS, None), values[0], ir.IntType(32)(0))
-        return _shuffled(builder, first, [0] * LANES)
+        return _permute(builder, first, [0] * LANES)
 
     return _lanes(types.float32), generate
 
@@ -112,7 +112,7 @@ def _across_lanes(combine: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             folded = values[0]
             for half in (8, 4, 2, 1):
-                folded = combine(builder, folded, _shuffled(builder, folded, [lane ^ half for lane in range(LANES)]))
+                folded = combine(builder, folded, _permute(builder, folded, [lane ^ half for lane in range(LANES)]))
             return builder.extract_element(folded, ir.IntType(32)(0))
 
         return types.float32(_lanes), generate

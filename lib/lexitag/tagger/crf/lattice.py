@@ -18,7 +18,7 @@ Floats = NDArray[np.float32]
 
 FORBIDDEN = -1e30
 _LEAST_SCORE = -30.0
-"""Below a token's best score. It keeps products of potentials clear of subnormal floats, which are slow."""
+"""Scores are clipped this far below a token's best, so that products of potentials avoid slow subnormal floats."""
 
 
 @register_jitable
@@ -97,7 +97,7 @@ def forward_backward(
     edges: Floats,
     results: tuple[Floats, Floats, Floats],
 ) -> float:
-    """The log partition function. Links and edges are potentials, and `back_links` are the links transposed.
+    """Return the log partition function. Links and edges are potentials; `back_links` are the links transposed.
 
     It fills `results`, which are alpha, beta and norms. Afterwards P(y[t] = j) = alpha[t, j] beta[t, j], and
     P(y[t - 1] = i, y[t] = j) = alpha[t - 1, i] links[i, j] scores[t, j].
@@ -152,7 +152,7 @@ def viterbi(
     best: Floats,
     path: NDArray[np.int32],
 ) -> None:
-    """Links and edges are scores here, FORBIDDEN in the padding."""
+    """Write the best sequence of labels into `path`. Links and edges are scores here, FORBIDDEN in the padding."""
     width = scores.shape[1]
     for t in range(length):
         # best[t, j] = scores[t, j] + max over i of (best[t - 1, i] + links[i, j])

@@ -24,7 +24,7 @@ def minimise(
     history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
     while True:
         yield value, point
-        slope = _steepest(point, gradient, l1) if l1 else gradient
+        slope = _least_subgradient(point, gradient, l1) if l1 else gradient
         direction = _direction(slope, history, scales)
         if l1:
             direction[direction * slope >= 0] = 0
@@ -48,14 +48,14 @@ def minimise(
         point, value, gradient = trial, trial_value, trial_gradient
 
 
-def _steepest(point: Floats, gradient: Floats, l1: float) -> Floats:
+def _least_subgradient(point: Floats, gradient: Floats, l1: float) -> Floats:
     """The subgradient that is nearest to 0."""
     at_zero = np.sign(gradient) * np.maximum(np.abs(gradient) - np.float32(l1), 0)
     return np.where(point == 0, at_zero, gradient + np.float32(l1) * np.sign(point))
 
 
 def _direction(slope: Floats, history: deque[tuple[Floats, Floats, float]], scales: Floats) -> Floats:
-    """The two-loop recursion."""
+    """Return the search direction, by the two-loop recursion of L-BFGS."""
     direction, factors = -slope, []
     for step, change, curvature in reversed(history):
         factors.append(float(step @ direction) / curvature)

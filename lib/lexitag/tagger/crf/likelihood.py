@@ -21,16 +21,16 @@ log = logging.getLogger(__name__)
 
 class Problem(NamedTuple):
     attributes: NDArray[np.int32]
-    """[token, place], numbered from 0. `attribute_count` stands for none."""
+    """[token, place]: each token's attributes, numbered from 0. `attribute_count` stands for no attribute."""
     attribute_count: int
     links: NDArray[np.int32]
-    """[token, place]: the attributes of the link into each token. One row stands for all, if they are alike."""
+    """[token, place]: the attributes of the transition into each token. It has one row if all tokens share them."""
     link_count: int
     gold: NDArray[np.int32]
     bounds: NDArray[np.int64]
     """Sentence s holds tokens `bounds[s]` up to `bounds[s + 1]`."""
     allowed: NDArray[np.bool_]
-    """As `States.allowed`."""
+    """The allowed transitions, in the layout of `States.allowed`."""
 
 
 class Solution(NamedTuple):
@@ -53,7 +53,7 @@ class Objective:
         return weights.reshape(-1, labels), link_weights.reshape(-1, labels, labels)
 
     def scales(self) -> Floats:
-        """Curvature grows with an attribute's frequency."""
+        """Estimate the inverse curvature for each weight. Curvature grows with the attribute's frequency."""
         problem, labels = self.problem, self.problem.allowed.shape[1]
         seen = np.bincount(problem.attributes.ravel(), minlength=problem.attribute_count + 1)[:-1]
         linked = np.bincount(problem.links.ravel(), minlength=problem.link_count + 1)[:-1]
@@ -64,7 +64,7 @@ class Objective:
     def __call__(self, point: Floats) -> tuple[float, Floats]:
         problem, labels = self.problem, self.problem.allowed.shape[1]
         weights, link_weights = widened(*self.split(point))
-        fixed = _fixed(problem.allowed)
+        fixed = _mask_of(problem.allowed)
 
         def share(first: int) -> tuple[float, Floats, Floats]:
             by_weight, by_link = aligned_zeros(*weights.shape), np.zeros_like(link_weights)
@@ -82,7 +82,7 @@ class Objective:
         return value, gradient
 
 
-def _fixed(allowed: NDArray[np.bool_]) -> Floats:
+def _mask_of(allowed: NDArray[np.bool_]) -> Floats:
     fixed = np.full((len(allowed), padded(allowed.shape[1])), FORBIDDEN, np.float32)
     fixed[:, : allowed.shape[1]][allowed] = 0
     return fixed
@@ -92,13 +92,13 @@ def error_rates(problem: Problem, solution: Solution) -> tuple[float, float]:
     """The shares of training tokens and sentences that the solution gets wrong."""
     weights = widened(solution.weights, solution.link_weights)
     wrong = (
-        _decode(problem.attributes, problem.links, problem.bounds, *weights, _fixed(problem.allowed)) != problem.gold
+        _decode(problem.attributes, problem.links, problem.bounds, *weights, _mask_of(problem.allowed)) != problem.gold
     )
     return float(wrong.mean()), float(np.logical_or.reduceat(wrong, problem.bounds[:-1]).mean())
 
 
 def widened(weights: Floats, link_weights: Floats) -> tuple[Floats, Floats]:
-    """Padded to whole blocks, and with a last row of zeros for no attribute."""
+    """Return both arrays padded to whole blocks, each with a last row of zeros that stands for no attribute."""
     labels = weights.shape[1]
     wide = aligned_zeros(len(weights) + 1, padded(labels))
     wide_links = np.zeros((len(link_weights) + 1, labels, padded(labels)), np.float32)
@@ -109,8 +109,8 @@ def widened(weights: Floats, link_weights: Floats) -> tuple[Floats, Floats]:
 def solutions(
     problem: Problem, l1: float, l2: float, iterations: int, tolerance: float = 1e-4, threads: int = 1
 ) -> Iterator[Solution]:
-    """Each iteration's. As in CRF++, it stops once three in a row change the objective by less than `tolerance` of
-    it."""
+    """Yield the solution after each iteration. As in CRF++, stop once three iterations in a row change the objective
+    by less than `tolerance` times its value."""
     objective, previous, calm = Objective(problem, l2, threads), np.inf, 0
     with threadpool_limits(1):
         for value, point in islice(minimise(objective, objective.scales(), l1), iterations + 1):

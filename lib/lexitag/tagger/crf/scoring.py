@@ -1,4 +1,4 @@
-"""From tokens to the CRF's scores and best path in one compiled call, with each word's share kept in a cache."""
+"""Computes the CRF's scores and best path in one compiled call, and caches what depends on a word alone."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -24,7 +24,7 @@ from lexitag.tagger.network.scorer import Network
 
 
 class Batch(NamedTuple):
-    """Sentences, as the CRF alone scores them. Token t has the row `words[t]` of `word_keys` and `network_inputs`."""
+    """The CRF's own scores for some sentences. Token t has row `words[t]` of `word_keys` and `network_inputs`."""
 
     scores: Floats
     """[token, padded states]"""
@@ -37,7 +37,7 @@ class Batch(NamedTuple):
 
 
 class Scorer:
-    """Its best path is the one that `Crf.decode` gives for the encoder's table."""
+    """Scores sentences through the word cache. It finds the same path as `Crf.decode` does on the feature table."""
 
     def __init__(self, encoder: Encoder, crf: Crf, network: Network | None) -> None:
         self._columns, slots = encoder.columns, SplitSlots.of(encoder)
@@ -62,19 +62,19 @@ class Scorer:
             tokens, bounds = list(chain.from_iterable([each.tokens for each in sentences])), sentence_bounds(sentences)
         words, cached = self._cache(tokens)
         given = self._columns.given_keys(sentences, self._further)
-        scores, path, keys = _scored(words, bounds, cached[0], cached[1], given, *self._model)
+        scores, path, keys = _score_batch(words, bounds, cached[0], cached[1], given, *self._model)
         return Batch(scores, path, keys, bounds, words, cached[0], cached[-1])
 
 
 def _rows(encoder: Encoder, slots: SplitSlots, weights: Any, network: Network | None, words: list[str]) -> Arrays:
-    """What the cache keeps of each word: the keys that templates join, its sums, and its input to the network."""
+    """Compute what is cached for each word: the keys that templates join, its summed weights and its network input."""
     keys, vectors = encoder.columns.of_words(words, dense=bool(network))
     rows = keys.take(encoder.joined_places, axis=1), word_sums(encoder, slots, keys, *weights)
     return (*rows, network.word_inputs(words, keys, vectors)) if network else rows
 
 
 @kernel
-def _scored(
+def _score_batch(
     words: Ids,
     bounds: Numbers,
     word_keys: Keys,

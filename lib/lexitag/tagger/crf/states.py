@@ -17,7 +17,7 @@ from lexitag.state_dict import StateDict
 
 @dataclass(frozen=True)
 class States:
-    """The last state is O, or the commonest plain tag. Its score is always 0, so that it needs no weights."""
+    """A CRF's states. The last is O, or the commonest plain tag; its score is fixed at 0, so it needs no weights."""
 
     names: list[str]
     spans: bool
@@ -39,7 +39,7 @@ class States:
         return len(self.names)
 
     def numbers(self, labels: Sequence[Sequence[str]]) -> NDArray[np.int32]:
-        """All sentences' states in one run. -1 stands for a label that is none of these."""
+        """Return the state numbers of all the sentences' labels as one array. An unknown label gets -1."""
         number = {name: place for place, name in enumerate(self.names)}
         inner = (convert(each, Scheme.BIOES) if self.spans else each for each in labels)
         return np.array([number.get(label, -1) for label in chain.from_iterable(inner)], np.int32)
@@ -68,7 +68,7 @@ class States:
 
     @cached_property
     def allowed(self) -> NDArray[np.bool_]:
-        """[from, to], and then a row for the states that may start a sentence and one for those that may end it."""
+        """Allowed transitions as [from, to], then a row of states that may start a sentence and one that may end it."""
         is_open = np.array([self.spans and name[0] in "BI" for name in self.names])
         inside = self.continues & (self.types[:, None] == self.types)
         return np.vstack([np.where(is_open[:, None], inside, ~self.continues), ~self.continues, ~is_open])

@@ -34,7 +34,7 @@ class Disagreement(NamedTuple):
     labels: list[str]
     differs: list[bool]
     gains: list[float]
-    """By how much the prediction outscores the gold labels at each token and in the step into it."""
+    """At each token, the predicted path's score minus the gold path's, counting the transition into the token."""
 
     def stretches(self) -> Iterator[tuple[int, int, float]]:
         """The start and end of each run of tokens that differ, and the log-odds of the prediction there."""
@@ -43,7 +43,7 @@ class Disagreement(NamedTuple):
 
 
 class ScorerWeights(NamedTuple):
-    """What the other scorers count for, beside the CRF's 1."""
+    """The weights of the network's and the document context's scores. The CRF's own scores have weight 1."""
 
     network: float = 0.0
     context: float = 0.0
@@ -55,9 +55,9 @@ class Lattice(NamedTuple):
     bounds: NDArray[np.int64]
     """Where each sentence starts, and where the last one ends."""
     scores: Floats
-    """The sum of the CRF's own and of the parts."""
+    """The sum of the CRF's own scores and those in `parts`."""
     parts: dict[str, Floats]
-    """What each other scorer adds."""
+    """The weighted scores of the network and of the document context, by name."""
     path: NDArray[np.int32]
     """Each token's state on the best path."""
 
@@ -72,11 +72,11 @@ class CrfTagger:
 
     encoder: Encoder
     crf: Crf
-    """Compact: int8 weights, and `rows`."""
+    """The CRF in its compact form, which has int8 weights and `rows`."""
     calibration: tuple[float, float] = (1.0, 0.0)
-    """The slope and intercept that turn the log-odds for an entity into those of its being right."""
+    """The slope and intercept that map an entity's raw log-odds to the log-odds that it is correct."""
     network: Network | None = None
-    """It reads the same columns as `encoder`."""
+    """The BiLSTM, if there is one. It reads the same columns as `encoder`."""
     weights: ScorerWeights = ScorerWeights()  # noqa: RUF009 (a tuple)
 
     @cached_property
@@ -136,7 +136,7 @@ class CrfTagger:
         return list(map(Scored, lattice.by_sentence(states.written[path]), lattice.by_sentence(found)))
 
     def disagreements(self, sentences: Sequence[Sentence]) -> list[Disagreement]:
-        """For labelled sentences. A gold label that training never saw counts as agreeing."""
+        """Compare the predictions with the gold labels. A gold label that training never saw counts as agreeing."""
         lattice, crf = self.lattice(sentences), self.crf
         scores = lattice.scores, lattice.bounds
         path, gold = lattice.path, crf.states.numbers([sentence.labels for sentence in sentences])
@@ -146,7 +146,7 @@ class CrfTagger:
 
     @property
     def temperature(self) -> float:
-        """It brings the sum back to about the scale of the CRF's own scores."""
+        """The divisor that brings the summed scores back to about the scale of the CRF's own."""
         return 1 + self.weights.network / 2
 
     def to_state_dict(self) -> StateDict:
@@ -183,7 +183,7 @@ class CrfTagger:
 def quantised_crf(
     states: States, weighted: NDArray[np.bool_], weights: NDArray[np.int8], transitions: NDArray[Any], scale: float
 ) -> Crf:
-    """From the weights of those attributes that have any."""
+    """Build a compact CRF from int8 `weights`, which has a row for each attribute that `weighted` marks."""
     wide = np.zeros((len(weights) + 1, padded(len(states) - 1)), np.int8)
     wide[1:, : weights.shape[1]] = weights
     return Crf(states, wide, transitions, scale, np.cumsum(weighted, dtype=np.int32) * weighted)

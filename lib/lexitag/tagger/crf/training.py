@@ -1,4 +1,4 @@
-"""From labelled sentences to a small, calibrated CRF."""
+"""Trains a small, calibrated CRF on labelled sentences."""
 
 from dataclasses import replace
 from typing import NamedTuple, Self, cast
@@ -22,7 +22,7 @@ from lexitag.tagger.model import Model
 LEAST_WEIGHT = 0.02
 """An attribute with no weight as large as this is left out of the model."""
 USUAL_CALIBRATION = (0.3, -0.35)
-"""What the compiled engine's margins call for on most data. It stands in for a dev set, and steadies a small one."""
+"""The slope and intercept that suit the compiled engine on most data: the default, and a prior for a small dev set."""
 _CALIBRATION_PRIOR = 10.0
 
 
@@ -45,14 +45,14 @@ class EncodedDataset(NamedTuple):
 
 
 def fit(kind: str, examples: Examples, slots: Slots, states: States, settings: CrfSettings, seed: int) -> Crf:
-    """Train a kind that has a `fit` in its row, on a feature table."""
+    """Train a model on a feature table, with the `fit` function that `KINDS` names for this kind."""
     return cast(Crf, imported(KINDS[kind].fit)(examples, slots, states, settings, seed))
 
 
 def train_tagger(
     kind: str, data: Dataset, pool: Pool, settings: CrfSettings, seed: int = 0, dev: Dataset | None = None
 ) -> CrfTagger:
-    """The linear model alone. `dev` only calibrates the confidences: it changes no weight and no label."""
+    """Train the linear model, without a network. `dev` only calibrates confidences: it changes no weight or label."""
     encoder, states, examples = EncodedDataset.of(data, pool)
     maker = cast(type[CrfTagger], tagger_class(kind))
     tagger = maker(*compacted(encoder, fit(kind, examples, encoder.layout.slots(), states, settings, seed)))
@@ -62,7 +62,7 @@ def train_tagger(
 
 
 def compacted(encoder: Encoder, crf: Crf, least: float = LEAST_WEIGHT) -> tuple[Encoder, Crf]:
-    """Weights as bytes, without the attributes that weigh next to nothing or the values that only those use."""
+    """Quantise the weights to bytes. Drop attributes whose weights are tiny, and the values that only those use."""
     sizes = np.maximum(crf.weights.max(axis=1), -crf.weights.min(axis=1)) * crf.scale
     unit = max(float(sizes.max()), LEAST_WEIGHT) / 127
     heavy = sizes >= max(least, unit / 2)
@@ -80,7 +80,7 @@ def compacted(encoder: Encoder, crf: Crf, least: float = LEAST_WEIGHT) -> tuple[
 
 
 def calibrated(tagger: CrfTagger, dev: Dataset) -> CrfTagger:
-    """Platt's scaling: logistic regression of an entity's being right on its log-odds, drawn towards the old line."""
+    """Calibrate confidences on `dev` by Platt scaling, regularised towards the tagger's current calibration."""
     usual, raw = tagger.calibration, Model(replace(tagger, calibration=(1.0, 0.0)), dev.scheme)
     found, right = [], []
     for sentence, (labels, confidences) in zip(dev.sentences, raw.predict_scored(dev.sentences), strict=True):

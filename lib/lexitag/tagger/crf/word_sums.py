@@ -16,7 +16,7 @@ _NO_KEYS = np.zeros((0, 0), np.uint64)
 
 
 class SplitSlots(NamedTuple):
-    """An encoder's slots, by whether their values come from its `word_index` or from its `token_index`."""
+    """An encoder's slots, split into those that read its `word_index` and those that read its `token_index`."""
 
     offsets: Numbers
     """The distances from a token at which a template reads one word."""
@@ -41,7 +41,7 @@ class SplitSlots(NamedTuple):
 
 
 def word_sums(encoder: Encoder, slots: SplitSlots, keys: Keys | None, rows: Ids, weights: NDArray[Any]) -> Floats:
-    """[word, offset, width]: what each word adds to a token that far from it. No `keys` stand for a sentence's edge."""
+    """Return each word's summed weights at each offset, as [word, offset, width]. `keys=None` is a sentence's edge."""
     keys, edge = (_NO_KEYS, 0) if keys is None else (keys, -1)
     return _word_sums(tuple(encoder.word_index), keys, edge, slots.word_slots, slots.word_bounds, rows, weights)
 

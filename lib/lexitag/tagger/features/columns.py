@@ -34,12 +34,12 @@ _NO_KEYS = np.zeros((0, 0), np.uint64)
 
 
 class Place(NamedTuple):
-    """Where a column stands among the keys of a word, or of a token."""
+    """The position of a column in the row of keys of a word, or of a token."""
 
     per_token: bool
     first: int
     width: int = 1
-    """More than 1 for a bag, whose values share weights."""
+    """More than 1 for a bag: a column with several values, such as n-grams, that share one set of weights."""
 
 
 @dataclass(frozen=True)

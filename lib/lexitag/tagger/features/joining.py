@@ -1,4 +1,4 @@
-"""The compiled step from the keys of words and tokens to the table's values: join each group's, and look them up."""
+"""Kernels that fill the feature table: they hash each template group's keys together and look up the result."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -17,10 +17,10 @@ _EDGE = np.uint64(2**64 - 1)
 
 
 class Index(NamedTuple):
-    """Where some groups read, and their known keys and hash tables, end to end."""
+    """The look-up tables of several template groups: their cells, known keys and hash slots, concatenated."""
 
     cells: Numbers
-    """As `cells_of` gives them."""
+    """The cells of all the groups, in the layout that `cells_of` returns."""
     groups: Numbers
     """[group, 4]: where its cells, its places in the table, its keys and its slots start. A last row has the ends."""
     keys: Keys
@@ -40,13 +40,13 @@ class Index(NamedTuple):
 
 
 def cells_of(group: Group, place: Callable[[str], Place]) -> Numbers:
-    """[cell, 3]: its row, whether it reads a token's keys or a word's, and its first place among those."""
+    """Return [cell, 3]: each cell's offset, whether it reads token keys or word keys, and its position among those."""
     return np.array([(row, *place(name)[:2]) for row, name in group], np.int64).reshape(-1, 3)
 
 
 @kernel
 def table_rows(types: Ids, bounds: Numbers, edge: Any, margin: int) -> tuple[Ids, Ids]:
-    """Each row's word and token. `margin` rows of the word `edge` lie before each sentence, and after the last."""
+    """Return each table row's word and token. `margin` rows of the word `edge` surround each sentence."""
     size = len(types) + margin * len(bounds)
     words, places = np.full(size, edge, np.int32), np.zeros(size, np.int32)
     for sentence in range(len(bounds) - 1):
@@ -76,7 +76,7 @@ def join(by_word: Keys, by_token: Keys, cells: Numbers, words: Ids, places: Ids,
 
 @kernel
 def values_of(index: Any, by_word: Keys, by_token: Keys, words: Ids, places: Ids, edge: Any) -> Ids:
-    """[row, place]: the number of each group's value, from 1, or 0 for one that its `Index` lacks."""
+    """Return [row, place]: the number of each group's value, counted from 1, or 0 if the `Index` lacks the value."""
     cells, groups, keys, slots = index
     widest = 0
     for group in range(len(groups) - 1):

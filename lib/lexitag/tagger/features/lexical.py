@@ -16,7 +16,7 @@ FAMILIES = CLASSES, SIMILAR, CLUSTERS, COUNTS = (
     "counts and parts of words",
 )
 ROUTES = ("", "stem_", "head_", "common_")
-"""Whose cluster a column gives, in the order of `Lexicon.look_up`."""
+"""Prefixes of cluster columns: the word's own cluster, or a related word's. The order is that of `Lexicon.look_up`."""
 
 
 def family_of(column: str) -> str:
@@ -26,7 +26,7 @@ def family_of(column: str) -> str:
 
 
 def lexical_columns(clusters: Iterable[str], classes: bool = True, similar: bool = True) -> dict[str, int]:
-    """Each one's width, in the order of `write_lexical`. `class` comes last, since it belongs to a token."""
+    """Return each lexicon column's width, in the order of `write_lexical`. `class` is last, since it is per token."""
     columns = dict.fromkeys(("frequency", "capitalised", "stem", "head"), 1)
     if similar:
         columns |= {f"similar{rank + 1}": 1 for rank in range(SIMILAR_WORDS)} | {"neighbours": 1 + SIMILAR_WORDS}

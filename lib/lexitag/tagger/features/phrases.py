@@ -103,7 +103,7 @@ class Phrases:
     def __init__(self, entries: Iterable[Entry], strict: bool = False) -> None:
         self._strict = strict
         self._spellings: dict[str, dict[str, str]] = {}
-        """For each phrase without regard to case, the label of each way in which the list spells it."""
+        """Maps each case-folded phrase to the list's spellings of it, and each spelling to its label."""
         for phrase, label in entries:
             spelling = _spelling([phrase])
             self._spellings.setdefault(_caseless(spelling), {})[spelling] = label
@@ -146,7 +146,7 @@ class Phrases:
 
 
 class ListColumn:
-    """A list as a feature. A match in a doubtful letter case has a label of its own, so a model learns its worth."""
+    """A gazetteer as a feature. A match in a doubtful letter case gets its own label, so it is weighted separately."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._any_case, self._strict = Phrases(entries), Phrases(entries, strict=True)

@@ -1,4 +1,4 @@
-"""The templates on offer for one training file: the user's own, or the default ones that its columns allow."""
+"""The pool of templates for a training file: the user's own, or the default ones that its columns allow."""
 
 import logging
 from collections import Counter
@@ -65,7 +65,7 @@ class Pool:
         return replace(self, templates=list(templates), additions=())
 
     def widened(self) -> Self:
-        """With the additions after its own templates."""
+        """Return the pool with the additions appended to its templates."""
         return self.only(chain(self.templates, *self.additions))
 
     @property
@@ -74,20 +74,20 @@ class Pool:
         further = further_columns(self.templates)
         core = {
             template
-            for line, template in _expanded(default_lines(), self.columns.names, further)
+            for line, template in _expand_templates(default_lines(), self.columns.names, further)
             if line.startswith("UC")
         }
         return [position for position, template in enumerate(self.templates) if template in core]
 
 
 def offered(names: Sequence[str], column_count: int, settings: FeatureSettings) -> list[Template]:
-    """The templates, checked against the computed columns' `names` and the file's further columns."""
+    """Return the pool's templates, checked against the computed columns' `names` and the file's further columns."""
     if taken := [name for name, count in Counter(names).items() if count > 1]:
         raise LexitagError(f"a column named {taken[0]} exists already. Give your list or pattern another name.")
     known = {*names, *map(str, range(column_count + 1))}
     if settings.template is None:
         own = [f"%x[{row},{name}]" for name in [*settings.lists, *settings.patterns] for row in (-1, 0, 1)]
-        return list(dict.fromkeys(each for _, each in _expanded([*default_lines(), *own], names, column_count)))
+        return list(dict.fromkeys(each for _, each in _expand_templates([*default_lines(), *own], names, column_count)))
     templates = read_templates(settings.template)
     if len(templates) > limits.TEMPLATES:
         raise LexitagError(f"this file is over the limit of {limits.TEMPLATES:,} templates.", settings.template)
@@ -117,18 +117,18 @@ def default_lines() -> list[str]:
 
 
 def paragraphs(name: str) -> list[list[str]]:
-    """The templates of one of the package's files, as lines."""
+    """Return the template lines of a file in this package, grouped by paragraph."""
     text = (resources.files(__package__) / name).read_text(encoding="utf-8")
     return [[line for line in paragraph.splitlines() if line.startswith("U")] for paragraph in text.split("\n\n")]
 
 
 def _additions(names: Sequence[str], column_count: int, present: Collection[Template]) -> list[list[Template]]:
-    groups = (_expanded(lines, names, column_count) for lines in paragraphs("wider.template"))
+    groups = (_expand_templates(lines, names, column_count) for lines in paragraphs("wider.template"))
     return list(filter(None, ([each for _, each in group if each not in present] for group in groups)))
 
 
-def _expanded(lines: Iterable[str], names: Sequence[str], column_count: int) -> list[tuple[str, Template]]:
-    """Each line with FURTHER or CLUSTER filled in, and its template. Those that name a missing column are left out."""
+def _expand_templates(lines: Iterable[str], names: Sequence[str], column_count: int) -> list[tuple[str, Template]]:
+    """Fill in FURTHER or CLUSTER in each line, and pair it with its template. Skip those that name a missing column."""
     further = list(map(str, range(1, column_count + 1)))
     clusters = [name for name in names if name.startswith("cluster") and f"stem_{name}" in names]
     filled = []

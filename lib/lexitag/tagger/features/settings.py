@@ -27,7 +27,7 @@ class FeatureSettings(Settings):
     )
 
     @model_validator(mode="after")
-    def _usable(self) -> Self:
+    def _check_columns(self) -> Self:
         for name in [*self.lists, *self.patterns]:
             if not re.fullmatch(r"[^\W\d]\w*", name) or name != name.lower():
                 raise ValueError(f"name a column in lower-case letters, digits and _, not {name}")

@@ -38,7 +38,7 @@ def shown_columns(
 
 
 def _numbers(name: str, keys: Keys, columns: Columns) -> list[str]:
-    """Each row's numbers, or the words that they stand for."""
+    """Return each row of keys as text: its numbers, or the lexicon words whose ids they are."""
     are_ids = name in columns.lexical and (name in ("stem", "head", "neighbours") or name.startswith("similar"))
     text = columns.lexicon.words.__getitem__ if columns.lexicon and are_ids else str
     return ["|".join(text(key - ZERO) for key in row if key >= ZERO) or UNDEFINED for row in keys.tolist()]

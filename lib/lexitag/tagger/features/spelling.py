@@ -12,18 +12,18 @@ from lexitag.lexicon.words import LOWER, UNACCENTED
 
 LONGEST_AFFIX = 8
 NGRAMS = {"ngrams3": 3, "ngrams": 4, "ngrams5": 5}
-"""Each is a bag of the lower-case n-grams that follow the first letter."""
+"""The n of each n-gram column. Such a column holds a word's lower-case n-grams after its first letter."""
 MOST_NGRAMS = 10
 LONGEST_NUMBER = 5
-"""In a shape, runs of one kind count once, except runs of up to this many digits: `Xx-dddd`."""
+"""A word's shape, such as `Xx-dddd`, collapses each run of one character class, but keeps up to this many digits."""
 _LONG_WORD = 5
 _MARKS = {"digit_hyphen": "-", "digit_slash": "/", "digit_dot": ".", "digit_percent": "%", "digit_comma": ","}
 NUMBERS = ("capital", "long", "length", "digits", "two_digits", "four_digits", *_MARKS)
 _AFFIXES = [f"{side}{length}" for side in ("prefix", "suffix") for length in range(1, LONGEST_AFFIX + 1)]
 
 SPELLING_COLUMNS = dict.fromkeys(("lower", "0", "unaccented", "from_capital", "shape", *NUMBERS, *_AFFIXES), 1)
-"""Each one's width, in the order of `write_spelling`. `from_capital` is the word in lower case from its first capital
-on: the name inside Xhosa's `uMandela` or Irish's `hÉireann`."""
+"""The width of each spelling column, in the order of `write_spelling`. `from_capital` is the word in lower case from
+its first capital on: the name inside Xhosa's `uMandela` or Irish's `hÉireann`."""
 SPELLING_COLUMNS |= dict.fromkeys(NGRAMS, MOST_NGRAMS)
 
 _MARK_CODES, _NGRAM_LENGTHS, _NUMBER_COUNT = tuple(map(ord, _MARKS.values())), tuple(NGRAMS.values()), len(NUMBERS)
@@ -34,7 +34,7 @@ _UPPER, _DIGIT = ord("X"), ord("d")
 def write_spelling(
     codes: NDArray[np.uint32], starts: NDArray[np.int64], shapes: NDArray[np.uint32], keys: Keys, first: Any
 ) -> None:
-    """Writes the keys of `SPELLING_COLUMNS` for each of some `Words` into its row, from the place `first` on."""
+    """Write the keys of `SPELLING_COLUMNS` into each word's row, from position `first` on. The arrays are `Words`'."""
     count = len(keys)
     for word in range(count):
         start, end = starts[word], starts[word + 1] - 1
@@ -61,7 +61,7 @@ def write_spelling(
 
 @register_jitable
 def _write_shape(shapes: Any, start: int, end: int, keys: Any, word: int, place: int) -> None:
-    """The shape, and then `NUMBERS`."""
+    """Write the key of a word's shape, and then the keys of the `NUMBERS` columns."""
     length, shape, run, digits = end - start, SEED, 0, 0
     for at in range(start, end):
         run = run + 1 if at > start and shapes[at] == shapes[at - 1] else 1

@@ -39,12 +39,12 @@ class Table(NamedTuple):
         return np.concatenate([[0], np.cumsum(self.ends - self.starts)])
 
     def by_sentence(self, rows: NDArray[Any]) -> list[list[Any]]:
-        """An array with a value for each row, as a list for each sentence."""
+        """Split an array that has a value for each table row into a list for each sentence."""
         values = rows[self.token_rows()].tolist()
         return [values[start:end] for start, end in pairwise(self.bounds().tolist())]
 
     def attributes(self, slots: "Slots") -> Ids:
-        """[token, slot], with the bias in a last slot."""
+        """Return each token's attribute numbers as [token, slot]. The last slot is the bias."""
         return _attributes(self.values, self.starts, self.ends, slots.steps, slots.bases)
 
 
@@ -63,7 +63,7 @@ class Layout(NamedTuple):
     sizes: list[int]
 
     def slots(self, chosen: Sequence[int] | None = None) -> Slots:
-        """Attributes are numbered from 1, template after template. 0 is the bias, which every token has."""
+        """Return the chosen templates' slots. Attributes are numbered from 1; 0 is the bias, which all tokens have."""
         chosen = range(len(self.sizes)) if chosen is None else chosen
         bases = np.cumsum([1, *(self.sizes[template] for template in chosen)])
         steps = np.array([step for template in chosen for step in self.steps[template]], np.int64)
@@ -76,7 +76,7 @@ def group_of(template: Template) -> Group:
 
 @dataclass(frozen=True)
 class Encoder:
-    """Turns sentences into a table, by the values that training saw."""
+    """Turns sentences into a feature table, using the vocabularies of values seen in training."""
 
     columns: Columns
     templates: Sequence[Template]
@@ -110,7 +110,7 @@ class Encoder:
         return self._table(tokens, by_word, _token_keys(self.columns, self.templates, tokens, by_word))
 
     def _table(self, tokens: Tokens, by_word: Keys, by_token: Keys) -> Table:
-        """The groups that read one word come first. They are looked up once for each word, and copied to its rows."""
+        """Build the table. Groups that read one word come first, and are looked up once for each distinct word."""
         edge = len(tokens.words)
         words, places = table_rows(tokens.types, tokens.starts, edge, self.margin)
         each_word = np.arange(edge + 1, dtype=np.int32)
@@ -144,7 +144,7 @@ class Encoder:
 
     @cached_property
     def width(self) -> int:
-        """Of the table."""
+        """The number of columns in the feature table."""
         return sum(map(len, self._places.values()))
 
     def _groups(self, one_word: bool) -> dict[Group, Keys]:
@@ -153,18 +153,18 @@ class Encoder:
 
     @cached_property
     def word_index(self) -> Index:
-        """Of the groups that read one word."""
+        """The index of the template groups whose value depends on one word alone."""
         return Index.of(self._groups(True), self.columns.place)
 
     @cached_property
     def joined_places(self) -> Numbers:
-        """Which of a word's keys are needed at each of its tokens: those up to `NAME_PLACE`, and those joined."""
+        """The positions of the word keys needed at each token: those up to `NAME_PLACE`, and `token_index`'s."""
         places = [self.columns.place(name) for group in self._groups(False) for _, name in group]
         return np.unique([*range(NAME_PLACE + 1), *(place.first for place in places if not place.per_token)])
 
     @cached_property
     def token_index(self) -> Index:
-        """Of the other groups. It reads a word's `joined_places` alone."""
+        """The index of the groups that `word_index` leaves out. Of a word's keys, it reads only `joined_places`."""
 
         def place(name: str) -> Place:
             found = self.columns.place(name)
@@ -181,7 +181,7 @@ class Encoder:
 
     @classmethod
     def from_state_dict(cls, stored: StateDict, columns: Columns | None = None) -> Self:
-        """`columns` stand in for the stored ones."""
+        """Load an encoder. If `columns` is given, it is used in place of the stored columns."""
         columns = columns or Columns.from_state_dict(stored)
         templates = list(map(Template.parse, stored.values["templates"]))
         named = {cell.column for template in templates for cell in template.cells}
@@ -198,7 +198,7 @@ def reads_one_word(group: Group, columns: Columns) -> bool:
 
 
 def further_columns(templates: Iterable[Template]) -> int:
-    """The last further column of the user's file that the templates read."""
+    """Return the highest number of a column of the user's file that the templates read, or 0."""
     return max(int(name) if name.isdecimal() else 0 for template in templates for _, name in template.cells)
 
 

@@ -16,7 +16,7 @@ def distinct(strings: Iterable[str]) -> tuple[list[str], Ids]:
     """The distinct strings, normalised, and each string's position among them."""
     strings = list(strings)
     codes = np.frombuffer("".join(strings).encode("utf-32-le", "surrogatepass"), np.uint32)
-    firsts, positions = _firsts(codes, np.fromiter(map(len, strings), np.int64, len(strings)))
+    firsts, positions = _find_distinct(codes, np.fromiter(map(len, strings), np.int64, len(strings)))
     return [normalise(strings[first]) for first in firsts.tolist()], positions
 
 
@@ -35,8 +35,8 @@ def sentence_bounds(sentences: Sequence[Sentence]) -> NDArray[np.int64]:
 
 
 @kernel
-def _firsts(codes: NDArray[np.uint32], lengths: NDArray[np.int64]) -> tuple[Ids, Ids]:
-    """Where each distinct string first stands, and each string's position among those."""
+def _find_distinct(codes: NDArray[np.uint32], lengths: NDArray[np.int64]) -> tuple[Ids, Ids]:
+    """Return the first position of each distinct string, and each string's index among the distinct ones."""
     slots, keys = np.full(slot_count(len(lengths)), -1, np.int32), np.empty(len(lengths), np.uint64)
     firsts, positions = np.empty(len(lengths), np.int32), np.empty(len(lengths), np.int32)
     start = count = 0

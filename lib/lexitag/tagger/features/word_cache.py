@@ -17,12 +17,12 @@ EDGE = 0
 """The number of the word beyond a sentence's ends."""
 MOST_BYTES = 48_000_000
 _ENTRY_BYTES = 200
-"""About what the dictionary spends on a word."""
+"""The approximate memory that one entry of the dictionary takes."""
 _LETTER_BYTES = 4
 
 
 class WordCache:
-    """Rows of a few arrays for the tokens met lately. When it is full, it starts afresh.
+    """Caches a row of each of a few arrays for every recently seen token. When it is full, it is emptied.
 
     It is safe under threads: a row is written before its number is published, and is never written again.
     """
@@ -35,17 +35,17 @@ class WordCache:
         self._free_bytes = 0
 
     def __call__(self, tokens: Sequence[str]) -> tuple[Ids, Arrays]:
-        """Each token's number, and the arrays in which that is its row."""
+        """Return each token's row number and the cached arrays, after adding the tokens that are new."""
         known, arrays = self._store
         numbers = list(map(known.get, tokens))
         if not all(numbers):
             with self._lock:
                 missing = compress(tokens, map(not_, numbers)) if known is self._store[0] else tokens
-                known, arrays = self._added(missing, tokens)
+                known, arrays = self._add_words(missing, tokens)
             numbers = list(map(known.get, tokens))
         return np.array(numbers, np.int32), arrays
 
-    def _added(self, missing: Iterable[str], tokens: Sequence[str]) -> tuple[dict[str, int], Arrays]:
+    def _add_words(self, missing: Iterable[str], tokens: Sequence[str]) -> tuple[dict[str, int], Arrays]:
         known, arrays = self._store
         new = [token for token in dict.fromkeys(missing) if token not in known]
         self._free_bytes -= self._bytes(new)

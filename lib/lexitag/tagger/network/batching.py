@@ -1,4 +1,4 @@
-"""The network's view of an epoch: sentences with swapped entities, batches of like length, and dropout."""
+"""Prepares the network's training batches: entity swapping, batching by length, and dropout masks."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +11,14 @@ _MASK_LENGTH = 1_000_000
 
 
 class DropoutMasks:
-    """Slices of one long random array: drawing each mask afresh would cost more than the LSTM does."""
+    """Dropout masks, cut from one long random array. Drawing each afresh would cost more than the LSTM does."""
 
     def __init__(self, rate: float, random: np.random.Generator) -> None:
         self._factors = ((random.random(_MASK_LENGTH, np.float32) >= rate) / (1 - rate)).astype(np.float32)
         self._random = random
 
     def draw(self, rows: int, width: int) -> Floats:
-        """0 where a value is dropped, and elsewhere the factor that keeps the mean."""
+        """Return a mask that is 0 where a value is dropped, and 1 / (1 - rate) elsewhere."""
         if rows * width >= _MASK_LENGTH:
             return np.resize(self._factors, (rows, width))
         start = self._random.integers(_MASK_LENGTH - rows * width)
@@ -28,7 +28,7 @@ class DropoutMasks:
 def swapped_entities(
     rows: NDArray[np.int32], bounds: Places, states: States, share: float, random: np.random.Generator
 ) -> tuple[Places, Places]:
-    """The text with a share of its entities replaced by others of their type: token positions and sentence bounds.
+    """Replace a share of the entities by others of their type. Return the new token positions and sentence bounds.
 
     `rows` are those of `Supervision`. An entity with an uncertain token is neither replaced nor used.
     """
@@ -54,11 +54,11 @@ def shuffled_batches(lengths: Places, size: int, random: np.random.Generator) ->
 
 
 def gathered(bounds: Places, sentences: Places) -> tuple[Places, Places]:
-    """The token positions of some sentences, end to end, and the sentences' bounds among those."""
+    """Return the token positions of the chosen sentences, concatenated, and the sentences' bounds among them."""
     lengths = bounds[sentences + 1] - bounds[sentences]
     return _ranges(bounds[sentences], lengths), np.concatenate([[0], np.cumsum(lengths)])
 
 
 def _ranges(starts: Places, lengths: Places) -> Places:
-    """The numbers of several ranges, end to end."""
+    """Concatenate the ranges of integers that have these starts and lengths."""
     return np.arange(lengths.sum()) + np.repeat(starts + lengths - np.cumsum(lengths), lengths)

@@ -31,7 +31,7 @@ class Convolution(NamedTuple):
     def __call__(self, words: Sequence[str]) -> Floats:
         """[word, filter]"""
         codes, starts = spelt(lines_of(words))
-        return _pooled(_rows(codes, self.alphabet), starts[:-1], starts[1:], self.table)[0]
+        return _max_pool(_rows(codes, self.alphabet), starts[:-1], starts[1:], self.table)[0]
 
     def to_state_dict(self) -> StateDict:
         return StateDict(arrays={"alphabet": self.alphabet, "table": self.table.astype(np.float16)})
@@ -43,7 +43,7 @@ class Convolution(NamedTuple):
 
 
 class ConvolutionTrainer:
-    """For the distinct words of a training file. A character that they hold just once counts as unknown."""
+    """Trains the convolution on a training file's distinct words. A character that occurs once counts as unknown."""
 
     def __init__(self, words: Sequence[str], random: np.random.Generator) -> None:
         codes, self._starts = spelt(lines_of(words))
@@ -57,12 +57,12 @@ class ConvolutionTrainer:
         self._moments = [np.zeros((2, each.size), np.float32) for each in (self.embeddings, self.filters)]
 
     def forward(self, words: Ids) -> tuple[Floats, Places]:
-        """[word, filter]: the highest value, and the window that has it."""
-        return _pooled(self._rows, self._starts[words], self._starts[words + 1], self.embeddings @ self.filters)
+        """Return each filter's highest value in each word, and the window where it occurs, both as [word, filter]."""
+        return _max_pool(self._rows, self._starts[words], self._starts[words + 1], self.embeddings @ self.filters)
 
     def gradients(self, windows: Places, errors: Floats) -> tuple[Floats, Floats]:
-        """By `embeddings` and by `filters`, given the gradient by `forward`'s values."""
-        by_table = _scattered(self._rows, windows, errors, len(self.embeddings))
+        """Return the gradients of `embeddings` and `filters`, given the gradient of `forward`'s values."""
+        by_table = _scatter_errors(self._rows, windows, errors, len(self.embeddings))
         return (by_table @ self.filters.transpose(0, 2, 1)).sum(axis=0), self.embeddings.T @ by_table
 
     def step(self, gradients: Sequence[Floats], step: int, rate: float) -> None:
@@ -76,7 +76,7 @@ class ConvolutionTrainer:
 
 @kernel
 def _rows(codes: NDArray[np.uint32], alphabet: NDArray[np.uint32]) -> Ids:
-    """Each character's row of the table, after one for the edge before the first word, and with a last one to spare."""
+    """Return each character's row of the table. The row of a word's edge is added at the start and at the end."""
     rows = np.empty(len(codes) + 2, np.int32)
     for at in range(len(rows)):
         code = codes[at - 1] if 0 < at <= len(codes) else np.uint32(_EDGE)
@@ -86,8 +86,8 @@ def _rows(codes: NDArray[np.uint32], alphabet: NDArray[np.uint32]) -> Ids:
 
 
 @kernel
-def _pooled(rows: Ids, starts: Places, ends: Places, table: Floats) -> tuple[Floats, Places]:
-    """A word has a window around each of its characters. Window w is `rows[w : w + 3]`."""
+def _max_pool(rows: Ids, starts: Places, ends: Places, table: Floats) -> tuple[Floats, Places]:
+    """Max-pool the filters over each word. There is a window around each character: window w is `rows[w : w + 3]`."""
     pooled = np.full((len(starts), table.shape[2]), -np.inf, np.float32)
     windows = np.zeros(pooled.shape, np.int64)
     for word in range(len(starts)):
@@ -102,7 +102,7 @@ def _pooled(rows: Ids, starts: Places, ends: Places, table: Floats) -> tuple[Flo
 
 
 @kernel
-def _scattered(rows: Ids, windows: Places, errors: Floats, characters: int) -> Floats:
+def _scatter_errors(rows: Ids, windows: Places, errors: Floats, characters: int) -> Floats:
     by_table = np.zeros((_WINDOW, characters, errors.shape[1]), np.float32)
     for word in range(len(errors)):
         for at in range(errors.shape[1]):

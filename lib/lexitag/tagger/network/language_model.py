@@ -17,7 +17,7 @@ _CLASSES = 512
 
 
 def word_targets(tokens: Tokens, ranks: NDArray[np.integer], lexicon: Lexicon | None) -> Places:
-    """Each token's class: a common word is its own, and another is its cluster's if there are any.
+    """Return the class to predict for each token: its word if that is common, or else its cluster if there are any.
 
     `ranks` are those of the tokens in the training file, from 1, or 0 for a rare one.
     """
@@ -36,7 +36,7 @@ class LanguageModel:
         self._moments = np.zeros(self.weights.size, np.float32), np.zeros(self.weights.size, np.float32)
 
     def backpropagate(self, targets: Places, bounds: Places, by_weights: Floats, outputs: Floats) -> Floats:
-        """The gradient of `WEIGHT` times the cross-entropy, by the LSTM's outputs. It fills `by_weights` too."""
+        """Return the gradient of `WEIGHT` times the cross-entropy at the LSTM's outputs, and fill `by_weights`."""
         after, before, errors = np.roll(targets, -1), np.roll(targets, 1), []
         after[bounds[1:] - 1] = before[bounds[:-1]] = _EDGE
         for weights, gradient, states, right in zip(

@@ -41,7 +41,7 @@ class Layers(NamedTuple):
 
     @classmethod
     def zeros(cls, shapes: list[tuple[int, ...]]) -> tuple[Floats, Self]:
-        """One flat array, and layers that are views of it."""
+        """Return one flat array of zeros, and layers that are views of it."""
         ends = np.cumsum([int(np.prod(shape)) for shape in shapes])
         flat = aligned_zeros(1, int(ends[-1]))[0]
         return flat, cls(*(part.reshape(shape) for part, shape in zip(np.split(flat, ends[:-1]), shapes, strict=True)))
@@ -65,7 +65,7 @@ class TrainingBatch(NamedTuple):
 
 @kernel
 def embed(keys: NDArray[np.int32], embeddings: NDArray[Any], scale: float, summed: Floats) -> Floats:
-    """Adds each row's embeddings to `summed`, and gives it mean 0 and variance 1. Returns 1 / the old deviations."""
+    """Add each row's embeddings to `summed` and layer-normalise it. Return 1 / each row's former deviation."""
     width, factors = summed.shape[1], np.empty(len(summed), np.float32)
     for row in range(len(summed)):
         first = second = splat(0.0)
@@ -86,7 +86,7 @@ def embed(keys: NDArray[np.int32], embeddings: NDArray[Any], scale: float, summe
 
 @kernel
 def log_softmax(scores: Floats) -> None:
-    """In place, row by row. No result is far below -30."""
+    """Apply log-softmax to each row in place. Scores are first clipped at 30 below the row's maximum."""
     width = scores.shape[1]
     for first in range(0, scores.size, width):
         top, mass = load(scores, first), splat(0.0)
@@ -125,7 +125,7 @@ def backpropagate(
     gradient: Layers,
     second_loss: Callable[[Floats], Floats] | None = None,
 ) -> tuple[float, Floats]:
-    """The loss of a batch, and its gradient by each token's sum of embeddings. It fills `gradient` for the layers.
+    """Return a batch's loss and its gradient at each token's summed embeddings. Fill `gradient` for the layers.
 
     The loss that is returned is the negative logarithm of the summed probability of the sequences that agree with the
     evidence. Weights and a teacher's probabilities count in the gradients only.

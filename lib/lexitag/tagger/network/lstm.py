@@ -20,7 +20,7 @@ _GROUP = 36
 
 @kernel
 def multiply(left: Floats, rows: int, right: Floats, product: Floats) -> None:
-    """product[:rows] = left[:rows] @ right. Unlike BLAS, it gives a row the same bits whatever rows stand beside it."""
+    """product[:rows] = left[:rows] @ right. Unlike with BLAS, a row's result never depends on the other rows."""
     depth, width = right.shape
     flat, whole = left.reshape(-1), rows - rows % 6
     for first in range(0, whole, 6):

@@ -10,7 +10,7 @@ from lexitag.tagger.crf.lattice import Floats
 
 @kernel
 def adam(weights: Floats, gradient: Floats, means: Floats, squares: Floats, step: int, rate: float) -> None:
-    """One step, counted from 1, with betas of 0.9 and 0.99 and a decoupled weight decay of 0.1."""
+    """Take one Adam step, counted from 1, with betas of 0.9 and 0.99 and a decoupled weight decay of 0.1."""
     size = np.float32(rate * np.sqrt(1 - 0.99**step) / (1 - 0.9**step))
     for at in range(len(weights)):
         slope = gradient[at] + np.float32(1e-12)  # keeps the averages clear of subnormal floats, which are slow
@@ -32,7 +32,7 @@ def sparse_rmsprop(
     step: int,
     rate: float,
 ) -> None:
-    """One step on the batch's rows alone, with one decaying sum of squares for a row. `sums` is zero, and stays so."""
+    """Update only the batch's embeddings, with one decaying sum of squares a row. `sums` is scratch, left at zero."""
     width = embeddings.shape[1]
     for token in range(len(keys)):
         for key in keys[token]:

@@ -25,7 +25,7 @@ from lexitag.tagger.network.lstm import Places, product
 @dataclass(frozen=True)
 class Network:
     encoder: Encoder
-    """Its templates are the token's own columns, and each of their attributes has an embedding."""
+    """Its templates read only the token's own columns. Each of their attributes has an embedding."""
     embeddings: NDArray[np.int8]
     scale: float
     convolution: Convolution
@@ -45,7 +45,7 @@ class Network:
         return np.arange(len(self.embeddings), dtype=np.int32)
 
     def word_inputs(self, words: Sequence[str], keys: Keys, vectors: list[Floats]) -> Floats:
-        """What each word alone adds to a token's input, from `Columns.of_words`."""
+        """Return the part of a token's input that depends on its word alone. The arrays are from `Columns.of_words`."""
         summed = word_sums(self.encoder, self._slots, keys, self._rows, self.embeddings)[:, 0] * np.float32(self.scale)
         summed += product(np.hstack([*vectors, self.convolution(words)]), self.layers.projection)
         return summed
@@ -53,7 +53,7 @@ class Network:
     def log_probabilities(self, inputs: Floats, words: Ids, token_keys: Keys, bounds: Places) -> Floats:
         """[token, padded states], 0 in the padding. Token t has the row `words[t]` of `word_inputs`."""
         index, slots = tuple(self.encoder.token_index), self._slots
-        summed, keys, rows = _distinct(index, slots.steps, slots.bases, inputs, words, token_keys)
+        summed, keys, rows = _deduplicate_inputs(index, slots.steps, slots.bases, inputs, words, token_keys)
         embed(keys, self.embeddings, self.scale, summed)
         scores = logits(self.layers, summed, rows, bounds)
         scores[:, self.state_count :] = FORBIDDEN
@@ -62,7 +62,7 @@ class Network:
         return scores
 
     def to_state_dict(self) -> StateDict:
-        """Without the columns, which the CRF stores."""
+        """Store the network without its columns, which the CRF stores."""
         stored = replace(self.encoder, columns=Columns()).to_state_dict()
         stored.values |= {"scale": self.scale, "size": self.layers.recurrent.shape[1]}
         stored.arrays["embeddings"] = self.embeddings
@@ -89,10 +89,10 @@ class Network:
 
 
 @kernel
-def _distinct(
+def _deduplicate_inputs(
     index: Any, steps: Places, bases: Places, inputs: Floats, words: Ids, token_keys: Keys
 ) -> tuple[Floats, Ids, Places]:
-    """For each distinct pair of a word and a token's own attributes, its input and those. And each token's pair."""
+    """Return the input and attributes of each distinct (word, token attributes) pair, and each token's pair."""
     tokens = np.empty(len(words), np.int32)
     for token in range(len(words)):
         tokens[token] = token
