@@ -7,7 +7,8 @@ import pytest
 import lexitag
 from demo.prepare import prepare
 from lexitag import LexitagError
-from lexitag.data.splits import Splits
+from lexitag.data.label_sources import types_in, with_inferred_types, with_source
+from lexitag.data.splits import Splits, joined
 from lexitag.data.text.sentence import Dataset
 from lexitag.training.inputs import Inputs
 from lexitag.training.settings import Training
@@ -62,6 +63,23 @@ def test_a_few_sentences_without_a_type_are_chance(tmp_path, caplog):
     few = samples.write(tmp_path / "few", only("PER", samples.dataset(10)))
     lexitag.train([samples.write(tmp_path / "many", samples.dataset(300)), few], settings=LINEAR)
     assert "has no LOC" not in caplog.text
+
+
+def test_a_type_that_is_rare_in_a_small_file_may_be_absent_from_a_large_one_by_chance(caplog):
+    small = with_source(joined(samples.dataset(3), only("PER", samples.dataset(60, 1))), name="small")
+    large = with_source(only("PER", samples.dataset(2000, 2)), name="large")
+    assert 0 < types_in(small.sentences)["LOC"] < 5
+    assert not any(each.source.types for data in with_inferred_types(small, large) for each in data.sentences)
+
+
+def test_probabilities_for_some_types_do_not_teach_the_others_at_random():
+    taught = only("PER", samples.dataset(1500, 1))
+    for each in taught.sentences:
+        each.possible = {0: {each.labels[0]: 0.9, "O" if each.labels[0] != "O" else "B-PER": 0.1}}
+    splits = Splits(samples.dataset(150)).with_model_labelled(with_source(taught, name="teacher"))
+    assert {each.source.types for each in splits.model_labelled.sentences} == {frozenset({"PER"})}
+    model = train_model(Inputs(Training.parse({"network": {"enabled": False}}), splits)).model
+    assert lexitag.evaluate(model, [samples.sentences(200, 9)]).types["LOC"].precision > 0.95
 
 
 @pytest.mark.parametrize(

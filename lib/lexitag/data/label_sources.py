@@ -1,6 +1,7 @@
 """Marks each sentence with where its labels came from: which types its file labels, and whether a model made them."""
 
 import logging
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
@@ -12,9 +13,9 @@ from lexitag.errors import LexitagError, suggest
 
 log = logging.getLogger(__name__)
 
-_LEAST_EXPECTED = 20
-"""A file is taken not to label a type if it has none where the other files' rate would put it in so many sentences.
-Independent sentences would do that once in 500 million files; the margin is for names that come in bursts."""
+_LEAST_SURPRISE = 20
+"""A file is taken not to label a type if chance would leave it without any with a probability under e to minus this.
+That is once in 500 million files if sentences are independent; the margin is for names that come in bursts."""
 
 
 def with_source(data: Dataset, **changes: Any) -> Dataset:
@@ -59,11 +60,13 @@ def with_inferred_types(*sets: Dataset) -> list[Dataset]:
     for name, types in stated.items():
         if unknown := sorted(types - totals.keys()):
             raise LexitagError(f"its types name {unknown[0]}, which no file has. {suggest(unknown[0], totals)}", name)
-    rates = {each: totals[each] / sum(tokens[name] for name in files if each in found[name]) for each in totals}
+    among = {each: sum(tokens[name] for name in files if each in found[name]) for each in totals}
     inferred = {}
     for name in (name for name in files if found[name] and name not in stated):
         absent = sorted(totals.keys() - found[name].keys())
-        if lacking := [each for each in absent if rates[each] * tokens[name] >= _LEAST_EXPECTED]:
+        # Each sentence with the type would fall outside this file with probability among / (among + its tokens).
+        surprises = {each: totals[each] * math.log1p(tokens[name] / among[each]) for each in absent}
+        if lacking := [each for each in absent if surprises[each] >= _LEAST_SURPRISE]:
             inferred[name] = totals.keys() - lacking
             message = "%s has no %s, unlike the other labels, so its O is not taken to deny that. If it should be, %s"
             log.warning(message, name, " or ".join(lacking), "state the file's types")

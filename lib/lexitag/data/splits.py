@@ -115,10 +115,11 @@ class Splits:
         model_labelled = replace(self.model_labelled, sentences=unchecked)
         return replace(self, train=train, dev=corrected(self.dev, newer), model_labelled=model_labelled, whole=whole)
 
-    def with_model_labelled(self, data: Dataset) -> Self:
-        """With further sentences that teach, but for those that a checked set holds. Each file's types are settled.
+    def with_model_labelled(self, data: Dataset, infer_types: bool = True) -> Self:
+        """With further sentences that teach, but for those that a checked set holds.
 
-        If there is no other training data, these sentences become the training set.
+        If there is no other training data, these sentences become the training set. With `infer_types`, a file that
+        lacks a type too often for chance is taken not to label it.
         """
         known = {text_key(each.tokens) for own in self.named.values() for each in own.sentences if data.sentences}
         data = replace(data, sentences=[each for each in data.sentences if text_key(each.tokens) not in known])
@@ -126,7 +127,9 @@ class Splits:
             if data.sentences and other.sentences:
                 check_alike(data, other)
         data = joined(self.model_labelled, with_source(data, checked=False))
-        whole, data = with_inferred_types(self.whole or self.train, data)
+        whole = self.whole or self.train
+        if infer_types:
+            whole, data = with_inferred_types(whole, data)
         types = {each.source.name: each.source.types for each in whole.sentences if each.source.types}
         train, dev = with_types(self.train, types), with_types(self.dev, types)
         # A type that only models labelled cannot be judged by a dev or test file that has none of it.

@@ -50,6 +50,7 @@ class TeacherFacts(NamedTuple):
     """The tokens that it labels in a second on one core."""
     failed: int = 0
     """How many sentences it failed on, the last time that it labelled any."""
+    is_fine_tuned: bool = False
 
 
 def needs_labels(settings: TeacherSettings) -> bool:
@@ -128,7 +129,8 @@ def prepare_teacher(inputs: Inputs, settings: TeacherSettings, folder: Path, mod
             copy_transformer(checkpoint.folder, settings.precision, folder)
         else:
             fine_tune(checkpoint.folder, splits.train, splits.dev, settings, inputs.settings.seed, folder)
-        facts = TeacherFacts(checkpoint.origin, round(sum(file.stat().st_size for file in folder.iterdir()) / 1e6))
+        megabytes = round(sum(file.stat().st_size for file in folder.iterdir()) / 1e6)
+        facts = TeacherFacts(checkpoint.origin, megabytes, is_fine_tuned=not checkpoint.has_head)
     else:
         revision = _code_digest(load_function(settings.function or "", modules))
         facts = TeacherFacts({"source": settings.function_name, "revision": revision, "licence": None})

@@ -78,7 +78,8 @@ def with_taught(splits: Splits, taught: Taught) -> Splits:
     )
     if not any(units_of(each, data.scheme) for each in labels):
         raise LexitagError("the teacher found no entity in the raw text, so there is nothing to learn from it.")
-    found = splits.with_model_labelled(replace(data, source=source.name))
+    # A teacher that learned from these labels knows their types, even those that it finds nowhere in the raw text.
+    found = splits.with_model_labelled(replace(data, source=source.name), not taught.facts.is_fine_tuned)
     if splits.train.sentences or splits.dev.sentences or len(found.train.sentences) < 2:
         return found
     train, dev = hold_out(found.train, min(_AGREEMENT_SHARE, _AGREEMENT_TOKENS / data.token_count))

@@ -26,7 +26,7 @@ def with_doubts(model_labelled: Dataset, checked: Dataset, pool: Pool, seed: int
     a teacher's probabilities, which hold its own doubts, are left as they are.
     """
     count = len(sentences := list(model_labelled.sentences))
-    if count < _FEWEST_SENTENCES or any(each.is_soft for each in sentences):
+    if count < _FEWEST_SENTENCES or any(each.has_probabilities for each in sentences):
         return model_labelled
     folds, doubted = np.arange(count) % _FOLDS, 0
     for fold in range(_FOLDS):

@@ -58,6 +58,7 @@ def wanted_shares(sentence, states, nodes, links):
     )
     agreement = by_token[range(len(sentence)), paths].prod(axis=1) * (scores > -1e20)
     is_soft = any(weight < 1 for each in doubts.values() for weight in each.values())
+    is_soft = is_soft and all(doubts.values()) and sentence.source.types is None
     wanted = agreement if is_soft else agreement * np.exp(np.minimum(scores - scores[agreement > 0].max(), 0))
     is_reached = np.eye(len(states))[paths[agreement > 0]].any(axis=0)
     is_uncertain = np.array([len(set(states.written[row > 0])) > 1 for row in by_token])

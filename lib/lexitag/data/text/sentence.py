@@ -50,9 +50,17 @@ class Sentence:
         return bool(self.possible) or self.source.types is not None
 
     @property
-    def is_soft(self) -> bool:
+    def has_probabilities(self) -> bool:
         """Whether its doubts are a teacher's probabilities, and not just sets of possible labels."""
         return any(weight < 1 for labels in (self.possible or {}).values() for weight in labels.values())
+
+    @property
+    def is_soft(self) -> bool:
+        """Whether a teacher's probabilities say all there is to know about its labels, so that they can be imitated.
+
+        They do not if a token is open or the source lacks some types. The tagger's own scores must decide there.
+        """
+        return self.has_probabilities and self.source.types is None and not self.open_tokens
 
     @property
     def open_tokens(self) -> list[int]:
