@@ -51,6 +51,15 @@ def dataset(count, seed=0, words=slice(None), novel=0.0):
     return Dataset(sentences(count, seed, words, novel), Scheme.IOB2)
 
 
+def capitalised(count, seed=0, novel=0.3):
+    """As `dataset`, with a capital on each name and at each sentence's start."""
+    data = dataset(count, seed, novel=novel)
+    for each in data.sentences:
+        pairs = enumerate(zip(each.tokens, each.labels, strict=True))
+        each.tokens = [token.capitalize() if label != "O" or not place else token for place, (token, label) in pairs]
+    return data
+
+
 def tagged(count, seed=0):
     """Parts of speech. `saw` and `can` are ambiguous, and the word before settles them."""
     lot = random.Random(seed)

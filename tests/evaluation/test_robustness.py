@@ -41,7 +41,7 @@ def test_a_model_that_knows_names_by_their_capitals_bears_markup_but_not_lower_c
         Sentence(["We", "saw", word.title() if n % 2 else word, "."], ["O", "O", "B-PER" if n % 2 else "O", "O"])
         for n, word in enumerate(words)
     ]
-    model = lexitag.train(sentences[:200], settings={"network.enabled": False})
+    model = lexitag.train(sentences[:200], settings={"network.enabled": False, "features.restore_case": False})
     rows = {row.kind: row for row in robustness(model, Dataset(sentences[200:], Scheme.IOB2))}
     assert rows["clean"].f1 > 0.95
     assert [rows[kind].share for kind in ("clean", "typography", "HTML", "Markdown", "no accents")] == [1] * 5

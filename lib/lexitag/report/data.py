@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lexitag.data.splits import Splits
+from lexitag.data.text.documents import batches
 from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.breakdowns import Confidence, confidence_of, confusions, paired_spans, seen_and_unseen
 from lexitag.evaluation.curves import Gain, Point
 from lexitag.evaluation.intervals import Interval, f1_interval
 from lexitag.evaluation.mistakes import Mistake, mistakes
 from lexitag.evaluation.predicting import compared, predictions
+from lexitag.evaluation.robustness import Robustness, robustness
 from lexitag.evaluation.scores import Scores, score, score_spans
 from lexitag.evaluation.thresholds import Row, threshold_table
 from lexitag.lexicon.lexicon import Lexicon
@@ -29,6 +31,7 @@ from lexitag.training.budgets import Option
 
 _MISTAKES = 25
 _SAMPLES = 12
+_ROBUSTNESS_TOKENS = 15_000
 
 
 class Front(NamedTuple):
@@ -110,6 +113,15 @@ class ReportData:
         if "dev" not in self.sets or getattr(self.model.tagger, "unnamed", False):
             return None
         return confidence_of(self.splits.dev, self._model_for("dev").predict_scored(self.splits.dev.sentences))
+
+    def robustness(self) -> list[Robustness]:
+        """F1 on the start of dev as each kind of text. It is empty unless the model finds entities in running text."""
+        if "dev" not in self.sets or self.model.column_count or not self.model.has_alternatives:
+            return []
+        dev = self.splits.dev
+        return robustness(
+            self._model_for("dev"), replace(dev, sentences=next(batches(dev.sentences, _ROBUSTNESS_TOKENS)))
+        )
 
     def confusion(self) -> tuple[list[str], Counter[tuple[str, str]]]:
         counts = confusions(self.splits.dev, self.predicted["dev"])

@@ -37,11 +37,12 @@ def explain(model: Model, sentences: Iterable[Sentence]) -> Iterator[Explanation
 
 
 def _explain_batch(model: Model, tagger: CrfTagger, sentences: Sequence[Sentence]) -> list[list[Explanation]]:
-    encoder, crf, (bounds, _, parts, path) = tagger.encoder, tagger.crf, tagger.lattice(sentences)
-    weights = crf.attribute_weights(encoder.encode(sentences).attributes(tagger.slots), path)
+    read = model.in_usual_case(sentences)
+    encoder, crf, (bounds, _, parts, path) = tagger.encoder, tagger.crf, tagger.lattice(read)
+    weights = crf.attribute_weights(encoder.encode(read).attributes(tagger.slots), path)
     by_template = np.add.reduceat(weights, np.cumsum([0, *map(len, encoder.layout.steps)]), axis=1)
     by_scorer = {name: part[np.arange(len(path)), path] - part[:, len(crf.states) - 1] for name, part in parts.items()}
-    shown = shown_columns(encoder.columns, encoder.templates, sentences)
+    shown = shown_columns(encoder.columns, encoder.templates, read)
     explained: list[list[Explanation]] = []
     for sentence, first, spans in zip(sentences, bounds.tolist(), model.spans(sentences), strict=False):
         explained.append([])

@@ -20,6 +20,7 @@ from lexitag.folder import read_folder, refusing_damage, version_of, write_folde
 from lexitag.state_dict import StateDict
 from lexitag.tagger.corrections import Corrections, ScoredSpan
 from lexitag.tagger.kinds import KINDS, tagger_class
+from lexitag.tagger.letter_case import CaseRestorer
 from lexitag.tagger.profile import Profile
 from lexitag.tagger.protocol import Scored, Tagger
 from lexitag.tagger.running_text import Entity, TaggedBlock, tagged_documents
@@ -55,6 +56,7 @@ class Model:
     profile: Profile | None = None
     teacher: Mapping[str, str | None] | None = None
     """The `source`, `revision` and `licence` of the teacher whose labels it learned from, if there was one."""
+    restorer: CaseRestorer | None = None
 
     @classmethod
     def trained(cls, tagger: Tagger, data: Dataset, tokeniser: Tokeniser) -> Self:
@@ -272,13 +274,17 @@ class Model:
                 "Give it a column file, or train one on tokens and labels alone."
             )
 
+    def in_usual_case(self, sentences: Sequence[Sentence]) -> Sequence[Sentence]:
+        """Return the sentences as the tagger is to read them, with their letter case restored where it is odd."""
+        return self.restorer.restored(sentences, getattr(self.tagger, "lexicon", None)) if self.restorer else sentences
+
     def _in_batches(
         self, predict: Callable[[Sequence[Sentence]], list[Result]], sentences: Sequence[Sentence]
     ) -> list[Result]:
         if len(sentences) == 1:
-            return predict(sentences)
+            return predict(self.in_usual_case(sentences))
         size = min(BATCH_TOKENS, _BATCH_SCORES // len(self.tagger.tags))
-        stream = ((None, batch) for batch in batches(sentences, size))
+        stream = ((None, self.in_usual_case(batch)) for batch in batches(sentences, size))
         return [result for _, results in in_context(stream, predict) for result in results]
 
     def _sentence(self, tokens: Any, columns: Any, name: str, columns_name: str) -> Sentence:
@@ -302,6 +308,8 @@ class Model:
             stored.values["corrections"] = corrections
         if self.teacher:
             stored.values["teacher"] = dict(self.teacher)
+        if self.restorer:
+            stored.put_nested("letter_case", self.restorer.to_state_dict())
         if self.profile:
             stored.put_nested("profile", self.profile.to_state_dict())
         return stored
@@ -319,6 +327,7 @@ class Model:
             values.get("version", ""),
             Profile.from_state_dict(stored.nested("profile")) if "profile" in values else None,
             values.get("teacher"),
+            CaseRestorer.from_state_dict(stored.nested("letter_case")) if "letter_case" in values else None,
         )
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[StateDict]]:

@@ -13,11 +13,12 @@ from lexitag.tagger.crf.states import States
 from lexitag.tagger.features.pool import Pool
 from lexitag.tagger.features.templates import Template
 from lexitag.tagger.model import Model
-from lexitag.training.budgets import Option, Options, chosen_option, harmless_pruning, worth_showing
+from lexitag.training.budgets import Option, Options, chosen_option, fits, harmless_pruning, worth_showing
 from lexitag.training.cleaning import with_doubts
 from lexitag.training.costs import tagging_time
 from lexitag.training.fitting import MANY_STATES, without_network
 from lexitag.training.inputs import Inputs, fit_model
+from lexitag.training.letter_case import train_restorer
 from lexitag.training.pruning import Pruner
 from lexitag.training.settings import Training
 
@@ -70,7 +71,8 @@ def train_model(inputs: Inputs, recipes: Sequence[Recipe] = ()) -> Trained:
         splits = replace(
             splits, model_labelled=with_doubts(splits.model_labelled, splits.train, pool, inputs.settings.seed)
         )
-    return _train_within_budgets(replace(inputs, splits=splits, pool=pool), recipes)
+    inputs = replace(inputs, splits=splits, pool=pool)
+    return _with_restorer(_train_within_budgets(inputs, recipes), inputs)
 
 
 def check_partial_labels(settings: Training, splits: Splits) -> None:
@@ -132,6 +134,19 @@ def _train_within_budgets(inputs: Inputs, recipes: Sequence[Recipe]) -> Trained:
     if not (final := options.shrunk(refitted, option, budget)):
         log.info("trained on the held-out sentences too, the model outgrows the budget, so the one before is kept")
     return Trained(final or model, model, splits, shown)
+
+
+def _with_restorer(trained: Trained, inputs: Inputs) -> Trained:
+    """The models with a restorer of letter case, if they are to have one and the budget leaves room for it."""
+    settings, tagger = inputs.settings, trained.model.crf_tagger
+    if not settings.features.restore_case or not tagger:
+        return trained
+    restorer = train_restorer(inputs.data, tagger.lexicon, inputs.chosen_pool().min_count, settings.seed)
+    if not fits(model := replace(trained.model, restorer=restorer), settings.search):
+        log.info("search.max_size_mb leaves no room for restoring letter case")
+        return trained
+    before_refit = trained.before_refit and replace(trained.before_refit, restorer=restorer)
+    return trained._replace(model=model, before_refit=before_refit)
 
 
 def _trained_variants(inputs: Inputs, recipes: Sequence[Recipe]) -> Iterator[tuple[Inputs, Model, int]]:

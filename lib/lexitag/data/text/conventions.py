@@ -30,10 +30,14 @@ class Conventions:
     sentence_per_line: bool = False
     tokenised: bool = False
     narrow_letters: bool = False
+    any_case: bool = False
+    """Whether a paragraph all in lower case, or all in capitals, is split as it would be in its usual case."""
 
     def to_values(self) -> dict[str, Any]:
-        """Return the conventions as JSON values. `narrow_letters`, which older models lack, is there only if true."""
-        values = {name: value for name, value in asdict(self).items() if value or name != "narrow_letters"}
+        """Return the conventions as JSON values. Those that older models lack are there only if true."""
+        values = {
+            name: value for name, value in asdict(self).items() if value or name not in ("narrow_letters", "any_case")
+        }
         return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
 
     @classmethod

@@ -44,7 +44,7 @@ class Tokeniser:
         values = learn_conventions([sentence.tokens for sentence in sentences]).to_values()
         given = settings.model_dump(exclude_none=True) if settings else {}
         given["abbreviations"] = values["abbreviations"] + given.get("abbreviations", [])
-        return cls.from_values(values | given)
+        return cls.from_values(values | given | {"any_case": True})
 
     def declared(self, tokenised: bool | None = None, sentence_per_line: bool | None = None) -> Self:
         """Return a copy with `tokenised` and `sentence_per_line` set as given. None leaves a convention as it is."""
@@ -97,9 +97,17 @@ class Tokeniser:
 
         return WordSplitter(self.conventions)
 
+    @cached_property
+    def _words_in_one_case(self) -> "WordSplitter":
+        from lexitag.data.text.words import WordSplitter
+
+        return WordSplitter(self.conventions, ignores_case=True)
+
     def _tokens(self, text: str) -> list[str]:
         """Return the text's tokens, with an empty token wherever a sentence may end."""
-        return list(chain.from_iterable(map(self._words.__getitem__, text.split())))
+        is_one_case = self.conventions.any_case and (text.islower() or text.isupper())
+        words = self._words_in_one_case if is_one_case else self._words
+        return list(chain.from_iterable(map(words.__getitem__, text.split())))
 
     def _sentences(self, paragraph: str) -> list[list[str]]:
         """Cut at each possible break (an empty token) that is followed by something that can begin a sentence."""
@@ -107,7 +115,8 @@ class Tokeniser:
         if not paragraph.isascii() and _SCRIPTS_WITH_OWN_MARKS.search(paragraph):
             tokens = _with_breaks_after_own_marks(tokens)
         sentences: list[list[str]] = [[]]
-        start = 0
+        start, may_start_small = 0, self.conventions.lower_case_sentences
+        may_start_small = may_start_small or (self.conventions.any_case and paragraph.islower())
         tokens.append("")
         while start < len(tokens):
             end = tokens.index("", start)
@@ -115,7 +124,7 @@ class Tokeniser:
             while current and start < end and _closes(tokens[start], current):
                 current.append(tokens[start])
                 start += 1
-            if start < end and current and self._can_begin(tokens[start]):
+            if start < end and current and _can_begin(tokens[start], may_start_small):
                 sentences.append(tokens[start:end])
             else:
                 current += tokens[start:end]
@@ -137,8 +146,9 @@ class Tokeniser:
             for places in locate(self._sentences(joined), joined)
         ]
 
-    def _can_begin(self, token: str) -> bool:
-        return token[0] not in _NEVER_FIRST and (self.conventions.lower_case_sentences or not token[0].islower())
+
+def _can_begin(token: str, may_start_small: bool) -> bool:
+    return token[0] not in _NEVER_FIRST and (may_start_small or not token[0].islower())
 
 
 def locate(sentences: Iterable[Iterable[str]], text: str) -> list[list[tuple[int, int]]]:

@@ -23,6 +23,7 @@ _ENDS_SENTENCE = regex.compile(rf"(?r){SENTENCE_MARK}{_CLOSER}*\Z")
 _CLOSES = regex.compile(rf"(?:{_CLOSER}|{SENTENCE_MARK})+")
 _DECIMAL_POINT = regex.compile(r"(?<=\d)\.\d")
 _ACRONYM = r"(?:\p{L}{1,2}\.)+\p{L}|\p{L}\.\p{Ll}{2,4}|(?:[\p{Lo}\p{M}]{1,4}\.)+[\p{Lo}\p{M}]{1,4}"
+_COMMON_TITLE = "dr|mr|mrs|ms|prof|sr|st"
 _ADDRESS = r"(?:https?://|www\.)[!#-&*-;=?-Z_a-z~]*[\w/]|[\w+][\w.+-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63})+"
 _REPEATED_MARK = r"\.+|-+|`+|'+|\|+|।+|፡፡+|::+|[!?]+|\*+|=+|_+"
 # The punctuation that Unicode's word boundaries (UAX #29) keep in a word: Armenian's ՞, Hebrew's ׳ and ״, Catalan's ·.
@@ -70,15 +71,19 @@ def clitic_form(token: str) -> str:
 class WordSplitter(dict[str, tuple[str, ...]]):
     """`splitter[word]` gives the word's tokens, as substrings, and any `BREAK`. Most words recur, so it caches them."""
 
-    def __init__(self, conventions: Conventions) -> None:
-        self._conventions = conventions
+    def __init__(self, conventions: Conventions, ignores_case: bool = False) -> None:
+        """With `ignores_case`, it is for text in one letter case, in which `Dr.` is `dr.` or `DR.`."""
+        self._conventions, self._ignores_case = conventions, ignores_case
         self._tokens = _token_pattern(conventions)
         self._is_plain = regex.compile("(?!)" if conventions.split_ideographs else f"{WORD_CHARACTER}+").fullmatch
         self._is_ordinal = regex.compile(ORDINAL if conventions.ordinals else "(?!)").fullmatch
         self._is_acronym = regex.compile(_ACRONYM).fullmatch
         short = f"|{SHORT_CASELESS_WORD}" if conventions.short_abbreviations else ""
-        self._is_abbreviation = regex.compile(COMMON_ABBREVIATION + short).fullmatch
+        titles = f"|(?i:{_COMMON_TITLE})" if ignores_case else ""
+        self._is_abbreviation = regex.compile(COMMON_ABBREVIATION + short + titles).fullmatch
         self._listed = {entry[:-1].rstrip(): not entry.endswith(" .") for entry in conventions.abbreviations}
+        if ignores_case:
+            self._listed = {entry.lower(): keeps_dot for entry, keeps_dot in self._listed.items()}
         clitics = sorted(map(clitic_form, conventions.clitics), key=len, reverse=True)
         self._beginnings = tuple(clitic for clitic in clitics if clitic[-1] in "'-")
         self._endings = tuple(clitic for clitic in clitics if clitic[-1] not in "'-")
@@ -118,7 +123,7 @@ class WordSplitter(dict[str, tuple[str, ...]]):
     def _keeps_dot(self, word: str) -> bool | None:
         """Whether the dot after an abbreviation or ordinal stays on it. None for any other word."""
         word = nfc(word.lstrip(self._conventions.leading_marks))
-        for form in (word, word[:1].lower() + word[1:]):
+        for form in (word, word.lower() if self._ignores_case else word[:1].lower() + word[1:]):
             if form in self._listed:
                 return self._listed[form]
         if word in self._conventions.non_abbreviations:

@@ -78,7 +78,7 @@ def _ensemble(job: Job, selection: Selection, single: Trained) -> tuple[Trained,
 
 STAGE = Stage(
     run,
-    version=5,
+    version=6,
     needs=("lexicon", "select", "teach"),
     settings=(
         *("model", "features", "crf", "seed", "vectors", "network", "context", "ensemble"),

@@ -19,6 +19,9 @@ class FeatureSettings(Settings):
         "to do with unknown ones. By default 2, or 1 under 1,000 tokens.",
     )
     infrequent_below: int = Field(10, ge=1, description="The count in the training file that `infrequent` tests.")
+    restore_case: bool = Field(
+        True, description="Restore the usual letter case of sentences in lower case, in capitals or in title case."
+    )
     lists: dict[str, Path] = Field({}, description='Further columns from files of phrases: { cities = "cities.txt" }.')
     patterns: dict[str, str] = Field(
         {},

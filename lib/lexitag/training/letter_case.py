@@ -1,0 +1,49 @@
+"""Trains the `CaseRestorer` of a model. It learns from how the training text is written, and needs no labels."""
+
+from collections import Counter
+from dataclasses import replace
+
+from lexitag.data.text.documents import batches
+from lexitag.data.text.labels import Scheme
+from lexitag.data.text.sentence import Dataset
+from lexitag.lexicon.lexicon import Lexicon
+from lexitag.tagger.crf.settings import CrfSettings
+from lexitag.tagger.crf.tagger import CrfTagger
+from lexitag.tagger.crf.training import compacted, train_tagger
+from lexitag.tagger.features.columns import Columns
+from lexitag.tagger.features.pool import Pool, paragraphs
+from lexitag.tagger.features.templates import Template
+from lexitag.tagger.letter_case import ODD_CASES, CaseRestorer, case_pattern, lowered, odd_case
+
+_FEWEST_TOKENS, _MOST_TOKENS = 1000, 500_000
+_USUAL_SHARE = 0.15
+"""A model learns a letter case by itself if this share of its training tokens are in sentences of that case."""
+_PATTERNS = 12
+_SETTINGS = CrfSettings(epochs=6, recall_margin=0)
+_LEAST_WEIGHT = 0.1
+
+
+def train_restorer(data: Dataset, lexicon: Lexicon | None, min_count: int, seed: int) -> CaseRestorer | None:
+    """Return a restorer for a model of this data and lexicon, or None if the text is short or has no usual case."""
+    sentences, total = next(batches(data.sentences, _MOST_TOKENS), []), Counter[str | None]()
+    cases = [odd_case(each.tokens) for each in sentences]
+    for sentence, case in zip(sentences, cases, strict=True):
+        total[case] += len(sentence)
+    usual = [each for each, case in zip(sentences, cases, strict=True) if not case]
+    cased = sum(token.lower() != token.upper() for each in usual for token in each.tokens)
+    rare = tuple(case for case in ODD_CASES if total[case] < _USUAL_SHARE * total.total())
+    if total[None] < _FEWEST_TOKENS or 2 * cased < total[None] or not rare:
+        return None
+    counts = Counter(case_pattern(token) for each in usual for token in each.tokens)
+    common = [pattern for pattern, _ in counts.most_common(_PATTERNS)]
+    labels = {each: next(p for p in (each, each.partition("/")[0], common[0]) if p in common) for each in counts}
+    examples = [
+        replace(lower, labels=[labels[case_pattern(token)] for token in each.tokens])
+        for each, lower in zip(usual, lowered(usual, lexicon)[0], strict=True)
+    ]
+    templates = [Template.parse(line) for lines in paragraphs("letter_case.template") for line in lines]
+    tagger = train_tagger(
+        "crf", Dataset(examples, Scheme.PLAIN), Pool(Columns(), templates, min_count), _SETTINGS, seed
+    )
+    whole = replace(tagger.crf, weights=tagger.crf.weights[tagger.crf.rows], rows=None)
+    return CaseRestorer(CrfTagger(*compacted(tagger.encoder, whole, _LEAST_WEIGHT)), rare)
