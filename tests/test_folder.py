@@ -61,7 +61,7 @@ def test_a_missing_file_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("file", "change", "message"),
     [
-        ("manifest.json", lambda content: content.replace(b'"format_version": 2', b'"format_version": 99'), "Upgrade"),
+        ("manifest.json", lambda content: content.replace(b'"format_version": ', b'"format_version": 9'), "Upgrade"),
         ("manifest.json", lambda content: content.replace(b"B-LOC", b"B-LOX"), "damaged"),
         ("manifest.json", lambda content: content[:100], "damaged"),
         ("tagger.weights.npy", lambda content: content[:-1] + bytes([content[-1] ^ 1]), "damaged"),

@@ -143,7 +143,7 @@ def test_a_bad_corpus_replaces_nothing(cli, project, fault):
 
 
 def test_a_full_disk_keeps_the_model_and_the_next_run_goes_on(cli, project, monkeypatch):
-    model, change = project.parent / "work/model", ["--set", "search.member=1", "--set", "publish.margin=100"]
+    model, change = project.parent / "work/model", ["--set", "search.prune=false", "--set", "publish.margin=100"]
     version = lexitag.load(model).version
 
     def half_written(_, path, content):

@@ -16,12 +16,14 @@ def test_the_sample_is_the_lowest_hashes_in_whatever_order_the_text_comes():
 
 
 def test_sentences_keep_their_spelling_and_their_place_and_excluded_ones_are_left_out():
-    found = candidate_sentences({7: "The ﬁrst “one”. Held out. The ﬁrst “one”. The last."}, Tokeniser(), {"Heldout."})
+    found = candidate_sentences(
+        {7: "The cafe\u0301 “one”. Held out. The cafe\u0301 “one”. The last."}, Tokeniser(), {"Heldout."}
+    )
     assert [(each.document, each.lines[0], each.text) for each in found] == [
-        (7, 0, "The ﬁrst “one”."),
+        (7, 0, "The cafe\u0301 “one”."),
         (7, 3, "The last."),
     ]
-    assert found[0].tokens[:3] == ["The", "ﬁrst", "“"]
+    assert found[0].tokens[:3] == ["The", "cafe\u0301", "“"]
 
 
 def test_sentences_with_unknown_names_come_first():

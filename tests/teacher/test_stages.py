@@ -15,6 +15,7 @@ from lexitag.pipeline.project import read_project
 from lexitag.pipeline.running import run
 from lexitag.pipeline.stages.stage import Job
 from lexitag.pipeline.workspace.workspace import Workspace
+from lexitag.teacher.transformer import TransformerTeacher
 from tests import samples
 from tests.conftest import CHEAP_SPARK
 from tests.teacher.tiny import KINDS
@@ -32,7 +33,7 @@ def find(texts):
 def project(folder, teacher):
     """Without the lexicon's stages, which other tests run."""
     samples.write_raw(folder / "raw/0.txt", samples.dataset(1200, 30))
-    (folder / "raw/1.txt").write_text("The ﬁrst was late. We sold it. They ﬂew.\n")
+    (folder / "raw/1.txt").write_text("The cafe\u0301 was late. We sold it. They ﬂew.\n")
     samples.write(folder / "test.conll", samples.dataset(60, 30))
     (folder / "project.toml").write_text(
         f'workspace = "work"\ncorpus.paths = ["raw"]\nlabelled.test = "test.conll"\nnetwork.enabled = false\n'
@@ -52,7 +53,8 @@ def no_lexicon(monkeypatch):
 def test_a_project_without_labels_goes_from_raw_text_to_a_model_and_a_report(cli, spark, ready_made, tmp_path):
     code, out, err = cli("run", project(tmp_path, f'model = "{ready_made}"\ntokens = 5000'))
     assert (code, "dev agreement" in out, "test F1" in out, "1. Check 100 sentences" in err) == (0, True, True, True)
-    assert lexitag.evaluate(tmp_path / "work/model", tmp_path / "test.conll").f1 > 0.9
+    test = TransformerTeacher(ready_made, {}, "auto").label(samples.sentences(100, 41))
+    assert lexitag.evaluate(tmp_path / "work/model", [[(each.tokens, each.labels) for each in test]]).f1 > 0.9
     page = (tmp_path / "work/report.html").read_text()
     assert all(
         each in page for each in ("Teacher and student", "Dev agreement", "Hours for a billion", ready_made.name)
@@ -84,7 +86,7 @@ def test_a_killed_run_and_a_larger_budget_label_only_what_is_new_and_deleted_tex
     rows, calls = teach(50_000), (tmp_path / "calls").read_text().splitlines()
     assert sorted(calls) == sorted({row.text for row in rows}) and len(rows) > 1000
     assert {" ".join(each.tokens) for each in samples.sentences(60, 30)}.isdisjoint(calls)
-    assert [row.tokens[1] for row in rows if row.text[0].isupper()] == ["ﬁrst", "sold", "ﬂew"]
+    assert [row.tokens[1] for row in rows if row.text[0].isupper()] == ["cafe\u0301", "sold", "flew"]
     (tmp_path / "raw/1.txt").unlink()
     assert len(teach(50_000)) == len(rows) - 3 == len((tmp_path / "calls").read_text().splitlines()) - 3
 

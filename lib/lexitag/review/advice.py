@@ -47,10 +47,14 @@ class Step(NamedTuple):
     command: str
     gain: tuple[float, float] | None = None
     """The range of what it would add to F1, from 0 to 1, where there is an estimate."""
+    measure: str = "F1"
+    """What the gain is one in: F1, or agreement if nobody checked the labels of dev."""
 
     @property
     def heading(self) -> str:
-        return self.title + (f" ({100 * self.gain[0]:+.1f} to {100 * self.gain[1]:+.1f} F1)" if self.gain else "")
+        if not self.gain:
+            return self.title
+        return f"{self.title} ({100 * self.gain[0]:+.1f} to {100 * self.gain[1]:+.1f} {self.measure})"
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,5 @@ def _more_teaching(advice: Advice, comparison: Comparison) -> Step | None:
         f"behind its teacher. As many again take the teacher {duration(comparison.tokens / teacher.speed)} of one core."
     )
     command = advice.commands.with_setting("teacher.tokens", 2 * budget.tokens)
-    return Step(
-        "teach_more", "Teach twice as much", reason, command, (_DOUBLING_SHARES[0] * gap, _DOUBLING_SHARES[1] * gap)
-    )
+    gain = _DOUBLING_SHARES[0] * gap, _DOUBLING_SHARES[1] * gap
+    return Step("teach_more", "Teach twice as much", reason, command, gain, advice.splits.measure)
