@@ -21,5 +21,5 @@ def test_the_tutorials_commands_lead_to_a_better_model_and_tagged_documents(tmp_
     assert len(documents) == 200
     assert any(json.loads(line)["entities"] for line in documents)
     assert any(entity["id"] == "Q30" for line in documents for entity in json.loads(line)["entities"])
-    assert done.stderr.count("What to do next") == 3
+    assert done.stderr.count("What to do next") == 4
     assert json.loads((tmp_path / "work/tutorial/scores.json").read_text())["precision"] > 0.87

@@ -98,8 +98,6 @@ def _check(request: Request, settings: TrainingWithTeacher, files: Sequence[Path
         raise LexitagError("a teacher, or a list of --names, labels raw text. Give that with --raw.")
     if request.tokenise and not files:
         raise LexitagError("--tokenise applies to --raw, which is not given.")
-    if missing := [file for file in files if not file.exists()]:
-        raise LexitagError("there is no such file.", missing[0])
     given = {
         "train": request.data is not None or request.model_labelled is not None or has_teacher,
         "dev": request.dev is not None,
@@ -111,6 +109,8 @@ def _check(request: Request, settings: TrainingWithTeacher, files: Sequence[Path
         "pretrained": settings.vectors.pretrained,
     }
     check_inputs(settings.model.kind, given)
+    if missing := [file for file in files if not file.exists()]:
+        raise LexitagError("there is no such file.", missing[0])
     if settings.search.has_budget and not settings.kind.fit:
         raise LexitagError(f"a budget for size or speed is for the kinds with templates, not {settings.model.kind}.")
 

@@ -55,7 +55,7 @@ def test_the_three_files_hold_the_same_mistakes_as_text(cli, model, gold, tmp_pa
 
 def test_evaluate_takes_corrections(cli, model, gold, tmp_path):
     (tmp_path / "always").write_text("=1+<script>\tODD\n")
-    (tmp_path / "never").write_text("Anna\n")
+    (tmp_path / "never").write_text("anna\n")
     lists = ["--always", tmp_path / "always", "--never", tmp_path / "never", "--errors", tmp_path / "e.jsonl"]
     assert json.loads(cli("evaluate", model, gold, "--json", *lists).out)["f1"] == 1
     assert (tmp_path / "e.jsonl").read_text() == ""

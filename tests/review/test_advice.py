@@ -14,6 +14,7 @@ from lexitag.review.advice import Advice
 from lexitag.review.commands import Commands
 from lexitag.review.consistency import conflicts
 from lexitag.training.settings import Training
+from lexitag.teacher.settings import RECOMMENDED_ENCODER
 from tests import samples
 
 COMMANDS = Commands(["run", "my project.toml"], "model", ["train.conll"], "dev.conll", "my project.toml")
@@ -96,6 +97,8 @@ def test_the_commands_that_end_train_run(cli, tmp_path, monkeypatch):
         "--set=network.enabled=false",
     ]
     _, out, err = cli(*command)
+    samples.write_raw(tmp_path / "raw.txt", samples.dataset(200, 6))
+    err = err.replace(RECOMMENDED_ENCODER, "tests.teacher.tiny:by_rule")  # so that nothing is downloaded
     advised = [shlex.split(line) for line in re.findall(r"(?m)^ +lexitag (.*)", err) if not re.search("pretr|&&", line)]
     assert (out, len(advised)) == ("", 2)
     assert [cli(*each).code for each in advised] == [0, 0]

@@ -24,14 +24,24 @@ def by_enumeration(tagger, sentence):
     return {span: total / mass for span, total in totals.items()}
 
 
-@pytest.mark.parametrize(("against_one_token", "length"), [(0, 1), (3, 2)])
+@pytest.mark.parametrize(("against_one_token", "length"), [(0, 1), (6, 2)])
 def test_they_are_the_likeliest_spans_that_fit_beside_the_best_path(against_one_token, length):
     tagger = lexitag.train(samples.sentences(60), settings={"network.enabled": False, "context.weight": 0}).tagger
     weak = replace(tagger.crf, scale=tagger.crf.scale / 6, transitions=tagger.crf.transitions / 6)
     weak.transitions[:, 3:8:4] -= against_one_token
     tagger, lengths = replace(tagger, crf=weak, calibration=(1.0, 0.0)), set()
     sentences = [
-        Sentence(text.split()) for text in ("we sold the x", "met zz yy .", "the train was late", "said a a a")
+        Sentence(text.split())
+        for text in (
+            "we sold the x",
+            "met zz yy .",
+            "the train was late",
+            "said a a a",
+            "near x y z",
+            "x y",
+            "we sold the x y",
+            "a x y came",
+        )
     ]
     for sentence, found in zip(sentences, alternative_spans(tagger, sentences), strict=True):
         free, expected = [label == "O" for label in tagger.predict([sentence])[0]], []

@@ -45,7 +45,7 @@ def test_pip_installs_the_wheel_and_it_loads_with_no_lexitag_and_no_java(cli, mo
     path = os.pathsep.join([str(tmp_path / "site"), sysconfig.get_path("purelib")])
     printed = subprocess.check_output([sys.executable, "-S", "-c", PROGRAM], cwd=tmp_path, env={"PYTHONPATH": path})
     runtime = tmp_path / "site/people/_runtime/lexitag/__init__.py"
-    assert json.loads(printed) == [lexitag.load(model).version, ["LOC", "PER"], str(runtime)]
+    assert json.loads(printed) == [lexitag.load(model, min_confidence=0.5).version, ["LOC", "PER"], str(runtime)]
 
 
 def test_the_card_of_a_workspaces_model_gives_its_score_and_its_teacher(cli, model, tmp_path):

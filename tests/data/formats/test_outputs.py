@@ -51,6 +51,7 @@ def test_a_limit_on_file_size_is_named(tmp_path, redirected):
     with (tmp_path / "log").open("w") as log:
         done = convert(
             tmp_path / "a.conll",
+            "-o",
             "-" if redirected else tmp_path / "b.conll",
             stdout=log,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
