@@ -17,6 +17,7 @@ from lexitag.training.settings import Training
 from lexitag.training.train import train_model
 
 SETS = {"de/germeval": "de/germeval/{}.conll.gz", "en/ner": "en/ner/worldwide-{}.conll.gz"}
+PEOPLE = ("PER", "Person")
 
 
 def read(data: Path, name: str) -> list[Dataset]:
@@ -41,8 +42,8 @@ def halves(network: bool, data: Path) -> None:
         middle = len(train.sentences) // 2
         first, second = train.subset(range(middle)), train.subset(range(middle, len(train.sentences)))
         both = joined(
-            relabelled(first, "people", lambda span: span if span.label == "PER" else None),
-            relabelled(second, "the rest", lambda span: span if span.label != "PER" else None),
+            relabelled(first, "people", lambda span: span if span.label in PEOPLE else None),
+            relabelled(second, "the rest", lambda span: span if span.label not in PEOPLE else None),
         )
         arms = Splits(first, dev), Splits(both, dev), Splits(both, dev).with_model_labelled(no_labels())
         return [name, *(f1_of(each, test, network) for each in arms)]

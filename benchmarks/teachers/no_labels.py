@@ -9,12 +9,13 @@ from benchmarks.corpora import WORK, lexicon_of, megabytes, split_files
 from benchmarks.tables import print_table
 from benchmarks.teachers.students import teacher_scores
 from lexitag.data.formats.labelled import read_labelled
-from lexitag.data.text.labels import OUTSIDE, Scheme, convert, spans_of, split_label
+from lexitag.data.text.labels import labels_of, spans_of
 from lexitag.evaluation.predicting import evaluate
 from lexitag.lexicon.storage import save_lexicon
 from lexitag.teacher.lists import ListTeacher
 
 READY_MADE = "dslim/bert-base-NER"
+TYPES = {"Person": "PER", "Location": "LOC", "Organization": "ORG"}
 LISTED_SENTENCES = 1500
 
 
@@ -30,9 +31,8 @@ def ready_made(data: Path) -> None:
     )
     result, test = lexitag.run(project), read_labelled(data / "en/ner/worldwide-test.conll.gz", quiet=True)
     for each in test.sentences:
-        each.labels = convert(
-            [x if split_label(x)[1] in ("PER", "LOC", "ORG") else OUTSIDE for x in each.labels], Scheme.IOB2
-        )
+        spans = (span._replace(label=TYPES[span.label]) for span in spans_of(each.labels) if span.label in TYPES)
+        each.labels = labels_of(spans, len(each))
     model, teacher = (
         lexitag.load(result.model),
         TransformerTeacher(project.parent / "english/teacher", {"MISC": "O"}, "auto"),
