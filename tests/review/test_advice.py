@@ -13,8 +13,8 @@ from lexitag.evaluation.scores import score
 from lexitag.review.advice import Advice
 from lexitag.review.commands import Commands
 from lexitag.review.consistency import conflicts
-from lexitag.training.settings import Training
 from lexitag.teacher.settings import RECOMMENDED_ENCODER
+from lexitag.training.settings import Training
 from tests import samples
 
 COMMANDS = Commands(["run", "my project.toml"], "model", ["train.conll"], "dev.conll", "my project.toml")

@@ -1,4 +1,5 @@
-from lexitag.data.splits import Splits
+from lexitag.data.splits import Splits, no_labels
+from lexitag.data.text.sentence import Sentence
 from lexitag.data.text.tokeniser import Tokeniser
 from lexitag.teacher.picking import candidate_sentences, document_hash, most_instructive_first, sampled_documents
 from lexitag.training.inputs import Inputs
@@ -31,3 +32,9 @@ def test_sentences_with_unknown_names_come_first():
     inputs = Inputs(Training(), Splits(samples.dataset(300, words=slice(10))))
     first = list(most_instructive_first(known + new, inputs))[:40]
     assert sum(each in new for each in first) > 35
+
+
+def test_without_labels_new_names_come_first_and_a_name_that_was_met_counts_no_more():
+    texts = ["it rained all day", "we met Ada Okoro", "so did Ada Okoro", "we met Bo today", "it rained all day long"]
+    ranked = most_instructive_first([Sentence(text.split()) for text in texts], Inputs(Training(), Splits(no_labels())))
+    assert [texts.index(" ".join(each.tokens)) for each in ranked] == [1, 3, 4, 2, 0]

@@ -2,7 +2,7 @@
 
 import hashlib
 import heapq
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from lexitag.data.splits import Splits
 from lexitag.data.text.documents import text_key
@@ -18,6 +18,10 @@ from lexitag.training.inputs import Inputs
 _CANDIDATES, _LIST_CANDIDATES = 5, 15
 """The teacher's sentences are picked from a random sample of so many times its budget."""
 HASHES = 2**62
+_SMALL_WORD_WORTH = 0.05
+"""What a new word without a capital is worth, beside one with."""
+_OVERHEAD_TOKENS = 5
+"""Added to a sentence's length, so that headings of two words do not come first."""
 _LONGEST_SENTENCE = 1000
 """A longer one is a table or a list that the tokeniser could not split."""
 
@@ -77,12 +81,32 @@ def labelled_keys(splits: Splits) -> set[str]:
 
 
 def most_instructive_first(candidates: list[Sentence], inputs: Inputs) -> Iterator[Sentence]:
-    """With labels: by how unsure a quick linear model is, and unlike each other. Without: in the sample's order."""
+    """With labels: by how unsure a quick linear model is, and unlike each other. Without: by their new words."""
     if not inputs.data.sentences:
-        return iter(candidates)
+        return _most_new_words_first(candidates)
     settings = inputs.settings
     tagger = train_tagger("crf", inputs.data, Pool.of(inputs.data, inputs.lexicon), settings.crf, settings.seed)
     return suggestions(Model(tagger, inputs.data.scheme), candidates, len(candidates))
+
+
+def _most_new_words_first(candidates: list[Sentence]) -> Iterator[Sentence]:
+    """Next comes the sentence with the most words that none before it has, for its length. Likely names count most."""
+    seen = set[str]()
+
+    def worth(tokens: Sequence[str]) -> float:
+        new = {word for word in tokens[1:] if word[0].isalpha()} - seen
+        names = sum(word[0].isupper() for word in new)
+        return (names + _SMALL_WORD_WORTH * (len(new) - names)) / (len(tokens) + _OVERHEAD_TOKENS)
+
+    queue = sorted((-worth(each.tokens), place) for place, each in enumerate(candidates))
+    while queue:  # worth only falls, so it is worked out anew only for the sentence at the front
+        _, place = heapq.heappop(queue)
+        now = -worth(candidates[place].tokens), place
+        if queue and now > queue[0]:
+            heapq.heappush(queue, now)
+        else:
+            seen.update(candidates[place].tokens)
+            yield candidates[place]
 
 
 def within_budget(sentences: Iterable[Sentence], tokens: int) -> list[Sentence]:

@@ -16,6 +16,7 @@ from lexitag.tagger.corrections import Corrections
 from lexitag.tagger.model import Model
 from lexitag.teacher.lists import ListTeacher
 from lexitag.teacher.preparing import compared_dev
+from lexitag.teacher.resplitting import with_finer_tokens
 from lexitag.teacher.settings import TeacherSettings
 from lexitag.teacher.teaching import Taught
 from lexitag.training.budgets import megabytes
@@ -27,7 +28,9 @@ log = logging.getLogger(__name__)
 
 _AGREEMENT_SHARE, _AGREEMENT_TOKENS = 0.15, 20_000
 """Without checked labels, this share of the taught sentences is held out, up to so many tokens."""
-_USUAL_CONTEXT_WEIGHT, _LIST_NETWORK_WEIGHT = 4.0, 2.0
+_LIST_NETWORK_WEIGHT = 2.0
+_USUAL_CONTEXT_WEIGHT, _CONTEXT_WEIGHT_BESIDE_NETWORK = 4.0, 12.0
+"""The second is for a network whose weight is fitted. That comes out high, and makes all scores larger."""
 _TIMED_TOKENS = 50_000
 _DISAGREEMENTS = 20
 
@@ -84,7 +87,7 @@ def with_taught(splits: Splits, taught: Taught) -> Splits:
         return found
     train, dev = hold_out(found.train, min(_AGREEMENT_SHARE, _AGREEMENT_TOKENS / data.token_count))
     decided = [replace(each, possible={position: {} for position in each.open_tokens}) for each in dev.sentences]
-    return replace(found, train=train, dev=replace(dev, sentences=decided))
+    return replace(found, train=with_finer_tokens(train), dev=replace(dev, sentences=decided))
 
 
 def train_student(inputs: Inputs, settings: TeacherSettings, taught: Taught) -> tuple[Trained, Comparison]:
@@ -112,7 +115,10 @@ def _with_usual_weights(settings: Training, teacher: TeacherSettings) -> Trainin
     """Weights that agreement cannot fit: taught sentences seldom share a document, and a list is learned by heart."""
     changes: dict[str, Any] = {}
     if settings.context.weight is None:
-        changes["context"] = ContextSettings(weight=_USUAL_CONTEXT_WEIGHT)
+        is_fitted = settings.has_network and settings.network.weight is None and not teacher.names
+        changes["context"] = ContextSettings(
+            weight=_CONTEXT_WEIGHT_BESIDE_NETWORK if is_fitted else _USUAL_CONTEXT_WEIGHT
+        )
     if teacher.names and settings.network.weight is None:
         changes["network"] = settings.network.model_copy(update={"weight": _LIST_NETWORK_WEIGHT})
     return settings.model_copy(update=changes)
