@@ -45,13 +45,17 @@ def fitted_weights(tagger: CrfTagger, held_out: Dataset, network: float | None, 
         if shares is None:
             return ScorerWeights(network, 0.0)
         grid = [weight * (1 + network / 2) for weight in _CONTEXT_WEIGHTS]
-        context = best_weight(grid, lambda weight: right_entities(first + np.float32(weight) * shares))
+        context = best_weight(grid, lambda weight: right_entities(first + np.float32(weight) * shares), _LEAST_GAIN)
     return ScorerWeights(network, context)
 
 
-def best_weight(grid: Sequence[float], score: Callable[[float], float]) -> float:
-    """Return the best weight, or the first if none gains enough. Scores are smoothed, so a lucky point cannot win."""
+def best_weight(grid: Sequence[float], score: Callable[[float], float], slack: float = 0.0) -> float:
+    """Return the best weight, or the first if none gains enough. Scores are smoothed, so a lucky point cannot win.
+
+    The lowest weight whose score is within `slack` of the best is taken. That is for the document context: its scores
+    are often level on a small dev set, while too high a weight costs a point on other documents.
+    """
     scores = np.array(list(map(score, grid)))
     smoothed = np.convolve(np.pad(scores, 1, "edge"), [1 / 3] * 3, "valid")
-    best = 1 + int(smoothed[1:].argmax())
-    return grid[best] if smoothed[best] >= scores[0] + _LEAST_GAIN else grid[0]
+    best = smoothed[1:].max()
+    return grid[1 + int((smoothed[1:] >= best - slack).argmax())] if best >= scores[0] + _LEAST_GAIN else grid[0]
