@@ -1,6 +1,6 @@
 """Test sets turned into each kind of text: other letter cases, odd typography, markup and missing accents."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import lexitag
@@ -12,25 +12,20 @@ from lexitag.evaluation.robustness import TEXT_KINDS, robustness
 SETS = ("en/ner", "de/germeval", "african/twi")
 
 
-def kinds_of_text(data: Path, names: Sequence[str] = SETS, network: bool = True) -> None:
+def kinds_of_text(data: Path) -> None:
     """Train on each set without raw text, and print its test F1 from clean text and each kind's share of that."""
 
     def rows() -> Iterator[list[object]]:
-        for name in names:
+        for name in SETS:
             files = split_files(data, name) or {
                 split: data / name / f"worldwide-{split}.conll.gz" for split in ("train", "dev", "test")
             }
-            model = lexitag.train(files["train"], dev=files["dev"], settings={"network.enabled": network})
+            model = lexitag.train(files["train"], dev=files["dev"])
             clean, *others = robustness(model, read_labelled(files["test"]))
             yield [name, 100 * clean.f1, *(100 * (each.share or 0.0) for each in others)]
 
     print_table("Kinds of text, in % of the clean text's F1", ["Data", "Clean F1", *TEXT_KINDS], rows())
 
 
-def linear_twi(data: Path) -> None:
-    """The same for one small set and the CRF alone."""
-    kinds_of_text(data, ["african/twi"], network=False)
-
-
 if __name__ == "__main__":
-    run_parts(__doc__, {"sets": kinds_of_text, "linear-twi": linear_twi})
+    run_parts(__doc__, {"sets": kinds_of_text})
