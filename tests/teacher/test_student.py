@@ -24,6 +24,8 @@ def test_a_ready_made_tagger_needs_no_labels(cli, ready_made, raw, tmp_path):
     assert "F1" not in err
     assert "the teacher will label" in err and "hours a billion" in err
     assert lexitag.evaluate(tmp_path / "model", TEST, label_map={"LOC": "PLACE"}).f1 > 0.95
+    weights = lexitag.load(tmp_path / "model").tagger.weights
+    assert weights.context == 4 + 2 * weights.network
     origin = json.loads((tmp_path / "model/manifest.json").read_text())["teacher"]
     assert (origin["source"], len(origin["revision"])) == (ready_made.name, 64)
 

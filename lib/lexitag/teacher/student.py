@@ -28,9 +28,7 @@ log = logging.getLogger(__name__)
 
 _AGREEMENT_SHARE, _AGREEMENT_TOKENS = 0.15, 20_000
 """Without checked labels, this share of the taught sentences is held out, up to so many tokens."""
-_LIST_NETWORK_WEIGHT = 2.0
-_USUAL_CONTEXT_WEIGHT, _CONTEXT_WEIGHT_BESIDE_NETWORK = 4.0, 12.0
-"""The second is for a network whose weight is fitted. That comes out high, and makes all scores larger."""
+_USUAL_CONTEXT_WEIGHT, _LIST_NETWORK_WEIGHT = 4.0, 2.0
 _TIMED_TOKENS = 50_000
 _DISAGREEMENTS = 20
 
@@ -95,6 +93,11 @@ def train_student(inputs: Inputs, settings: TeacherSettings, taught: Taught) -> 
     splits = with_taught(inputs.splits, taught)
     own = inputs.settings if splits.measure == "F1" else _with_usual_weights(inputs.settings, settings)
     trained = train_model(replace(inputs, settings=own, splits=splits))
+    if own.context.weight != inputs.settings.context.weight and not settings.names:
+        model, before_refit = trained.model, trained.before_refit
+        trained = trained._replace(
+            model=_with_scaled_context(model), before_refit=before_refit and _with_scaled_context(before_refit)
+        )
     trained = _with_teacher(trained, inputs, settings, taught)
     dev, facts = compared_dev(trained.splits.dev), taught.facts
     text = next(batches(taught.sentences, _TIMED_TOKENS))
@@ -115,13 +118,18 @@ def _with_usual_weights(settings: Training, teacher: TeacherSettings) -> Trainin
     """Weights that agreement cannot fit: taught sentences seldom share a document, and a list is learned by heart."""
     changes: dict[str, Any] = {}
     if settings.context.weight is None:
-        is_fitted = settings.has_network and settings.network.weight is None and not teacher.names
-        changes["context"] = ContextSettings(
-            weight=_CONTEXT_WEIGHT_BESIDE_NETWORK if is_fitted else _USUAL_CONTEXT_WEIGHT
-        )
+        changes["context"] = ContextSettings(weight=_USUAL_CONTEXT_WEIGHT)
     if teacher.names and settings.network.weight is None:
         changes["network"] = settings.network.model_copy(update={"weight": _LIST_NETWORK_WEIGHT})
     return settings.model_copy(update=changes)
+
+
+def _with_scaled_context(model: Model) -> Model:
+    """The model with its weight of the document context raised as far as its network enlarges the other scores."""
+    tagger = model.crf_tagger
+    assert tagger
+    weights = tagger.weights._replace(context=tagger.weights.context * tagger.temperature)
+    return replace(model, tagger=replace(tagger, weights=weights))
 
 
 def _with_teacher(trained: Trained, inputs: Inputs, settings: TeacherSettings, taught: Taught) -> Trained:
