@@ -7,7 +7,7 @@ from lexitag.teacher.student import Comparison
 
 _DOUBLING_SHARES = (0.08, 0.17)
 """The least and most of the gap to the teacher that twice the taught tokens closed, as docs/teachers.md measures."""
-_TEACHER_SHARES = (0.12, 0.22)
+_TEACHER_SHARES = (0.04, 0.22)
 """The least and most of the error, 1 - F1, that a fine-tuned teacher removed there."""
 _LEAST_GAP = 0.005
 
