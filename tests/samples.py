@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from lexitag.data.formats.writers import write_columns
-from lexitag.data.text.labels import Scheme
+from lexitag.data.text.labels import Scheme, Span, labels_of
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.lexicon.class_affixes import AffixClassifier
 from lexitag.lexicon.classes import WordClasses
@@ -57,6 +57,18 @@ def capitalised(count, seed=0, novel=0.3):
     for each in data.sentences:
         pairs = enumerate(zip(each.tokens, each.labels, strict=True))
         each.tokens = [token.capitalize() if label != "O" or not place else token for place, (token, label) in pairs]
+    return data
+
+
+def nested(count, seed=0, words=slice(None)):
+    """As `dataset`, with a bank of a place in each sentence, and in every other one a friend of that bank around it."""
+    lot, data = random.Random(seed), dataset(count, seed, words)
+    for number, each in enumerate(data.sentences):
+        place = lot.choice(vocabulary()["LOC"][words])
+        name = ["friends", "of", "bank", place] if number % 2 else ["bank", place]
+        labels = labels_of([Span(0, len(name), "CLUB" if number % 2 else "ORG")], len(name))
+        each.tokens, each.labels = [*name, "said", *each.tokens], [*labels, "O", *each.labels]
+        each.inner = [Span(2, 4, "ORG"), Span(3, 4, "LOC")] if number % 2 else [Span(1, 2, "LOC")]
     return data
 
 

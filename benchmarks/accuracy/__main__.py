@@ -9,6 +9,7 @@ from benchmarks.accuracy import (
     main_job,
     review,
     scorers,
+    scripts,
     search,
     skip_gram,
     trust,
@@ -39,5 +40,6 @@ run_parts(
         "more-em": adaptation.more_em,
         "combined": combined.compare,
         **trust.PARTS,
+        **scripts.PARTS,
     },
 )

@@ -28,6 +28,7 @@ from lexitag.training.hmm import raw_tokeniser
 from lexitag.training.inputs import Inputs
 from lexitag.training.output import check_output, with_output
 from lexitag.training.train import Trained, train_model
+from lexitag.training.units import with_units
 
 Location = str | PathLike[str]
 
@@ -61,6 +62,7 @@ def train_locally(request: Request, flags: Mapping[str, Any], changes: Mapping[s
     splits, teacher, encoding = _splits(request, settings), settings.teacher, read_options(request.options).encoding
     check_output(settings.output, splits.train)
     lexicon = checked_lexicon(request.lexicon, splits.train)
+    splits = with_units(splits, settings, lexicon)
     inputs, comparison = Inputs(settings, splits, lexicon), None
     if teacher.is_set:
         check_teacher(teacher, splits, str(Path.cwd()))

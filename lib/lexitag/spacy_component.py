@@ -18,10 +18,13 @@ from lexitag.tagger.running_text import Entity
 
 
 class EntityTagger:
-    """Sets `doc.ents`, with any id as `kb_id_`. Earlier entities stay where none of the model's overlaps them."""
+    """Sets `doc.ents`, with any id as `kb_id_`. Earlier entities stay where none of the model's overlaps them.
 
-    def __init__(self, folder: str) -> None:
-        self.folder = folder
+    If the model's entities nest, `doc.ents` has the outer ones, and the span group `spans_key` has them all.
+    """
+
+    def __init__(self, folder: str, spans_key: str) -> None:
+        self.folder, self.spans_key = folder, spans_key
 
     @cached_property
     def model(self) -> Model:
@@ -29,12 +32,12 @@ class EntityTagger:
         return load(self.folder)
 
     def __call__(self, doc: Doc) -> Doc:
-        return _with_entities(doc, self.model.entities(doc.text))
+        return self._with_entities(doc, self.model.entities(doc.text))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 0) -> Iterator[Doc]:
         """Tag a stream of documents. `batch_size` is ignored, since the model makes its own batches."""
         docs, ahead = tee(docs)
-        return map(_with_entities, docs, self.model.iter_entities(doc.text for doc in ahead))
+        return map(self._with_entities, docs, self.model.iter_entities(doc.text for doc in ahead))
 
     def to_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> None:
         self.model.save(path)
@@ -55,19 +58,29 @@ class EntityTagger:
                 Path(folder, Path(name).name).write_bytes(file)
             return self.from_disk(folder)
 
+    def _with_entities(self, doc: Doc, entities: list[Entity]) -> Doc:
+        """An entity that ends inside one of spaCy's tokens grows to that token's edge."""
+        spans = [
+            span
+            for each in entities
+            if (
+                span := doc.char_span(
+                    each.start, each.end, each.label or "SPAN", each.id or "", alignment_mode="expand"
+                )
+            )
+        ]
+        if self.model.inner:
+            doc.spans[self.spans_key] = spans
+        own = filter_spans(spans)
+        taken = {token.i for span in own for token in span}
+        doc.set_ents([*own, *(span for span in doc.ents if taken.isdisjoint(range(span.start, span.end)))])
+        return doc
 
-def _with_entities(doc: Doc, entities: list[Entity]) -> Doc:
-    """An entity that ends inside one of spaCy's tokens grows to that token's edge."""
-    spans = (
-        doc.char_span(each.start, each.end, each.label or "SPAN", each.id or "", alignment_mode="expand")
-        for each in entities
-    )
-    own = filter_spans(span for span in spans if span)
-    taken = {token.i for span in own for token in span}
-    doc.set_ents([*own, *(span for span in doc.ents if taken.isdisjoint(range(span.start, span.end)))])
-    return doc
 
-
-@Language.factory("lexitag", assigns=["doc.ents", "token.ent_iob", "token.ent_type", "token.ent_kb_id"])
-def make_component(nlp: Language, name: str, model: str) -> EntityTagger:
-    return EntityTagger(model)
+@Language.factory(
+    "lexitag",
+    default_config={"spans_key": "sc"},
+    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type", "token.ent_kb_id"],
+)
+def make_component(nlp: Language, name: str, model: str, spans_key: str) -> EntityTagger:
+    return EntityTagger(model, spans_key)

@@ -89,5 +89,9 @@ def test_pruned_models_shrink_load_and_have_the_size_and_score_that_they_claim(t
     assert sizes == sorted(set(sizes), reverse=True) and len(sizes) == 1 + len(LEVELS)
     said = [(each.tokens, labels) for each, labels in zip(dev.sentences, whole.predict(dev.sentences), strict=True)]
     assert scored[-1].agreement == lexitag.evaluate(options.model(scored[-1]), said).f1 < 1
-    smaller = options.shrunk(whole, scored[1], SearchSettings(max_size_mb=scored[-2].megabytes))
+    budget = SearchSettings(max_size_mb=scored[-2].megabytes)
+    assert options.shrunk(whole, scored[1], budget) is None  # it would change far more than that option did
+    harmless = next(each for each in reversed(scored) if each.agreement >= 0.98)
+    assert options.shrunk(whole, scored[-1], SearchSettings()).version == options.model(harmless).version
+    smaller = options.shrunk(whole, scored[1]._replace(agreement=0), budget)
     assert options.model(scored[1]).version != smaller.version != options.model(scored[-1]).version

@@ -14,11 +14,17 @@ def print_scores(scores: Scores, as_json: bool, muc: Counts | None = None, thres
     if as_json:
         values = scores.to_values() | ({"accuracy": scores.accuracy, "tokens": scores.tokens} if scores.tokens else {})
         values["types"] = {name: counts.to_values() for name, counts in scores.by_type.items()}
+        if scores.layers:
+            values |= {"layers": scores.layers, "by_layer": [counts.to_values() for counts in scores.by_layer]}
         if thresholds:
             values["thresholds"] = list(map(_threshold_values, thresholds))
         print(json.dumps(values | ({"muc": muc.to_values()} if muc else {}), ensure_ascii=False, indent=1))
         return
-    rows = [*scores.by_type.items(), ("all", scores)]
+    rows = [
+        *scores.by_type.items(),
+        (f"{scores.layers} layer{'s' * bool(scores.by_layer)}" if scores.layers else "all", scores),
+    ]
+    rows += [(f"layer {number}", counts) for number, counts in enumerate(scores.by_layer, 1)]
     width = max(len(name) for name, _ in rows)
     print(f"{'':{width}}  precision  recall      F1     gold")
     for name, each in rows:
@@ -27,7 +33,7 @@ def print_scores(scores: Scores, as_json: bool, muc: Counts | None = None, thres
             f"{each.gold:7}"
         )
     if scores.tokens:
-        print(f"token accuracy {100 * scores.accuracy:.2f} of {scores.tokens}")
+        print(f"token accuracy {100 * scores.accuracy:.2f} of {scores.tokens}" + " in layer 1" * bool(scores.layers))
     if muc:
         print(f"MUC: precision {100 * muc.precision:.2f}, recall {100 * muc.recall:.2f}, F1 {100 * muc.f1:.2f}")
     thresholds = [row for row in thresholds if row.counts.predicted or not row.min_confidence]

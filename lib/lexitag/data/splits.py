@@ -19,6 +19,7 @@ from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.data.text.settings import TokeniserSettings
 from lexitag.data.text.tokeniser import Tokeniser
+from lexitag.data.text.unspaced import Segmenter
 from lexitag.errors import LexitagError
 from lexitag.settings import Settings
 
@@ -89,6 +90,13 @@ class Splits:
     model_labelled: Dataset = field(default_factory=no_labels)
     whole: Dataset | None = None
     """If dev was held out of the training set: the two together, which the final model learns from."""
+    segmenter: Segmenter | None = None
+    """What finds the training file's words in a script without spaces, once `with_units` has learned that."""
+
+    @property
+    def undivided(self) -> "Splits":
+        """What the final model learns from: train with any sentences that were held out of it, and no dev set."""
+        return Splits(self.whole or self.train, model_labelled=self.model_labelled, segmenter=self.segmenter)
 
     @property
     def named(self) -> dict[str, Dataset]:

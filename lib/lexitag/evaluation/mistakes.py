@@ -1,11 +1,12 @@
 """Each of a model's mistakes on labelled sentences, with its kind and its context."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from lexitag.data.text.labels import Span
 from lexitag.data.text.normalise import normalise
+from lexitag.data.text.units import run_together
 from lexitag.evaluation.predicting import Compared
 
 Kind = Literal["missed", "spurious", "type", "extent"]
@@ -41,18 +42,24 @@ def _identity(mistake: Mistake) -> tuple[str | None, ...]:
     return mistake.gold_label, mistake.predicted_label, *words
 
 
+def _stand_for_each_other(one: Span, other: Span, gold: Collection[Span], found: Collection[Span]) -> bool:
+    """Whether two spans overlap. One that has a counterpart of its own extent is paired with no other."""
+    has_twin = any(one[:2] == each[:2] for each in found) or any(other[:2] == each[:2] for each in gold)
+    return one[:2] == other[:2] or (one.start < other.end and other.start < one.end and not has_twin)
+
+
 def _find_mistakes(row: Compared) -> Iterator[Mistake]:
     """Yield a mistake for each pair of spans that overlap and differ, and for each span that overlaps none."""
     sentence, confidences = row.sentence, dict(row.found)
     gold, found = [each for each in row.gold if each not in confidences], confidences.keys() - set(row.gold)
     pairs: list[tuple[Span | None, Span | None]] = [
-        (one, other) for one in gold for other in sorted(found) if one.start < other.end and other.start < one.end
+        (one, other) for one in gold for other in sorted(found) if _stand_for_each_other(one, other, gold, found)
     ]
     paired = {span for pair in pairs for span in pair}
     pairs += [(one, None) for one in gold if one not in paired] + [(None, other) for other in found - paired]
 
     def words(start: int, end: int) -> str:
-        return " ".join(sentence.tokens[max(start, 0) : end])
+        return run_together(sentence.tokens[max(start, 0) : end])
 
     for one, other in sorted(pairs, key=lambda pair: min(filter(None, pair))):
         both = [span for span in (one, other) if span]

@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from lexitag.data.formats.spans import TextSentence
 from lexitag.data.splits import check_columns
 from lexitag.data.text.judging import judged_labels
 from lexitag.data.text.labels import OUTSIDE, Scheme, Span, convert, labels_of, runs_of, units_of
+from lexitag.data.text.nesting import in_order
 from lexitag.data.text.printing import printed
-from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.data.text.sentence import Dataset, Sentence, TextSentence
 from lexitag.errors import LexitagError
-from lexitag.evaluation.scores import Scores, score, score_spans
+from lexitag.evaluation.scores import Scores, score, score_layers, score_spans
 from lexitag.tagger.corrections import ScoredSpan
 from lexitag.tagger.model import Model
 
@@ -47,23 +47,35 @@ class _Placed(NamedTuple):
 def compared(model: Model, data: Dataset) -> list[Compared]:
     """Each sentence with its gold entities, and with the model's after corrections.
 
-    An entity that partial labels cannot judge is left out. Spans over text are tagged as text.
+    An entity that partial labels cannot judge is left out. Spans over text are tagged as text. Inner entities count
+    only if `counts_all_layers`.
     """
     if getattr(model.tagger, "unnamed", False):
         raise LexitagError("this model's states have no names yet, so its entities cannot be set against gold ones.")
     if model.column_count:
         check_columns(data, model.column_count, "the model's training file")
+    is_nested = counts_all_layers(model, data)
     if _is_text(model, data):
-        spans = [_move_to_tokens(placed, found) for placed, found in _tag_as_text(model, data)]
+        spans = [_move_to_tokens(placed, found) for placed, found in _tag_as_text(model, data, is_nested)]
     else:
-        spans = model.spans(data.sentences)
+        spans = (model if is_nested else model.outer_layer).spans(data.sentences)
     rows = []
     for sentence, found in zip(data.sentences, spans, strict=True):
         gold = model.entities_of(sentence.labels)
         if sentence.is_partial:
             found = [(each, score) for span, score in found for each in _judge_span(sentence, span, gold, model.scheme)]
-        rows.append(Compared(sentence, gold, found))
+        rows.append(Compared(sentence, in_order([*gold, *sentence.inner]) if is_nested else gold, found))
     return rows
+
+
+def counts_all_layers(model: Model, data: Dataset) -> bool:
+    """Whether both the model's entities and the gold ones nest. Otherwise only the outer layer is scored."""
+    return bool(model.inner) and any(sentence.inner for sentence in data.sentences)
+
+
+def _naming_layers(scores: Scores, model: Model, data: Dataset) -> Scores:
+    """Scores of the outer layer, marked as such if there are other layers on either side."""
+    return replace(scores, layers="outer") if model.inner or any(each.inner for each in data.sentences) else scores
 
 
 def _is_text(model: Model, data: Dataset) -> bool:
@@ -74,6 +86,8 @@ def _is_text(model: Model, data: Dataset) -> bool:
 
 def _judge_span(sentence: Sentence, span: Span, gold: Sequence[Span], scheme: Scheme) -> list[Span]:
     """Return what a prediction counts as under partial labels: itself if wrong, or else the gold entities it covers."""
+    if span in sentence.inner:
+        return [span]
     labels = labels_of([span], len(sentence), Scheme.PLAIN if scheme is Scheme.PLAIN else Scheme.IOB2)
     if not all(sentence.allows(place, labels[place]) for place in range(span.start, span.end)):
         return [span]
@@ -83,22 +97,30 @@ def _judge_span(sentence: Sentence, span: Span, gold: Sequence[Span], scheme: Sc
 
 
 def predictions(model: Model, data: Dataset) -> list[list[str]]:
-    """The model's labels for each sentence, ready to be scored against the data's: see `judged`.
+    """The model's outer labels for each sentence, ready to be scored against the data's: see `judged`.
 
     States that were learned without labels, and have no names yet, stand for their commonest gold label.
     """
     if model.column_count:
         check_columns(data, model.column_count, "the model's training file")
     if _is_text(model, data):
-        predicted = [_labels_on_tokens(placed, found) for placed, found in _tag_as_text(model, data)]
+        predicted = [_labels_on_tokens(placed, found) for placed, found in _tag_as_text(model, data, False)]
     elif model.corrections:
         scheme = Scheme.PLAIN if model.scheme is Scheme.PLAIN else Scheme.IOB2
-        predicted = [convert(labels, scheme) for labels in model.written_labels(data.sentences)]
+        predicted = [convert(labels, scheme) for labels in model.outer_layer.written_labels(data.sentences)]
     else:
         predicted = model.predict(data.sentences)
     if getattr(model.tagger, "unnamed", False):
         predicted = many_to_one(data.labels, predicted)
     return judged(data.sentences, predicted)
+
+
+def entity_pairs(model: Model, data: Dataset) -> list[tuple[list[Span], list[Span]]]:
+    """Each sentence's gold spans and the model's, in all the layers that count. Plain tags are a span a token."""
+    if counts_all_layers(model, data):
+        return [(row.gold, [span for span, _ in row.found]) for row in compared(model, data)]
+    pairs = zip(data.labels, predictions(model, data), strict=True)
+    return [(units_of(gold, data.scheme), units_of(found, data.scheme)) for gold, found in pairs]
 
 
 def judged(sentences: Sequence[Sentence], predicted: Sequence[Sequence[str]]) -> list[list[str]]:
@@ -120,7 +142,10 @@ def evaluate(model: Model, data: Dataset) -> Scores:
     scores = score(data.labels, predicted, data.scheme)
     pairs = zip(data.sentences, predicted, strict=True)
     unjudged = sum(labels[place] == OUTSIDE for sentence, labels in pairs for place in sentence.open_tokens)
-    return replace(scores, tokens=scores.tokens - unjudged, correct_tokens=scores.correct_tokens - unjudged)
+    tokens: dict[str, Any] = {"tokens": scores.tokens - unjudged, "correct_tokens": scores.correct_tokens - unjudged}
+    if counts_all_layers(model, data):
+        return replace(score_layers(entity_pairs(model, data)), **tokens)
+    return _naming_layers(replace(scores, **tokens), model, data)
 
 
 def many_to_one(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]]) -> list[list[str]]:
@@ -132,13 +157,15 @@ def many_to_one(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]
 
 def evaluate_from_text(model: Model, data: Dataset) -> Scores:
     """Score the model as it tags text: it finds tokens and sentences itself, and an entity's offsets must be right."""
-    return score_spans(
+    is_nested = counts_all_layers(model, data)
+    pairs = (
         (
             list(map(placed.in_text, placed.gold)),
             [each for span, _ in found for each in _judge_in_text(span, placed, model.scheme)],
         )
-        for placed, found in _tag_as_text(model, data)
+        for placed, found in _tag_as_text(model, data, is_nested)
     )
+    return score_layers(pairs) if is_nested else _naming_layers(score_spans(pairs), model, data)
 
 
 def _judge_in_text(span: Span, placed: _Placed, scheme: Scheme) -> list[Span]:
@@ -169,8 +196,9 @@ def _labels_on_tokens(placed: _Placed, found: Sequence[ScoredSpan]) -> list[str]
     return labels_of(spans, len(placed.sentence))
 
 
-def _tag_as_text(model: Model, data: Dataset) -> Iterator[tuple[_Placed, list[ScoredSpan]]]:
+def _tag_as_text(model: Model, data: Dataset, is_nested: bool) -> Iterator[tuple[_Placed, list[ScoredSpan]]]:
     """Tag the data as running text, and yield each sentence with the entities that start in it."""
+    model = model if is_nested else model.outer_layer
     texts = [_join_sentences(model, sentences, data.scheme) for sentences in _text_groups(data)]
     for (_, placed), entities in zip(texts, model.iter_entities(text for text, _ in texts), strict=True):
         found: list[list[ScoredSpan]] = [[] for _ in placed]
@@ -196,9 +224,10 @@ def _join_sentences(model: Model, sentences: Sequence[Sentence], scheme: Scheme)
     pieces: list[str] = []
     placed, length = [], 0
     for sentence in sentences:
-        text, places = printed(sentence)
+        text, places = printed(sentence, spaced=model.tokeniser.conventions.tokenised)
         gap = "" if not pieces else sentence.gap if isinstance(sentence, TextSentence) else separator
         gold = runs_of(sentence.labels) if model.runs else units_of(sentence.labels, scheme)
+        gold = in_order([*gold, *sentence.inner]) if model.inner else gold
         length += len(gap)
         placed.append(_Placed(sentence, gold, [(length + start, length + end) for start, end in places]))
         pieces += [gap, text]

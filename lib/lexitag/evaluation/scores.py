@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from operator import eq
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.data.text.labels import Scheme, Span, units_of
+from lexitag.data.text.nesting import layers_of
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class Scores(Counts):
     """A row of (correct, predicted, gold) counts for each sentence, for the bootstrap."""
     tokens: int = 0
     correct_tokens: int = 0
+    layers: str = ""
+    """Which layers are counted, if the gold entities or the model's nest: `all` or `outer`."""
+    by_layer: tuple["Scores", ...] = ()
+    """If all are counted: each layer's counts, outermost first. There an entity must be in the right layer too."""
 
     @property
     def types(self) -> dict[str, Counts]:
@@ -66,6 +72,15 @@ def score(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]], sch
         tokens=sum(map(len, gold)),
         correct_tokens=sum(sum(map(eq, truth, guess)) for truth, guess in pairs),
     )
+
+
+def score_layers(pairs: Iterable[tuple[Sequence[Span], Sequence[Span]]]) -> Scores:
+    """Score nested spans as `score_spans` does, and each layer apart. Spans come with outer before inner."""
+    pairs = list(pairs)
+    layered = [list(zip_longest(layers_of(gold), layers_of(found), fillvalue=())) for gold, found in pairs]
+    depth = max(map(len, layered), default=0)
+    layers = (score_spans(own[number] for own in layered if number < len(own)) for number in range(max(depth, 2)))
+    return replace(score_spans(pairs), layers="all", by_layer=tuple(layers))
 
 
 def score_spans(

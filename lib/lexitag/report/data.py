@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lexitag.data.splits import Splits
-from lexitag.data.text.documents import batches
+from lexitag.data.text.labels import Span
 from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.breakdowns import Confidence, confidence_of, confusions, paired_spans, seen_and_unseen
 from lexitag.evaluation.curves import Gain, Point
 from lexitag.evaluation.intervals import Interval, f1_interval
 from lexitag.evaluation.mistakes import Mistake, mistakes
-from lexitag.evaluation.predicting import compared, predictions
+from lexitag.evaluation.predicting import compared, counts_all_layers, entity_pairs, predictions
 from lexitag.evaluation.robustness import Robustness, robustness
-from lexitag.evaluation.scores import Scores, score, score_spans
+from lexitag.evaluation.scores import Scores, score, score_layers, score_spans
 from lexitag.evaluation.thresholds import Row, threshold_table
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.review.advice import Step
@@ -88,7 +88,21 @@ class ReportData:
 
     @cached_property
     def scores(self) -> dict[str, Scores]:
-        return {name: score(data.labels, self.predicted[name], data.scheme) for name, data in self.sets.items()}
+        scores = {name: score(data.labels, self.predicted[name], data.scheme) for name, data in self.sets.items()}
+        return scores | {name: score_layers(pairs) for name, pairs in self._nested_spans.items()}
+
+    @cached_property
+    def _nested_spans(self) -> dict[str, list[tuple[list[Span], list[Span]]]]:
+        """For each set on which all layers count: every sentence's gold and found entities."""
+        sets = {name: data for name, data in self.sets.items() if counts_all_layers(self.model, data)}
+        return {name: entity_pairs(self._model_for(name), data) for name, data in sets.items()}
+
+    def layers_note(self, name: str) -> str:
+        """Which layers that set's scores count. It is empty if nothing nests."""
+        if name in self._nested_spans:
+            return "All layers count, but in the rows of seen and unseen entities, and where a row names its layer."
+        is_nested = self.model.inner or self.sets[name].depth > 1
+        return "Only the outer layer counts." if is_nested else ""
 
     @property
     def headline(self) -> str | None:
@@ -97,13 +111,13 @@ class ReportData:
 
     def score_rows(self, name: str) -> list[tuple[str, Scores, Interval]]:
         data, predicted = self.sets[name], self.predicted[name]
-        spans = list(paired_spans(data, predicted))
+        spans = self._nested_spans.get(name) or [(gold, found) for _, gold, found in paired_spans(data, predicted)]
         train = self.splits.whole if self.splits.whole and name == "test" else self.splits.train
         rows = [("all", self.scores[name]), *seen_and_unseen(train, data, predicted).items()]
+        rows += [(f"layer {number}", each) for number, each in enumerate(self.scores[name].by_layer, 1)]
         for label in self.scores[name].by_type:
             pairs = (
-                ([s for s in gold if s.label == label], [s for s in found if s.label == label])
-                for _, gold, found in spans
+                ([s for s in gold if s.label == label], [s for s in found if s.label == label]) for gold, found in spans
             )
             rows.append((label, score_spans(pairs)))
         return [(label, scores, f1_interval(scores)) for label, scores in rows]
@@ -118,10 +132,7 @@ class ReportData:
         """F1 on the start of dev as each kind of text. It is empty unless the model finds entities in running text."""
         if "dev" not in self.sets or self.model.column_count or not self.model.has_alternatives:
             return []
-        dev = self.splits.dev
-        return robustness(
-            self._model_for("dev"), replace(dev, sentences=next(batches(dev.sentences, _ROBUSTNESS_TOKENS)))
-        )
+        return robustness(self._model_for("dev").outer_layer, self.splits.dev.head(_ROBUSTNESS_TOKENS))
 
     def confusion(self) -> tuple[list[str], Counter[tuple[str, str]]]:
         counts = confusions(self.splits.dev, self.predicted["dev"])

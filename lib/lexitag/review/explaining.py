@@ -8,6 +8,7 @@ import numpy as np
 
 from lexitag.data.text.documents import batches, in_context
 from lexitag.data.text.sentence import Sentence
+from lexitag.data.text.units import run_together
 from lexitag.errors import LexitagError
 from lexitag.tagger.crf.tagger import CrfTagger
 from lexitag.tagger.features.showing import shown_columns
@@ -28,7 +29,7 @@ class Explanation(NamedTuple):
 
 
 def explain(model: Model, sentences: Iterable[Sentence]) -> Iterator[Explanation]:
-    """Yield an explanation for every entity that the model finds in the sentences, in order."""
+    """Yield an explanation for every outer entity that the model finds in the sentences, in order."""
     if not (tagger := model.crf_tagger):
         raise LexitagError(f"explain is for the kinds crf, maxent and svm, and this model is {model.tagger.kind}.")
     stream = ((None, batch) for batch in batches(sentences, _BATCH_TOKENS))
@@ -44,7 +45,7 @@ def _explain_batch(model: Model, tagger: CrfTagger, sentences: Sequence[Sentence
     by_scorer = {name: part[np.arange(len(path)), path] - part[:, len(crf.states) - 1] for name, part in parts.items()}
     shown = shown_columns(encoder.columns, encoder.templates, read)
     explained: list[list[Explanation]] = []
-    for sentence, first, spans in zip(sentences, bounds.tolist(), model.spans(sentences), strict=False):
+    for sentence, first, spans in zip(sentences, bounds.tolist(), model.outer_layer.spans(sentences), strict=False):
         explained.append([])
         for span, confidence in spans:
             found: dict[str, float] = defaultdict(float)
@@ -56,7 +57,7 @@ def _explain_batch(model: Model, tagger: CrfTagger, sentences: Sequence[Sentence
                     value = "/".join(each[first + at] if 0 <= at < len(sentence) else "(edge)" for at, each in cells)
                     found[f"{sentence.tokens[place]}: {template} = {value}"] += weight
             features = [(name, round(weight, 3)) for name, weight in found.items() if weight]
-            text = " ".join(sentence.tokens[span.start : span.end])
+            text = run_together(sentence.tokens[span.start : span.end])
             features.sort(key=lambda feature: -abs(feature[1]))
             explained[-1].append(Explanation(text, span.label, confidence, features))
     return explained

@@ -4,13 +4,14 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from lexitag.data.text.documents import text_key
 from lexitag.data.text.labels import Scheme, convert
+from lexitag.data.text.nesting import outer_and_inner
 from lexitag.data.text.normalise import normalise
 from lexitag.data.text.sentence import Sentence
 from lexitag.tagger.model import Model
@@ -56,7 +57,8 @@ def prelabelled(model: Model, sentences: Sequence[Sentence]) -> list[Sentence]:
         if model.corrections
         else model.predict(alone)
     )
-    return [replace(each, labels=labels) for each, labels in zip(sentences, found, strict=True)]
+    inner = [outer_and_inner(span for span, _ in own)[1] for own in model.spans(alone)] if model.inner else repeat(())
+    return [replace(each, labels=labels, inner=own) for each, labels, own in zip(sentences, found, inner, strict=False)]
 
 
 def _token_doubts(model: Model, sentences: Sequence[Sentence]) -> list[list[float]]:

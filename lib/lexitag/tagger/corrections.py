@@ -90,6 +90,22 @@ class Corrections:
         kept = [each for each in kept if taken.isdisjoint(range(each[0].start, each[0].end))]
         return sorted(kept + [(span, 1.0) for span in listed])
 
+    def nested(self, outer: list[ScoredSpan], inner: list[ScoredSpan], tokens: Sequence[str]) -> list[ScoredSpan]:
+        """Return `outer`, which is corrected already, together with the corrected `inner`, outer before inner.
+
+        A phrase of `always` that lies inside a longer entity becomes an inner one.
+        """
+        if self.never:
+            inner = [
+                each for each in inner if self._phrases[1].label_at(tokens, *each[0][:2]) not in ("", each[0].label)
+            ]
+        inner = list(filter(self._is_confident, inner))
+        phrases = [Span(*found) for found in self._phrases[0].find(tokens)] if self.always else []
+        if listed := [span for span in phrases if any(_lies_inside(span, entity) for entity, _ in outer)]:
+            inner = [each for each in inner if all(_may_stay_beside(each[0], span) for span in listed)]
+            inner += [(span, 1.0) for span in listed]
+        return sorted(outer + inner, key=lambda each: (each[0].start, -each[0].end))
+
     def _is_confident(self, entity: ScoredSpan) -> bool:
         return entity[1] >= self.thresholds.get(entity[0].label, self.min_confidence)
 
@@ -119,3 +135,11 @@ class Corrections:
 def _would_break_up(phrase: Span, entity: Span) -> bool:
     overlap = phrase.start < entity.end and entity.start < phrase.end
     return overlap and entity.end - entity.start > phrase.end - phrase.start
+
+
+def _lies_inside(span: Span, longer: Span) -> bool:
+    return longer.start <= span.start and span.end <= longer.end and span[:2] != longer[:2]
+
+
+def _may_stay_beside(entity: Span, phrase: Span) -> bool:
+    return entity.end <= phrase.start or phrase.end <= entity.start or _lies_inside(phrase, entity)

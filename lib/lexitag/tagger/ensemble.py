@@ -14,6 +14,7 @@ from lexitag.lexicon.lexicon import Lexicon
 from lexitag.state_dict import StateDict
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.crf.tagger import CrfTagger
+from lexitag.tagger.features.columns import Columns
 from lexitag.tagger.kinds import KINDS, tagger_class
 from lexitag.tagger.protocol import Scored
 
@@ -94,6 +95,10 @@ class EnsembleTagger:
     @property
     def tags(self) -> list[str]:
         return self.members[0].tags
+
+    @property
+    def columns(self) -> Columns:
+        return self.members[0].columns
 
     @property
     def lexicon(self) -> Lexicon | None:

@@ -13,17 +13,20 @@ from lexitag.data.text.checking import checked_list, checked_string, checked_str
 from lexitag.data.text.documents import batches, in_context
 from lexitag.data.text.labels import OUTSIDE, Scheme, Span, labels_of, runs_of, split_label, units_of
 from lexitag.data.text.markup import Markup, checked_markup, evident_markup
+from lexitag.data.text.nesting import layers_of, outer_and_inner
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.data.text.tokeniser import Tokeniser
 from lexitag.errors import LexitagError
 from lexitag.folder import read_folder, refusing_damage, version_of, write_folder
 from lexitag.state_dict import StateDict
 from lexitag.tagger.corrections import Corrections, ScoredSpan
+from lexitag.tagger.inner import InnerTagger
 from lexitag.tagger.kinds import KINDS, tagger_class
 from lexitag.tagger.letter_case import CaseRestorer
 from lexitag.tagger.profile import Profile
 from lexitag.tagger.protocol import Scored, Tagger
 from lexitag.tagger.running_text import Entity, TaggedBlock, tagged_documents
+from lexitag.tagger.segmenter import put_tokeniser, stored_tokeniser
 
 if TYPE_CHECKING:
     from lexitag.tagger.crf.tagger import CrfTagger
@@ -57,6 +60,8 @@ class Model:
     teacher: Mapping[str, str | None] | None = None
     """The `source`, `revision` and `licence` of the teacher whose labels it learned from, if there was one."""
     restorer: CaseRestorer | None = None
+    inner: InnerTagger | None = None
+    """What finds nested entities, if the training data had any."""
 
     @classmethod
     def trained(cls, tagger: Tagger, data: Dataset, tokeniser: Tokeniser) -> Self:
@@ -76,8 +81,18 @@ class Model:
     @property
     def labels(self) -> tuple[str, ...]:
         """The entity types, or the plain tags, sorted."""
-        tags = set(self.tagger.tags)
+        tags = {*self.tagger.tags, *(self.inner.tagger.tags if self.inner else ())}
         return tuple(sorted(tags if self.scheme is Scheme.PLAIN else {split_label(tag)[1] for tag in tags - {OUTSIDE}}))
+
+    @property
+    def depth(self) -> int:
+        """The number of layers of entities that it finds, which is 1 unless they nest."""
+        return self.inner.depth if self.inner else 1
+
+    @property
+    def outer_layer(self) -> Self:
+        """The model without the entities inside others."""
+        return replace(self, inner=None, loaded_version="") if self.inner else self
 
     @property
     def crf_tagger(self) -> "CrfTagger | None":
@@ -86,6 +101,8 @@ class Model:
 
     def tag(self, tokens: Sequence[str], columns: Sequence[Sequence[str]] = ()) -> list[str]:
         """Return a label for each token of one sentence, in the training file's scheme.
+
+        Of nested entities, it gives the outer ones.
 
         Args:
             tokens: The sentence's words and punctuation marks.
@@ -127,6 +144,8 @@ class Model:
 
     def entities(self, text: str, markup: Markup | None = None) -> list[Entity]:
         """Return the entities of one document, in order, with offsets into `text` as it is given.
+
+        If the model's entities nest, an outer one comes before those inside it.
 
         Args:
             text: Running text of any length.
@@ -190,7 +209,7 @@ class Model:
         return self._in_batches(self.tagger.predict_scored, sentences)
 
     def spans(self, sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
-        """Return each sentence's entities over tokens, with their confidences, after corrections."""
+        """Return each sentence's entities over tokens, with their confidences, after corrections. They may nest."""
         found = [
             [(span, round(min(confidences[span.start : span.end]), 4)) for span in self.entities_of(labels)]
             for labels, confidences in self.predict_scored(sentences)
@@ -203,7 +222,33 @@ class Model:
                 sorted(own + [each for each in more if each[0].label in types])
                 for own, more in zip(found, others, strict=True)
             ]
-        return [self.corrections.applied(own, each.tokens) for own, each in zip(found, sentences, strict=True)]
+        kept = [self.corrections.applied(own, each.tokens) for own, each in zip(found, sentences, strict=True)]
+        return self._with_inner_spans(sentences, found, kept) if self.inner else kept
+
+    def _with_inner_spans(
+        self, sentences: Sequence[Sentence], found: list[list[ScoredSpan]], kept: list[list[ScoredSpan]]
+    ) -> list[list[ScoredSpan]]:
+        """Add the entities inside the outer ones. One stays even if a correction has taken away the one around it."""
+        assert self.inner
+        holders = [[span for span, _ in own] for own in kept]
+        for spans, before in zip(holders, found, strict=True) if self.corrections else ():
+            taken = {place for start, end, _ in spans for place in range(start, end)}
+            spans += [span for span, _ in before if taken.isdisjoint(range(span.start, span.end))]
+        inside = self.inner.spans(self.in_usual_case(sentences), holders)
+        return [
+            self.corrections.nested(outer, inner, each.tokens)
+            for each, outer, inner in zip(sentences, kept, inside, strict=True)
+        ]
+
+    def written_layers(self, sentences: Sequence[Sentence]) -> list[list[list[str]]]:
+        """Return each sentence's `written_labels`, and then labels for each inner layer."""
+        if not self.inner:
+            return [[labels] for labels in self.written_labels(sentences)]
+        layers = (layers_of(span for span, _ in found) + [[]] * self.depth for found in self.spans(sentences))
+        return [
+            [labels_of(layer, len(sentence), self.scheme) for layer in own[: self.depth]]
+            for sentence, own in zip(sentences, layers, strict=True)
+        ]
 
     def entities_of(self, labels: Sequence[str]) -> list[Span]:
         """The spans of a sentence's IOB2 labels or plain tags, as this model counts entities."""
@@ -232,9 +277,9 @@ class Model:
         return replace(self, corrections=corrections, loaded_version="")
 
     def written_labels(self, sentences: Sequence[Sentence]) -> list[list[str]]:
-        """Return labels in the scheme of the training file, after corrections."""
+        """Return the outer layer's labels in the scheme of the training file, after corrections."""
         if self.corrections:
-            spans = [[span for span, _ in scored] for scored in self.spans(sentences)]
+            spans = [outer_and_inner(span for span, _ in scored)[0] for scored in self.spans(sentences)]
         elif self.scheme in (Scheme.PLAIN, Scheme.IOB2):
             return self.predict(sentences)
         else:
@@ -302,7 +347,8 @@ class Model:
 
     def to_state_dict(self) -> StateDict:
         stored = StateDict({"kind": self.tagger.kind, "scheme": self.scheme.value, "column_count": self.column_count})
-        stored.values |= {"runs": self.runs, "tokeniser": self.tokeniser.to_values()}
+        stored.values["runs"] = self.runs
+        put_tokeniser(stored, self.tokeniser)
         stored.put_nested("tagger", self.tagger.to_state_dict())
         if corrections := self.corrections.to_values():
             stored.values["corrections"] = corrections
@@ -310,6 +356,8 @@ class Model:
             stored.values["teacher"] = dict(self.teacher)
         if self.restorer:
             stored.put_nested("letter_case", self.restorer.to_state_dict())
+        if self.inner:
+            stored.put_nested("inner", self.inner.to_state_dict())
         if self.profile:
             stored.put_nested("profile", self.profile.to_state_dict())
         return stored
@@ -317,17 +365,21 @@ class Model:
     @classmethod
     def from_state_dict(cls, stored: StateDict) -> Self:
         values = stored.values
+        tagger = tagger_class(values["kind"]).from_state_dict(stored.nested("tagger"))
         return cls(
-            tagger_class(values["kind"]).from_state_dict(stored.nested("tagger")),
+            tagger,
             Scheme(values["scheme"]),
             int(values["column_count"]),
-            Tokeniser.from_values(values["tokeniser"]),
+            stored_tokeniser(stored),
             bool(values["runs"]),
             Corrections.from_values(values.get("corrections", {})),
             values.get("version", ""),
             Profile.from_state_dict(stored.nested("profile")) if "profile" in values else None,
             values.get("teacher"),
             CaseRestorer.from_state_dict(stored.nested("letter_case")) if "letter_case" in values else None,
+            InnerTagger.from_state_dict(stored.nested("inner"), cast("CrfTagger", tagger).columns)
+            if "inner" in values
+            else None,
         )
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[StateDict]]:

@@ -7,7 +7,6 @@ after any round, without a schedule that must know its length beforehand.
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from lexitag.data.text.documents import batches
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.evaluation.predicting import judged
 from lexitag.evaluation.scores import score
@@ -54,7 +52,7 @@ _DEV_TOKENS = 10_000
 def fine_tune(encoder: Path, train: Dataset, dev: Dataset, settings: TeacherSettings, seed: int, folder: Path) -> None:
     """Train the encoder of that folder with a new head, and write the best round's model to `folder`."""
     torch.manual_seed(seed)
-    states, dev = States.of(train), replace(dev, sentences=next(batches(dev.sentences, _DEV_TOKENS), []))
+    states, dev = States.of(train), dev.head(_DEV_TOKENS)
     labels = iob2_labels(states)
     model, tokenizer = _with_new_head(encoder, labels, settings.precision)
     splitter = splitter_for(model, tokenizer)

@@ -11,6 +11,7 @@ from typing import Any
 
 from lexitag.data.formats.mentions import find_mentions
 from lexitag.data.text.labels import OUTSIDE, Span, labels_of
+from lexitag.data.text.nesting import outer_and_inner
 from lexitag.data.text.printing import printed
 from lexitag.data.text.sentence import Possible, Sentence
 from lexitag.errors import LexitagError
@@ -91,27 +92,30 @@ class FunctionTeacher:
         return found
 
     def _labelled(self, sentence: Sentence, text: str, places: list[tuple[int, int]], answer: Any) -> Sentence:
-        """An entity grows to the edges of tokens, and of two that overlap the longer stays.
+        """An entity grows to the edges of tokens, and of two that cross the first stays. Entities may nest.
 
         If the answer names words that the text lacks, they may be a misspelling of any others, so those are left open.
         """
-        entities, taken, spans = list(_entities(answer, text)), set[int](), []
-        located = [(start, end, self._label_map.get(label, label)) for found, label in entities for start, end in found]
-        for start, end, label in sorted(located, key=lambda each: each[0] - each[1]):
-            tokens = [position for position, (first, last) in enumerate(places) if first < end and start < last]
-            if tokens and label != OUTSIDE and taken.isdisjoint(tokens):
-                taken.update(tokens)
-                spans.append(Span(tokens[0], tokens[-1] + 1, label))
+        entities, spans, strings = list(_entities(answer, text)), list[Span](), list[Span]()
+        for found, label, has_offsets in entities:
+            for start, end in found if (label := self._label_map.get(label, label)) != OUTSIDE else ():
+                if tokens := [
+                    position for position, (first, last) in enumerate(places) if first < end and start < last
+                ]:
+                    (spans if has_offsets else strings).append(Span(tokens[0], tokens[-1] + 1, label))
+        # A string's mention within a longer one may be chance, so only offsets give inner entities.
+        outer, inner = outer_and_inner([*spans, *outer_and_inner([*spans, *strings])[0]])
+        taken = {position for start, end, _ in outer for position in range(start, end)}
         possible: dict[int, Possible] = {}
-        if not all(found for found, _ in entities):
-            if not spans:
+        if not all(found for found, *_ in entities):
+            if not outer:
                 raise ValueError("it named words that are not in the text")
             possible = {position: {} for position in range(len(sentence)) if position not in taken}
-        return replace(sentence, labels=labels_of(sorted(spans), len(sentence)), possible=possible or None)
+        return replace(sentence, labels=labels_of(outer, len(sentence)), possible=possible or None, inner=inner)
 
 
-def _entities(answer: Any, text: str) -> Iterator[tuple[list[tuple[int, int]], str]]:
-    """Each entity's places in the text, and its label. Nonsense raises ValueError."""
+def _entities(answer: Any, text: str) -> Iterator[tuple[list[tuple[int, int]], str, bool]]:
+    """Each entity's places in the text, its label, and whether it came with offsets. Nonsense raises ValueError."""
     if not isinstance(answer, list | tuple):
         raise ValueError(f"its answer for a text is {answer!r:.80}, and not a list")
     for entity in answer:
@@ -119,10 +123,10 @@ def _entities(answer: Any, text: str) -> Iterator[tuple[list[tuple[int, int]], s
         *where, label = parts
         is_label = isinstance(label, str) and label.isprintable() and 0 < len(label.strip()) <= _LONGEST_LABEL
         if is_label and len(where) == 1 and isinstance(where[0], str) and where[0].strip():
-            yield find_mentions(text, where[0]), label.strip()
+            yield find_mentions(text, where[0]), label.strip(), False
         elif is_label and len(where) == 2 and all(isinstance(each, Integral) for each in where):
             if not 0 <= where[0] < where[1] <= len(text):
                 raise ValueError(f"its span {entity!r:.80} does not lie in a text of {len(text)} characters")
-            yield [(int(where[0]), int(where[1]))], label.strip()
+            yield [(int(where[0]), int(where[1]))], label.strip(), True
         else:
             raise ValueError(f"it gave {entity!r:.80}, and not (start, end, label) or (words, label)")

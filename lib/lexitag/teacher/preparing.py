@@ -13,7 +13,6 @@ from typing import Any, NamedTuple, Protocol
 
 from lexitag.data.label_sources import types_in, with_source
 from lexitag.data.splits import DEV_SHARE, Splits
-from lexitag.data.text.documents import batches
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.errors import LexitagError
@@ -148,7 +147,7 @@ def load_teacher(settings: TeacherSettings, folder: Path, modules: str) -> Teach
 
 def compared_dev(dev: Dataset) -> Dataset:
     """The part of dev on which the teacher and the student are compared."""
-    return replace(dev, sentences=next(batches(dev.sentences, _DEV_TOKENS), []))
+    return dev.head(_DEV_TOKENS)
 
 
 def dev_f1(teacher: Teacher, splits: Splits, settings: TeacherSettings) -> float | None:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from lexitag.data.text.labels import Span
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
 
@@ -19,7 +20,11 @@ def row_of(sentence: Sentence) -> dict[str, Any]:
         for label, probability in possible.items() or [(None, None)]
     ]
     words = {"text": sentence.text, "tokens": list(sentence.tokens), "labels": list(sentence.labels)}
-    return {"document": sentence.document, "position": sentence.lines[0], **words, "probabilities": probabilities}
+    place, inner = (
+        {"document": sentence.document, "position": sentence.lines[0]},
+        [each._asdict() for each in sentence.inner],
+    )
+    return {**place, **words, "inner": inner, "probabilities": probabilities}
 
 
 def sentence_of(row: Mapping[str, Any]) -> Sentence:
@@ -27,8 +32,10 @@ def sentence_of(row: Mapping[str, Any]) -> Sentence:
     for each in row["probabilities"]:
         possible[each["token"]] |= {sys.intern(each["label"]): each["probability"]} if each["label"] else {}
     tokens, labels = (list(map(sys.intern, row[name])) for name in ("tokens", "labels"))
-    lines = [row["position"]] * len(tokens)
-    return Sentence(tokens, labels, (), lines, row["text"], row["document"], possible=dict(possible) or None)
+    lines, inner = [row["position"]] * len(tokens), [Span(**each) for each in row.get("inner") or ()]
+    return Sentence(
+        tokens, labels, (), lines, row["text"], row["document"], possible=dict(possible) or None, inner=inner
+    )
 
 
 class TaughtFile:

@@ -14,7 +14,9 @@ def with_finer_tokens(data: Dataset) -> Dataset:
     """The same data, with every third sentence split at hyphens, dots, apostrophes and slashes, as many corpora are."""
     if data.scheme is Scheme.PLAIN:
         return data
-    return replace(data, sentences=[each if n % _EVERY else _split(each) for n, each in enumerate(data.sentences)])
+    return replace(
+        data, sentences=[each if n % _EVERY or each.inner else _split(each) for n, each in enumerate(data.sentences)]
+    )
 
 
 def _split(sentence: Sentence) -> Sentence:

@@ -10,6 +10,7 @@ from lexitag.data.splits import Splits, hold_out
 from lexitag.data.text.documents import batches
 from lexitag.data.text.labels import Scheme, split_label, units_of
 from lexitag.data.text.sentence import Dataset, LabelSource, Sentence
+from lexitag.data.text.units import run_together
 from lexitag.errors import LexitagError
 from lexitag.evaluation.predicting import evaluate
 from lexitag.tagger.corrections import Corrections
@@ -154,7 +155,7 @@ def _with_teacher(trained: Trained, inputs: Inputs, settings: TeacherSettings, t
 
 
 def _standing(name: str, model: Model, dev: Dataset, text: list[Sentence]) -> Standing:
-    f1 = evaluate(model, dev).f1 if dev.sentences else None
+    f1 = evaluate(model.outer_layer, dev).f1 if dev.sentences else None
     started = time.process_time()
     model.predict(text)
     speed = sum(map(len, text)) / max(time.process_time() - started, 1e-6)
@@ -167,7 +168,7 @@ def _disagreements(model: Model, taught: list[Sentence]) -> list[tuple[str, str,
 
     def entities(sentence: Sentence, labels: Sequence[str], others: Sequence[str]) -> str:
         spans = sorted(set(model.entities_of(labels)) - set(model.entities_of(others)))
-        return ", ".join(f"{' '.join(sentence.tokens[start:end])} ({label})" for start, end, label in spans)
+        return ", ".join(f"{run_together(sentence.tokens[start:end])} ({label})" for start, end, label in spans)
 
     pairs = [
         (max(found.gains) / (len(each) + 20), each, found.labels)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexitag.data.text.documents import batches
 from lexitag.data.text.sentence import Dataset
 from lexitag.errors import LexitagError
 from lexitag.evaluation.pareto import non_dominated
@@ -24,6 +23,7 @@ from lexitag.training.settings import BudgetSettings
 _MOST_TOKENS = 40_000
 _LEAST_AGREEMENT, _MOST_LOSS = 0.98, 0.002
 """Without a budget, pruning goes on while its output has this F1 against the whole model's, and dev loses no more."""
+_MOST_FURTHER_CHANGE = 0.05
 _SPARE_MEGABYTES = 0.0004
 """For numbers in the manifest that come out a few digits longer, and for a teacher's name."""
 
@@ -54,7 +54,7 @@ class Options:
     def __init__(self, pruner: Pruner, dev: Dataset, fullest_time: float) -> None:
         """`fullest_time` is the `tagging_time` of the model whose speed is 1."""
         self._pruner, self._fullest_time, self.models = pruner, fullest_time, list[Model]()
-        self._dev = replace(dev, sentences=next(batches(dev.sentences, _MOST_TOKENS), []))
+        self._dev = dev.head(_MOST_TOKENS)
 
     def add(self, whole: Model, candidate: int = 0) -> Iterator[Option]:
         """The model's options, from the whole one down. Each is worked out when it is asked for."""
@@ -77,11 +77,22 @@ class Options:
         return next(self._ladder(self.models[option.model], option.level))[0]
 
     def shrunk(self, model: Model, option: Option, settings: BudgetSettings) -> Model | None:
-        """Prune a model that was trained again on more labels as far as the option, or further if it has grown.
+        """Prune a model that was trained again on more labels. It may not bear what the option's own model did.
 
-        None means that no level of pruning brings it within the budget.
+        Without a budget it is pruned as far as the option, or as far as that hardly changes its output. With one it is
+        pruned until it fits, and None means that it never does, or changes far more on the way than the option did.
         """
-        return next((smaller for smaller, _ in self._ladder(model, option.level) if fits(smaller, settings)), None)
+        whole, dev = model.predict(self._dev.sentences), self._dev
+
+        def agreement(smaller: Model) -> float:
+            predicted = smaller.predict(dev.sentences)
+            return 1.0 if predicted == whole else score(whole, predicted, dev.scheme).f1
+
+        if not settings.has_budget:
+            levels = (next(self._ladder(model, level))[0] for level in range(option.level, 0, -1))
+            return next((each for each in levels if agreement(each) >= _LEAST_AGREEMENT), model)
+        fitting = next((each for each, _ in self._ladder(model, option.level) if fits(each, settings)), None)
+        return fitting if fitting and agreement(fitting) >= option.agreement - _MOST_FURTHER_CHANGE else None
 
     def _ladder(self, model: Model, first: int = 0) -> Iterator[tuple[Model, CrfTagger]]:
         assert model.crf_tagger

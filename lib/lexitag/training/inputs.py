@@ -37,7 +37,8 @@ class Inputs:
     @cached_property
     def tokeniser(self) -> Tokeniser:
         """It follows the conventions of the training set, and never those of model-labelled files beside it."""
-        return Tokeniser.learn(self.splits.train.sentences, self.settings.tokeniser)
+        learned = Tokeniser.learn(self.splits.train.sentences, self.settings.tokeniser)
+        return Tokeniser(learned.conventions, self.splits.segmenter)
 
     def chosen_pool(self) -> Pool:
         """`pool`, or else all that is on offer. That reads the pretrained vectors, if the settings name any."""

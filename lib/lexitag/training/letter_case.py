@@ -9,7 +9,7 @@ from lexitag.data.text.sentence import Dataset
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.tagger.crf.settings import CrfSettings
 from lexitag.tagger.crf.tagger import CrfTagger
-from lexitag.tagger.crf.training import compacted, train_tagger
+from lexitag.tagger.crf.training import compacted, expanded, train_tagger
 from lexitag.tagger.features.columns import Columns
 from lexitag.tagger.features.pool import Pool, paragraphs
 from lexitag.tagger.features.templates import Template
@@ -45,5 +45,4 @@ def train_restorer(data: Dataset, lexicon: Lexicon | None, min_count: int, seed:
     tagger = train_tagger(
         "crf", Dataset(examples, Scheme.PLAIN), Pool(Columns(), templates, min_count), _SETTINGS, seed
     )
-    whole = replace(tagger.crf, weights=tagger.crf.weights[tagger.crf.rows], rows=None)
-    return CaseRestorer(CrfTagger(*compacted(tagger.encoder, whole, _LEAST_WEIGHT)), rare)
+    return CaseRestorer(CrfTagger(*compacted(tagger.encoder, expanded(tagger.crf), _LEAST_WEIGHT)), rare)

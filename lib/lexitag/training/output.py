@@ -21,7 +21,10 @@ def check_output(settings: OutputSettings, train: Dataset) -> None:
     """Raise at a list that cannot be read or at a type that the training data lacks, before anything is trained."""
     Corrections.read(settings.always, settings.never, settings.ids)
     if train.sentences and settings.types:
-        _check_types(settings, {span.label for labels in train.labels for span in units_of(labels, train.scheme)})
+        _check_types(
+            settings,
+            {span.label for each in train.sentences for span in [*units_of(each.labels, train.scheme), *each.inner]},
+        )
 
 
 def _check_types(settings: OutputSettings, known: Collection[str]) -> None:

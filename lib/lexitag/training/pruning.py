@@ -8,7 +8,7 @@ import numpy as np
 
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.tagger.crf.tagger import CrfTagger
-from lexitag.tagger.crf.training import compacted
+from lexitag.tagger.crf.training import compacted, expanded
 from lexitag.tagger.features.columns import Columns
 from lexitag.tagger.network.scorer import Network
 
@@ -47,7 +47,7 @@ class Pruner:
     def ladder(self, tagger: CrfTagger, first: int = 0) -> Iterator[CrfTagger]:
         """The tagger at each level of pruning from `first` on. Level 0 is the tagger itself, and then come `LEVELS`."""
         yield from [tagger] * (first == 0)
-        whole = replace(tagger.crf, weights=tagger.crf.weights[tagger.crf.rows], rows=None)
+        whole = expanded(tagger.crf)
         for number, level in list(enumerate(LEVELS, 1))[max(first - 1, 0) :]:
             columns = self.columns(tagger.encoder.columns, number)
             encoder, crf = compacted(replace(tagger.encoder, columns=columns), whole, level.least_weight)
@@ -67,6 +67,15 @@ class Pruner:
             counts = _count_to_keep(len(self._lexicon), level.words), _count_to_keep(vectors, level.words)
             self._pruned[level] = self._lexicon.pruned(*counts)
         return self._pruned.get(level)
+
+
+def with_fewer_weights(tagger: CrfTagger) -> Iterator[CrfTagger]:
+    """The tagger itself, and then with ever fewer of its CRF's weights. Its lexicon stays as it is."""
+    yield tagger
+    whole = expanded(tagger.crf)
+    for least in (*(level.least_weight for level in LEVELS[1::2]), 0.7, 1.0, 1.5):
+        encoder, crf = compacted(tagger.encoder, whole, least)
+        yield replace(tagger, encoder=encoder, crf=crf)
 
 
 def _count_to_keep(count: int, share: float) -> int:

@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from lexitag.data.splits import DEV_SHARE, Splits, no_labels
+from lexitag.data.splits import DEV_SHARE, Splits, joined, no_labels
 from lexitag.data.text.labels import units_of
 from lexitag.errors import LexitagError
 from lexitag.evaluation.drift import profiled
 from lexitag.tagger.crf.states import States
+from lexitag.tagger.crf.tagger import CrfTagger
 from lexitag.tagger.features.pool import Pool
 from lexitag.tagger.features.templates import Template
 from lexitag.tagger.model import Model
@@ -19,13 +20,17 @@ from lexitag.training.costs import tagging_time
 from lexitag.training.fitting import MANY_STATES, without_network
 from lexitag.training.inputs import Inputs, fit_model
 from lexitag.training.letter_case import train_restorer
-from lexitag.training.pruning import Pruner
+from lexitag.training.nesting import supported_depth, train_inner_tagger, warn_of_unlearned_layers
+from lexitag.training.pruning import Pruner, with_fewer_weights
 from lexitag.training.settings import Training
+from lexitag.training.units import as_segmented
 
 log = logging.getLogger(__name__)
 
 _FEWEST_HELD_OUT = 10
 """Entities, or plain tags. Fewer say nothing about weights or confidences."""
+_OUTER_SHARE = 0.85
+"""If entities nest, the outer tagger gets this share of a budget for size."""
 
 
 class Recipe(NamedTuple):
@@ -65,6 +70,7 @@ def train_model(inputs: Inputs, recipes: Sequence[Recipe] = ()) -> Trained:
     check_partial_labels(inputs.settings, inputs.splits)
     inputs = replace(inputs, splits=(splits := with_dev(inputs.splits, inputs.settings)))
     if not inputs.settings.kind.fit:  # it holds out only for a threshold, which would not hold after a refit
+        warn_of_unlearned_layers(inputs.data, 1)
         return Trained(profiled(fit_model(inputs), splits.whole or splits.train, splits.dev), None, splits)
     pool = inputs.chosen_pool()
     if splits.model_labelled.sentences:
@@ -72,7 +78,34 @@ def train_model(inputs: Inputs, recipes: Sequence[Recipe] = ()) -> Trained:
             splits, model_labelled=with_doubts(splits.model_labelled, splits.train, pool, inputs.settings.seed)
         )
     inputs = replace(inputs, splits=splits, pool=pool)
-    return _with_restorer(_train_within_budgets(inputs, recipes), inputs)
+    budget, depth = inputs.settings.search, supported_depth(inputs.data)
+    warn_of_unlearned_layers(inputs.data, depth)
+    if depth > 1 and budget.max_size_mb:
+        budget = budget.model_copy(update={"max_size_mb": _OUTER_SHARE * budget.max_size_mb})
+    taught = replace(splits, model_labelled=joined(splits.model_labelled, as_segmented(inputs)))
+    outer = replace(inputs, splits=taught, settings=inputs.settings.model_copy(update={"search": budget}))
+    trained = _train_within_budgets(outer, recipes)._replace(splits=splits)
+    return _with_restorer(with_inner_layers(trained, inputs), inputs)
+
+
+def with_inner_layers(trained: Trained, inputs: Inputs) -> Trained:
+    """The models with a tagger for nested entities, if their data has any. It reads what their own taggers hold."""
+    splits, budget = trained.splits, inputs.settings.search
+    if (depth := supported_depth(replace(inputs, splits=splits).data)) == 1:
+        return trained
+
+    def nested(model: Model, own: Splits) -> Model:
+        outer = cast(CrfTagger, model.tagger)  # an ensemble has `columns` too
+        inner = train_inner_tagger(replace(inputs, splits=own), outer.columns, depth)
+        for tagger in with_fewer_weights(inner.tagger):
+            if fits(smaller := replace(model, inner=inner._replace(tagger=tagger)), budget):
+                return smaller
+        raise LexitagError("search.max_size_mb leaves no room for the nested entities. Raise it.")
+
+    judged = nested(trained.judged, splits)
+    if not trained.before_refit or not splits.whole:
+        return trained._replace(model=judged)
+    return trained._replace(model=nested(trained.model, splits.undivided), before_refit=judged)
 
 
 def check_partial_labels(settings: Training, splits: Splits) -> None:
@@ -127,12 +160,11 @@ def _train_within_budgets(inputs: Inputs, recipes: Sequence[Recipe]) -> Trained:
     model, shown, whole = options.model(option), worth_showing(scored, option), options.models[option.model]
     if not splits.whole:
         return Trained(model, None, splits, shown)
-    everything = Splits(splits.whole, model_labelled=splits.model_labelled)
     refitted = replace(
-        fit_model(replace(variants[option.model], splits=everything, fitted=whole)), profile=whole.profile
+        fit_model(replace(variants[option.model], splits=splits.undivided, fitted=whole)), profile=whole.profile
     )
     if not (final := options.shrunk(refitted, option, budget)):
-        log.info("trained on the held-out sentences too, the model outgrows the budget, so the one before is kept")
+        log.info("trained on the held-out sentences too, the model suits the budget less, so the one before is kept")
     return Trained(final or model, model, splits, shown)
 
 

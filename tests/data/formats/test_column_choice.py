@@ -41,9 +41,9 @@ def test_tokens_and_labels_are_found_and_nothing_else_is_a_feature(load, name):
     assert ([list(each.tokens) for each in data.sentences], data.labels, data.column_count) == ([TOKENS], [LABELS], 0)
 
 
-@pytest.mark.parametrize(("name", "line"), [("layers.tsv", 3), ("innermost-first.tsv", 3), ("ragged.txt", 3)])
-def test_inner_spans_are_counted(load, name, line):
-    assert warned(load(name, LAYOUTS[name]), f"spans inside another, left out: 1 (first at line {line})")
+@pytest.mark.parametrize("name", ["layers.tsv", "innermost-first.tsv", "ragged.txt"])
+def test_inner_spans_are_kept(load, name):
+    assert load(name, LAYOUTS[name]).sentences[0].inner == [(2, 3, "LOC")]
 
 
 @pytest.mark.parametrize("before", ["B-NP I-NP I-NP B-VP B-PP B-NP", POS, " ".join(LABELS)])

@@ -69,7 +69,7 @@ def test_one_odd_token_does_not_change_the_format(load, odd, separator):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("<p>Li is <b>here</b></p>\n", ":1: <b> is a tag of HTML"),
+        ("<p>Li is <b>here</b></p>\n", ":1: <p> is a tag of HTML"),
         ("<corpus>\n<PER>Li</PER> left\n</corpus>\n", ":1: <corpus> wraps whole texts"),
         ("Zoë sailed home.\nRavi left Pune.\n", ":1: .*running text"),
         ("Zoë/PER sailed/O to/O Köln/LOC\nand/O back/O again ./O\n", ":2: 'again' lacks"),

@@ -121,9 +121,9 @@ def test_of_two_annotators_the_last_is_read(load):
     assert (data.labels, warned(data, "several annotations")) == ([LABELS], True)
 
 
-def test_of_two_labels_on_a_span_the_first_is_read(load):
+def test_of_two_labels_on_a_span_the_first_is_the_outer_one(load):
     data = load("a.json", [{"text": TEXT, "label": [VALUES[0], VALUES[1] | {"labels": ["LOC", "ORG"]}]}])
-    assert (names(data), warned(data, "several labels")) == (NAMES, True)
+    assert (names(data), data.sentences[0].inner) == (NAMES, [(5, 6, "ORG")])
 
 
 def test_predictions_are_read_only_when_named(load):

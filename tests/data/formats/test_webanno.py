@@ -31,7 +31,7 @@ def test_stacked_escaped_adjacent_and_partial_spans(load):
         ["Zoë", "Ravi", "met", "it"],
     ]
     assert list(data.sentences[1].lines) == [14, 15, 16, 17] and data.sentences[1].open_tokens == [3]
-    assert warned(data, "inside another") and warned(data, "not labelled")
+    assert [span[:2] for span in data.sentences[0].inner] == [(0, 1)] and warned(data, "not labelled")
 
 
 def test_another_layer_can_be_named(load):

@@ -12,7 +12,8 @@ def learned(counts):
 
 
 def test_without_evidence_the_defaults_stand():
-    assert learn_conventions([]) == learn_conventions([["."], ["A", "."]]) == Conventions()
+    assert learn_conventions([["."], ["A", "."]]) == Conventions()
+    assert learn_conventions([]) == Conventions(units="words")
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def command(
     with output(out) as file:
         if form == "columns":
             how = options.reading(None, encoding, token_column, None)
-            for blocks, labels in in_context(read_untagged(input, how, loaded.column_count), loaded.written_labels):
+            for blocks, labels in in_context(read_untagged(input, how, loaded.column_count), loaded.written_layers):
                 write_tagged(file, blocks, labels)
             return
         texts = [text_pieces(input, encoding)] if form == "text" else ([line] for line in text_lines(input, encoding))

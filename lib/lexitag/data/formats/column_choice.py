@@ -4,13 +4,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, groupby, pairwise
+from itertools import groupby, pairwise
 
 from lexitag.data.formats.label_checks import other_content
 from lexitag.data.formats.label_spelling import MISSING, holds_spans, is_span_label, label_parts
-from lexitag.data.formats.layers import column_spans, holds_chunks, is_further_layer, outermost
-from lexitag.data.formats.reading import INNER_SPANS, LABEL_NAMES, TOKEN_NAMES, Reading
-from lexitag.data.text.labels import OUTSIDE, labels_of, split_label
+from lexitag.data.formats.layers import holds_chunks, is_further_layer, tidy_column
+from lexitag.data.formats.reading import LABEL_NAMES, TOKEN_NAMES, Reading
+from lexitag.data.text.labels import OUTSIDE, split_label
 from lexitag.errors import LexitagError
 
 Column = Sequence[str]
@@ -84,10 +84,10 @@ def is_numbering(column: Column) -> bool:
 
 def label_column(
     columns: Sequence[Column], names: Sequence[str], token: int, lines: Sequence[int], reading: Reading
-) -> tuple[int, Column]:
-    """Return the index of the label column, and its labels. Of nested layers, the outermost spans are taken.
+) -> tuple[int, dict[int, Column]]:
+    """Return the index of the label column, and any further layers of nested spans by their indexes.
 
-    The reason, and the spans that are left out, go to `reading`.
+    The reason goes to `reading`.
     """
     others = [place for place in range(len(columns)) if place != token]
     counts = {place: Counter(columns[place]) for place in others}
@@ -113,15 +113,9 @@ def label_column(
             layers.append(place)
         elif place != label and not holds_chunks(counts[place]):
             reading.notes.append(f"{column_title(place, names)} holds spans too; --label-column makes it the labels")
-    if len(layers) == 1:
-        return label, columns[label]
-    nested = [column_spans(columns[place]) for place in layers]
-    outer, inner = outermost(chain(*nested))
-    reading.count(INNER_SPANS, lines[inner[0].start], len(inner))
-    if outer == nested[0]:
-        return label, columns[label]
-    reading.choices["labels"] = f"the outermost spans of the layers in columns {label} to {layers[-1]}"
-    return label, labels_of(outer, len(lines))
+    if len(layers) > 1:
+        reading.choices["labels"] = f"the layers of nested spans in columns {label} to {layers[-1]}"
+    return label, {place: tidy_column(columns[place]) for place in layers[1:]}
 
 
 def column_title(place: int, names: Sequence[str]) -> str:

@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 from lexitag import limits
 from lexitag.data.formats.column_choice import column_title, id_form, label_column
+from lexitag.data.formats.layers import add_layers
 from lexitag.data.formats.layout import (
     DOCUMENT_START,
     METADATA,
@@ -15,7 +16,7 @@ from lexitag.data.formats.layout import (
     layout_of,
     unquoted,
 )
-from lexitag.data.formats.reading import INNER_SPANS, Reading, ReadOptions
+from lexitag.data.formats.reading import Reading, ReadOptions
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
 
@@ -44,17 +45,18 @@ def read_columns(reading: Reading) -> list[Sentence]:
     columns = [[row[place] for block in blocks for row in block.rows] for place in range(layout.width)]
     lines = [line for block in blocks for line in block.lines]
     reading.choices["tokens"] = f"{column_title(layout.token, layout.header)}, {layout.token_reason}"
-    label, labels = label_column(columns, layout.header, layout.token, lines, reading)
+    label, layers = label_column(columns, layout.header, layout.token, lines, reading)
     if layout.header:
         reading.notes.append(f"the first row was read as a header: {' '.join(layout.header)}")
     if layout.prefix:
         reading.notes.append(f"the prefix {layout.prefix} was taken off every token")
-    if layout.width > max(layout.token, label) + 1:
+    if layout.width > max(layout.token, label, *layers) + 1:
         reading.notes.append(f"labels were read from column {label}, counting from 0; later ones were left out")
     sentences = [layout.sentence(block, range(layout.token + 1, label), False) for block in blocks]
-    remaining = iter(labels)
+    remaining = iter(columns[label])
     for sentence in sentences:
         sentence.labels = list(islice(remaining, len(sentence)))
+    add_layers(sentences, list(layers.values()))
     return sentences
 
 
@@ -84,8 +86,7 @@ def _blocks(lines: Iterable[str], layout: TableLayout, path: str) -> Iterator[Bl
             block.left_out.append(("rows with a label but no token, left out", number))
         else:
             if len(row) != layout.width and has_inner_labels(row, layout.width):
-                block.left_out += [(INNER_SPANS, number) for label in row[layout.width :] if label[0] in "BSU"]
-                row = row[: layout.width]
+                row = [*row[: layout.width - 1], "|".join(row[layout.width - 1 :])]
             if len(row) != layout.width or len(block.rows) == limits.SENTENCE_TOKENS:
                 raise LexitagError(_fault(row, layout, is_first=block.first_line == 1 and not block.rows), path, number)
             if ids and (changed := {at: id_form(row[at]) for at in ids if id_form(row[at]) not in ("", ids[at])}):

@@ -7,9 +7,9 @@ from typing import Any
 
 from lexitag import limits
 from lexitag.data.formats.label_spelling import UNLABELLED
-from lexitag.data.formats.layers import outermost
-from lexitag.data.formats.reading import INNER_SPANS, UNLABELLED_RECORDS, Reading
+from lexitag.data.formats.reading import CROSSING_SPANS, UNLABELLED_RECORDS, Reading
 from lexitag.data.text.labels import OUTSIDE, Span, labels_of
+from lexitag.data.text.nesting import layers_of
 from lexitag.data.text.sentence import Sentence
 
 _ATTRIBUTES = {"ents": "ENT_IOB", "tag": "TAG", "pos": "POS"}
@@ -69,10 +69,12 @@ def _labels(document: Any, source: str, number: int, reading: Reading) -> list[s
         return [getattr(token, f"{source}_") or UNLABELLED for token in document]
     if source not in document.spans:
         return []
-    outer, inner = outermost(Span(span.start, span.end, span.label_) for span in document.spans[source] if len(span))
-    if inner:
-        reading.count(INNER_SPANS, number, len(inner))
-    return labels_of(outer, len(document))
+    spans = [Span(span.start, span.end, span.label_) for span in document.spans[source] if len(span)]
+    layers = layers_of(spans)
+    if crossing := len(set(spans)) - sum(map(len, layers)):
+        reading.count(CROSSING_SPANS, number, crossing)
+    stacks = zip(*(labels_of(layer, len(document)) for layer in layers or [[]]), strict=True)
+    return ["|".join(label for label in stack if label != OUTSIDE) or OUTSIDE for stack in stacks]
 
 
 def _parts(document: Any, labels: list[str]) -> Iterator[Any]:

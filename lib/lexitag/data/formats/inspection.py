@@ -20,7 +20,9 @@ _RARE_SHARE = 0.02
 
 
 def describe(data: Dataset, others: Sequence[Dataset] = ()) -> dict[str, Any]:
-    entities = Counter(span.label for labels in data.labels for span in units_of(labels, data.scheme))
+    entities = Counter(
+        span.label for each in data.sentences for span in [*units_of(each.labels, data.scheme), *each.inner]
+    )
     theirs = {other.source: set(_wordings(other)) for other in others}
     return {
         "format": data.format,
@@ -29,6 +31,7 @@ def describe(data: Dataset, others: Sequence[Dataset] = ()) -> dict[str, Any]:
         "sentences": len(data.sentences),
         "tokens": data.token_count,
         "further_columns": data.column_count,
+        "layers": data.depth,
         "sentence_lengths": _lengths(list(map(len, data.sentences))),
         "entities": dict(entities.most_common()),
         "shared_sentences": {

@@ -7,9 +7,20 @@ from dataclasses import replace
 from itertools import groupby
 
 from lexitag import limits
-from lexitag.data.formats.label_spelling import LIKE_O, MISSING, UNLABELLED, label_parts, outer_label
-from lexitag.data.formats.reading import INNER_SPANS, Reading
-from lexitag.data.text.labels import OUTSIDE, Scheme, convert, detect_scheme, join_label, split_label
+from lexitag.data.formats.label_spelling import LIKE_O, MISSING, UNLABELLED, label_parts, stack_of
+from lexitag.data.formats.layers import stacked_spans
+from lexitag.data.formats.reading import CROSSING_SPANS, Reading
+from lexitag.data.text.labels import (
+    OUTSIDE,
+    Scheme,
+    convert,
+    detect_scheme,
+    join_label,
+    labels_of,
+    spans_of,
+    split_label,
+)
+from lexitag.data.text.nesting import outer_and_inner, within
 from lexitag.data.text.sentence import Sentence
 
 _SIGNS = {
@@ -61,9 +72,15 @@ def rewrite_labels(sentences: Sequence[Sentence], reading: Reading, like: Scheme
     if scheme is not Scheme.PLAIN:
         _report_repairs(sentences, counts, written, tidied, scheme, reading)
         final = {label: UNLABELLED if text == MISSING else text for label, text in tidied.items()}
+    stacked = {label: stack for label, text in written.items() if len(stack := stack_of(text)) > 1}
+    types = {split_label(text)[1].casefold(): split_label(text)[1] for text in tidied.values()}
     for sentence in sentences:
         labels = [final.get(label, label) for label in sentence.labels]
-        if scheme is not Scheme.PLAIN:
+        if scheme is Scheme.PLAIN:
+            sentence.inner = ()
+        elif sentence.inner or (stacked and not stacked.keys().isdisjoint(sentence.labels)):
+            labels = _settle_nesting(sentence, labels, scheme, stacked, types, reading)
+        else:
             labels = _convert_to_iob2(labels, scheme)
             labels = [_map_type(label, label_map) for label in labels] if label_map else labels
         if open_tokens := [place for place, label in enumerate(labels) if label == UNLABELLED]:
@@ -72,6 +89,39 @@ def rewrite_labels(sentences: Sequence[Sentence], reading: Reading, like: Scheme
             labels = [OUTSIDE if label == UNLABELLED else label for label in labels]
         sentence.labels = labels
     return scheme
+
+
+def _settle_nesting(
+    sentence: Sentence,
+    labels: list[str],
+    scheme: Scheme,
+    stacked: Mapping[str, list[str]],
+    types: dict[str, str],
+    reading: Reading,
+) -> list[str]:
+    """Set the sentence's `inner` spans, and return the outermost as IOB2 labels, whichever layer they came from.
+
+    `labels` are the tidied ones, and `types` has the usual spelling of each type by its lower case.
+    """
+    if stacked.keys().isdisjoint(sentence.labels):
+        labels = _convert_to_iob2(labels, scheme)
+        spans = spans_of([OUTSIDE if label == UNLABELLED else label for label in labels])
+    else:
+        stacks = (stacked.get(old, [new]) for old, new in zip(sentence.labels, labels, strict=True))
+        spans = stacked_spans(
+            [[each[:1].upper() + each[1:] for each in stack if each != UNLABELLED] for stack in stacks]
+        )
+    named = []
+    for span in [*spans, *sentence.inner]:
+        name = unicodedata.normalize("NFC", span.label)
+        name = types.setdefault(name.casefold(), name)
+        if (name := reading.options.label_map.get(name, name)) not in (OUTSIDE, UNLABELLED):
+            named.append(span._replace(label=name))
+    outer, sentence.inner = outer_and_inner(named)
+    if crossing := len(set(named)) - len(outer) - len(sentence.inner):
+        reading.count(CROSSING_SPANS, sentence.lines[0], crossing)
+    pairs = zip(labels, labels_of(outer, len(labels)), strict=True)
+    return [old if old == UNLABELLED and new == OUTSIDE else new for old, new in pairs]
 
 
 def labelled_parts(sentence: Sentence) -> Iterator[Sentence]:
@@ -96,6 +146,7 @@ def _part(sentence: Sentence, start: int, end: int) -> Sentence:
         lines=sentence.lines[start:end],
         text=None,
         possible=possible or None,
+        inner=within(sentence.inner, start, end),
     )
 
 
@@ -107,7 +158,7 @@ def _tidy_labels(written: Mapping[str, str], counts: Counter[str]) -> dict[str, 
     """Map each label to a well-formed span label, with its type in the commonest letter case."""
     outer: Counter[str] = Counter()
     for label, text in written.items():
-        outer[outer_label(text)] += counts[label]
+        outer[stack_of(text)[0]] += counts[label]
     parts = label_parts(outer)
     spellings: Counter[str] = Counter()
     for text, (_, name) in parts.items():
@@ -117,7 +168,7 @@ def _tidy_labels(written: Mapping[str, str], counts: Counter[str]) -> dict[str, 
         text: join_label(prefix, commonest[name.casefold()]) if prefix else commonest[name.casefold()]
         for text, (prefix, name) in parts.items()
     }
-    return {label: tidied[outer_label(text)] for label, text in written.items()}
+    return {label: tidied[stack_of(text)[0]] for label, text in written.items()}
 
 
 def _report_repairs(
@@ -137,9 +188,9 @@ def _report_repairs(
         prefix, name = split_label(text)
         if prefix and not name and len(written[label]) > 1:
             raise reading.error(f"the label {label} has no type after its prefix.", _first_line(sentences, label))
-        if written[label] != outer_label(written[label]):
-            what = INNER_SPANS
-        elif prefix and name and written[label] in (f"{name}-{prefix}", f"{name}_{prefix}"):
+        if len(stack_of(written[label])) > 1:
+            continue
+        if prefix and name and written[label] in (f"{name}-{prefix}", f"{name}_{prefix}"):
             reading.choices["scheme"] = f"{scheme.value} written as suffixes, since {_SIGNS[scheme]}"
             continue
         elif text == OUTSIDE and written[label] not in LIKE_O:

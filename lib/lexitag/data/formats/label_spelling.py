@@ -22,10 +22,10 @@ def is_span_label(label: str) -> bool:
     return label == OUTSIDE or bool(_PREFIXED.fullmatch(label))
 
 
-def outer_label(label: str) -> str:
-    """The first of stacked labels, such as `B-ORG|B-LOC`. Any other label as it is."""
+def stack_of(label: str) -> list[str]:
+    """The parts of stacked labels, such as `B-ORG|B-LOC`. Any other label is its only part."""
     stacked = label.split("|")
-    return stacked[0] if all(map(is_span_label, stacked)) else label
+    return stacked if all(map(is_span_label, stacked)) else [label]
 
 
 def label_parts(counts: Counter[str]) -> dict[str, tuple[str, str]]:

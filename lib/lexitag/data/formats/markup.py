@@ -34,7 +34,7 @@ def read_inline(reading: Reading) -> list[Sentence]:
     has_stories = is_muc and not names.isdisjoint(_STORY_TAGS)
     record_end = re.compile(r"(\n(?=\s))" if has_stories else r"(\n)")
     records = [Record("", 1, counts_lines=True)]
-    opened: list[tuple[str, str, int, int]] = []
+    opened: list[tuple[str, str, int, int, int]] = []
     line, position, in_story = 1, 0, not has_stories
     document = 0
     for tag in [*TAG.finditer(source), None]:
@@ -60,15 +60,14 @@ def read_inline(reading: Reading) -> list[Sentence]:
             if not opened or opened[-1][0] != name:
                 expected = f"<{opened[-1][0]}> of line {opened[-1][3]} is still open" if opened else "nothing is open"
                 raise reading.error(f"here is {tag[0]}, but {expected}.", line)
-            _, label, start, _ = opened.pop()
-            record.spans += [Span(start, len(record.text), label)] * in_story
+            _, label, start, _, place = opened.pop()
+            record.spans[place:place] = [Span(start, len(record.text), label)] * in_story  # before those inside it
         elif not tag[0].endswith("/>"):
             if len(opened) == limits.NESTING:
                 raise reading.error(f"tags are nested deeper than the limit of {limits.NESTING}.", line)
             typed = _TYPE.search(tag[3] or "")
-            opened.append(
-                (name, html.unescape(next(filter(None, typed.groups()))) if typed else tag[2], len(record.text), line)
-            )
+            label = html.unescape(next(filter(None, typed.groups()))) if typed else tag[2]
+            opened.append((name, label, len(record.text), line, len(record.spans)))
         line += tag[0].count("\n")
     if opened:
         raise reading.error(f"<{opened[-1][0]}> is never closed. Write a literal < as &lt;.", opened[-1][3])
@@ -87,9 +86,9 @@ def _check_types(records: Sequence[Record], reading: Reading) -> None:
             if _HTML_TAG.fullmatch(name) and name not in reading.options.label_map:
                 raise _not_a_type(name, "is a tag of HTML", record.line, reading)
     wrappers = [
-        record.spans[-1].label
+        record.spans[0].label
         for record in marked
-        if record.text[record.spans[-1].start : record.spans[-1].end].strip() == record.text.strip()
+        if record.text[record.spans[0].start : record.spans[0].end].strip() == record.text.strip()
     ]
     is_wrapper = (
         len(wrappers) == len(marked) and len(set(wrappers)) == 1 and wrappers[0] not in reading.options.label_map

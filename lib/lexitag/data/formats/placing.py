@@ -13,6 +13,7 @@ from lexitag.data.formats.span_search import Found
 from lexitag.data.formats.spans import Record
 from lexitag.data.formats.tasks import Task
 from lexitag.data.text.labels import Span
+from lexitag.data.text.nesting import outer_and_inner
 from lexitag.data.text.tokeniser import locate
 
 _ENOUGH_TO_EXPECT_ONE_WORD = 30
@@ -81,10 +82,13 @@ def _add_strings(record: Record, entities: Sequence[Found], reading: Reading) ->
         for place in places:
             labels[place].add(each.labels[0])
     taken = {span[:2] for span in record.spans}
+    longest = {span[:2] for span in outer_and_inner([*record.spans, *(Span(*place, "") for place in labels)])[0]}
     for place, names in labels.items():
         if len(names) > 1:
             reading.count("words that are given two types, left open", record.line)
-        if place not in taken:
+        if place not in longest:  # a string's mention within a longer one may be chance, so it is no nested entity
+            reading.count("strings that stand within or across a longer one, left out there", record.line)
+        elif place not in taken:
             record.spans.append(Span(*place, UNLABELLED if len(names) > 1 else min(names)))
 
 

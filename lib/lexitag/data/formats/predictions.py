@@ -1,11 +1,14 @@
 """Column files whose last two columns are gold and predicted labels."""
 
+from collections import Counter
 from itertools import groupby
 
 from lexitag.data.formats.columns import read_blocks
 from lexitag.data.formats.files import Source, text_lines
 from lexitag.data.formats.label_repair import labelled_parts, rewrite_labels
-from lexitag.data.formats.reading import INNER_SPANS, Reading, ReadOptions
+from lexitag.data.formats.label_spelling import holds_spans
+from lexitag.data.formats.layers import holds_chunks, is_further_layer
+from lexitag.data.formats.reading import Reading, ReadOptions
 from lexitag.data.text.judging import judged_labels
 from lexitag.data.text.labels import OUTSIDE, Scheme, convert
 from lexitag.data.text.sentence import Sentence
@@ -20,12 +23,19 @@ def read_predictions(path: Source, encoding: str) -> tuple[list[list[str]], list
     layout, blocks = read_blocks(text_lines(path, encoding), reading.path, reading.options)
     groups = []
     for block in blocks:
-        if inner := [line for what, line in block.left_out if what == INNER_SPANS]:
-            raise LexitagError("this row has more columns than the others.", path, inner[0])
+        if longer := [
+            line for line in block.lines if len(layout.split(block.raw[line - block.first_line])) > layout.width
+        ]:
+            raise LexitagError("this row has more columns than the others.", path, longer[0])
         runs = groupby(zip(block.rows, block.lines, strict=True), lambda row: row[0][0] == _BOUNDARY)
         groups += [list(rows) for is_boundary, rows in runs if not is_boundary]
     if not groups or layout.width < 2:
         raise LexitagError("each row needs a gold and a predicted label as its last two columns.", path)
+    if layout.width > 3 and _ends_in_inner_layer([row for rows in groups for row, _ in rows]):
+        advice = "Score nested entities with `lexitag evaluate`"
+        raise LexitagError(
+            f"the last column is a layer inside the one before it, and not a prediction of it. {advice}.", path
+        )
 
     def column(place: int) -> list[Sentence]:
         return [
@@ -54,3 +64,10 @@ def read_predictions(path: Source, encoding: str) -> tuple[list[list[str]], list
         [convert(each.columns[0], scheme) for each in parts],
         scheme,
     )
+
+
+def _ends_in_inner_layer(rows: list[list[str]]) -> bool:
+    """Whether gold entities are followed by several predicted layers, as `tag` writes them for a nested model."""
+    *before, outer, last = zip(*rows, strict=True)
+    has_gold = any(holds_spans(counts) and not holds_chunks(counts) for counts in map(Counter, before[1:]))
+    return has_gold and is_further_layer(last, outer)

@@ -19,7 +19,7 @@ TOKEN_LIST_NAMES = (*TOKEN_NAMES, "tokenized_text", "tokenised_text", "sentences
 LABEL_NAMES = ("label", "labels", "ner_tags", "ner_tag", "ner", "tag", "tags", "pos_tags", "upos", "pos")
 TITLE_ROWS = 20
 """A header is looked for in this many rows."""
-INNER_SPANS = "spans inside another, left out"
+CROSSING_SPANS = "spans overlapping another, left out"
 UNLABELLED_RECORDS = "records that nobody has labelled, left out"
 
 

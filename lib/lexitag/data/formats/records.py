@@ -9,6 +9,7 @@ from typing import Any
 
 from lexitag.data.formats.column_choice import label_column
 from lexitag.data.formats.label_spelling import UNLABELLED, holds_spans
+from lexitag.data.formats.layers import add_layers
 from lexitag.data.formats.reading import LABEL_NAMES, TEXT_NAMES, TOKEN_NAMES, UNLABELLED_RECORDS, Reading
 from lexitag.data.formats.shards import parquet_shards
 from lexitag.data.formats.span_records import read_span_records, span_fields
@@ -94,7 +95,7 @@ def _token_lists(
             rows.append((task, list(map(str, tokens))))
     if not rows:
         return []
-    label = _label_field(rows, token, fields, reading, tag_names)
+    label, layers = _label_field(rows, token, fields, reading, tag_names)
     sentences = []
     for task, tokens in rows:
         field = label if label in task.values else next((name for name in LABEL_NAMES if name in task.values), label)
@@ -108,13 +109,14 @@ def _token_lists(
                 "these labels are numbers. Name them with a label map: --map 0=O --map 1=B-PER, and so on.", task.line
             )
         sentences.append(Sentence(tokens, list(map(str, labels)), (), [task.line] * len(tokens), None, task.document))
+    add_layers(sentences, layers)
     return sentences
 
 
 def _label_field(
     rows: list[tuple[Task, list[str]]], token: str, fields: list[str], reading: Reading, tag_names: Mapping[str, Any]
-) -> str:
-    """Choose the label field as a table's label column is chosen, among lists that have an item for each token."""
+) -> tuple[str, list[Sequence[str]]]:
+    """Choose the label field, and any further layers, as a table's are, among lists with an item for each token."""
     first, words = rows[0]
     wanted = [*LABEL_NAMES, (reading.options.label_column or "").casefold()]
     fields = [name for name in fields if name in wanted or len(_labels(first.values.get(name))) == len(words)]
@@ -126,7 +128,8 @@ def _label_field(
         columns.append([str(label) for labels in padded for label in labels])
     reading.choices["tokens"] = f"field {token}"
     lines = [task.line for task, tokens in rows for _ in tokens]
-    return fields[label_column(columns, [token, *fields], 0, lines, reading)[0] - 1]
+    label, layers = label_column(columns, [token, *fields], 0, lines, reading)
+    return fields[label - 1], list(layers.values())
 
 
 def _name_labels(task: Task, field: str, tag_names: Mapping[str, Any]) -> list[str | int]:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lexitag.data.formats.mentions import find_mentions
@@ -238,7 +238,5 @@ def _entities(record: _Searched, fields: Sequence[Field], reading: Reading) -> l
                 task.line,
             )
         else:
-            if len(each.labels) > 1:
-                reading.count("spans with several labels, of which the first was read", task.line)
-            entities.append(each)
+            entities += (replace(each, labels=[label]) for label in each.labels)
     return entities

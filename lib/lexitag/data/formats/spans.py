@@ -6,18 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 
-import regex
-
 from lexitag.data.formats.label_spelling import UNLABELLED
-from lexitag.data.formats.reading import Reading
-from lexitag.data.text.conventions import IDEOGRAPH
+from lexitag.data.formats.reading import CROSSING_SPANS, Reading
 from lexitag.data.text.labels import OUTSIDE, Scheme, Span, labels_of
-from lexitag.data.text.sentence import Sentence
+from lexitag.data.text.nesting import outer_and_inner
+from lexitag.data.text.scripts import MAY_BE_UNSPACED
+from lexitag.data.text.sentence import Sentence, TextSentence
 from lexitag.data.text.tokeniser import Tokeniser
+from lexitag.data.text.units import lacks_spaces
 
 _STOP_APART = re.compile(r"\s[.,;?!।](?!\S)")
-_IDEOGRAPHS_JOINED = regex.compile(rf"{IDEOGRAPH}(?={IDEOGRAPH})")
-_IDEOGRAPHS_APART = regex.compile(rf"{IDEOGRAPH} (?={IDEOGRAPH})")
 _STOP_ATTACHED = re.compile(r"\S[.,;?!।](?!\S)")
 
 
@@ -37,14 +35,8 @@ class Record:
     """Maps the start offset of a token that the file gives to its line number."""
     is_partial: bool = False
     """Whether it may have entities besides its spans, so that the tokens outside them are left open."""
-
-
-@dataclass(slots=True)
-class TextSentence(Sentence):
-    """A sentence whose file gave only text. Its tokens follow the gold spans, so a model is scored on its `text`."""
-
-    gap: str = "\n\n"
-    """What stands between the sentence before and this one. A blank line parts two records."""
+    inner: list[Span] = field(default_factory=list)
+    """The spans inside others, once `sentences_of` has left only the outermost in `spans`."""
 
 
 def sentences_of(records: Sequence[Record], reading: Reading) -> list[Sentence]:
@@ -54,7 +46,7 @@ def sentences_of(records: Sequence[Record], reading: Reading) -> list[Sentence]:
     """
     records = [record for record in records if record.text.strip()]
     for record in records:
-        record.spans = _keep_outermost(record, reading)
+        record.spans, record.inner = _nested_spans(record, reading)
     covered = sum(_letters(record.text[start:end]) for record in records for start, end, _ in record.spans)
     has_fields = covered > 0.98 * sum(_letters(record.text) for record in records)
     has_fields &= sum(len(record.spans) for record in records) > 2 * len(records) and not any(r.tokens for r in records)
@@ -72,17 +64,21 @@ def sentences_of(records: Sequence[Record], reading: Reading) -> list[Sentence]:
                 lines.append(line)
             tokens = [record.text[start:end] for start, end in offsets]
             labels = labels_of(
-                _token_spans(offsets, record.spans), len(tokens), Scheme.PLAIN if has_fields else Scheme.IOB2
+                _token_spans(offsets, record.spans, last_end), len(tokens), Scheme.PLAIN if has_fields else Scheme.IOB2
             )
             labels = [UNLABELLED if label.endswith(UNLABELLED) else label for label in labels]
             if record.is_partial:
                 labels = [UNLABELLED if label == OUTSIDE else label for label in labels]
             text = record.text[offsets[0][0] : offsets[-1][1]]
+            inner = _token_spans(offsets, record.inner, last_end)
             if record.tokens:
-                sentences.append(Sentence(tokens, labels, (), lines, text, record.document))
+                sentences.append(Sentence(tokens, labels, (), lines, text, record.document, inner=inner))
             else:
                 gap = record.text[last_end : offsets[0][0]] if last_end else "\n\n"
-                sentences.append(TextSentence(tokens, labels, (), lines, text, record.document, gap=gap))
+                units = tokeniser.conventions.units.replace("learned", "clusters")  # a reader has no segmenter
+                sentences.append(
+                    TextSentence(tokens, labels, (), lines, text, record.document, inner=inner, gap=gap, units=units)
+                )
             last_end = offsets[-1][1]
     if len(sentences) != len(records) and not tokeniser.conventions.tokenised and not records[0].tokens:
         reading.notes.append(
@@ -96,8 +92,9 @@ def _tokeniser(sample: str, reading: Reading) -> Tokeniser:
     is_tokenised = len(_STOP_APART.findall(sample)) > 4 * len(_STOP_ATTACHED.findall(sample))
     if reading.tokeniser and not is_tokenised:
         return reading.tokeniser
-    is_unspaced = len(_IDEOGRAPHS_JOINED.findall(sample)) > 10 * len(_IDEOGRAPHS_APART.findall(sample))
-    fitting = {"tokenised": is_tokenised, "sentence_per_line": is_tokenised, "split_ideographs": is_unspaced}
+    units = "clusters" if MAY_BE_UNSPACED.search(sample) and lacks_spaces(sample) else ""
+    is_tokenised &= not units
+    fitting = {"tokenised": is_tokenised, "sentence_per_line": is_tokenised, "units": units}
     return Tokeniser.from_values(fitting | dict(reading.options.tokeniser))
 
 
@@ -105,7 +102,8 @@ def _letters(text: str) -> int:
     return sum(map(str.isalnum, text))
 
 
-def _keep_outermost(record: Record, reading: Reading) -> list[Span]:
+def _nested_spans(record: Record, reading: Reading) -> tuple[list[Span], list[Span]]:
+    """Return the record's outermost spans and those inside them, without white space at their edges."""
     trimmed = []
     for start, end, label in record.spans:
         inside = record.text[start:end]
@@ -115,35 +113,33 @@ def _keep_outermost(record: Record, reading: Reading) -> list[Span]:
         if inside != inside.strip():
             reading.count("spans with white space at an edge, trimmed", record.line)
         trimmed.append(Span(end - len(inside.lstrip()), start + len(inside.rstrip()), label))
-    kept: list[Span] = []
-    for span in sorted(trimmed, key=lambda span: (span.start, -span.end)):
-        if kept and span.start < kept[-1].end:
-            where = "inside" if span.end <= kept[-1].end else "overlapping"
-            reading.count(f"spans {where} another, left out", record.line)
-        else:
-            kept.append(span)
-    return kept
+    outer, inner = outer_and_inner(trimmed)
+    if crossing := len(set(trimmed)) - len(outer) - len(inner):
+        reading.count(CROSSING_SPANS, record.line, crossing)
+    return outer, inner
 
 
 def _fit_tokens(parts: list[list[tuple[int, int]]], record: Record, reading: Reading) -> list[list[tuple[int, int]]]:
     """Cut tokens where a span's edge falls inside one, and join sentences that a span crosses."""
     edges = [edge for span in record.spans for edge in span[:2]]
+    all_edges = sorted([*edges, *(edge for span in record.inner for edge in span[:2])])
     sentences: list[list[tuple[int, int]]] = []
     for part in filter(None, parts):
         before = bisect_right(edges, part[0][0])
         if not (sentences and before % 2 and edges[before - 1] < sentences[-1][-1][1]):
             sentences.append([])
         for start, end in part:
-            cuts = sorted(set(edges[bisect_right(edges, start) : bisect_left(edges, end)]))
+            cuts = sorted(set(all_edges[bisect_right(all_edges, start) : bisect_left(all_edges, end)]))
             if cuts:
                 reading.count("tokens that a span cuts, split", record.line)
             sentences[-1] += pairwise([start, *cuts, end])
     return sentences
 
 
-def _token_spans(offsets: list[tuple[int, int]], spans: list[Span]) -> list[Span]:
+def _token_spans(offsets: list[tuple[int, int]], spans: list[Span], after: int) -> list[Span]:
+    """Return a sentence's spans over its tokens. `after` is where the sentence before it ends."""
     starts = [start for start, _ in offsets]
-    first = bisect_right(spans, starts[0], key=lambda span: span.end)
+    first = bisect_left(spans, after, key=lambda span: span.start)
     last = bisect_right(spans, starts[-1], key=lambda span: span.start)
     found = (
         Span(bisect_left(starts, start), bisect_left(starts, end), label) for start, end, label in spans[first:last]

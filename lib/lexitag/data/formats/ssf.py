@@ -3,15 +3,16 @@
 import re
 
 from lexitag import limits
-from lexitag.data.formats.reading import INNER_SPANS, Reading
+from lexitag.data.formats.reading import Reading
 from lexitag.data.text.labels import Span, labels_of
+from lexitag.data.text.nesting import outer_and_inner
 from lexitag.data.text.sentence import Sentence
 
 _NAMED_ENTITY = re.compile(r"""\b(?:ne|enamex_type)\s*=\s*['"]?([\w-]+)""", re.IGNORECASE)
 
 
 def read_ssf(reading: Reading) -> list[Sentence]:
-    """Read SSF, in which entities are the groups `((` ... `))` that have `ne=`. Of nested ones, the outer is kept.
+    """Read SSF, in which entities are the groups `((` ... `))` that have `ne=`.
 
     `<Story>` or `<document>` starts a document.
     """
@@ -27,17 +28,18 @@ def read_ssf(reading: Reading) -> list[Sentence]:
             if unclosed := [opened for _, name, opened in groups if name]:
                 raise reading.error("this name's group is never closed with )).", unclosed[0])
             if tokens:
-                sentences.append(Sentence(tokens, labels_of(spans, len(tokens)), (), lines, None, document))
+                outer, inner = outer_and_inner(reversed(spans))  # an outer group is the last to close
+                sentences.append(
+                    Sentence(tokens, labels_of(outer, len(tokens)), (), lines, None, document, inner=inner)
+                )
             tokens, lines, spans, groups = [], [], [], []
         elif not fields or fields[0].startswith("<"):
             document += line.lstrip().lower().startswith(("<story", "<document"))
         elif fields[0] == "))":
             if not groups:
                 raise reading.error("this )) closes no group.", number)
-            start, name, opened = groups.pop()
-            if name and any(outer for _, outer, _ in groups):
-                reading.count(INNER_SPANS, opened)
-            elif name and start < len(tokens):
+            start, name, _ = groups.pop()
+            if name and start < len(tokens):
                 spans.append(Span(start, len(tokens), name))
         elif not re.fullmatch(r"[0-9.]+", fields[0]):
             raise reading.error("a row of Shakti Standard Format starts with its number, or is )).", number)

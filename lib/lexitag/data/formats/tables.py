@@ -23,6 +23,7 @@ from lexitag.data.formats.column_choice import (
     token_column,
 )
 from lexitag.data.formats.label_spelling import holds_spans, is_span_label
+from lexitag.data.formats.layers import add_layers
 from lexitag.data.formats.reading import TEXT_NAMES, TITLE_ROWS, TOKEN_NAMES, Reading
 from lexitag.data.formats.records import read_records
 from lexitag.data.formats.span_records import holds_entities
@@ -141,11 +142,10 @@ def _token_rows(rows: list[Row], names: list[str], reading: Reading) -> list[Sen
     else:
         token, reason = token_column([column[:_SAMPLE_ROWS] for column in columns], names, choice, reading.path)
     reading.choices["tokens"] = f"{column_title(token, names)}, {reason}"
-    label, all_labels = label_column(columns, names, token, lines, reading)
-    columns[label] = list(all_labels)
+    label, layers = label_column(columns, names, token, lines, reading)
     if "" in columns[token]:
         raise reading.error("this row has no token.", lines[columns[token].index("")])
-    others = [place for place in range(len(columns)) if place not in (token, label)]
+    others = [place for place in range(len(columns)) if place not in (token, label, *layers)]
     documents = [place for place in others if names and DOCUMENT_NAME.fullmatch(names[place])][:1]
     numbering = [place for place in others if names and SENTENCE_NAME.fullmatch(names[place])][:1]
     after_empty = {line for (_, before), (line, row) in pairwise(rows) if row and not before}
@@ -167,6 +167,7 @@ def _token_rows(rows: list[Row], names: list[str], reading: Reading) -> list[Sen
         document += start in new_documents
         tokens, labels, *features = (columns[place][start:end] for place in (token, label, *further))
         sentences.append(Sentence(tokens, labels, features, lines[start:end], None, document))
+    add_layers(sentences, list(layers.values()))
     return sentences
 
 

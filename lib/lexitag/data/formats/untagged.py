@@ -80,13 +80,13 @@ def _batches(blocks: Iterable[Block]) -> Iterator[list[Block]]:
     yield batch
 
 
-def write_tagged(out: TextIO, blocks: Iterable[Block], labels: Iterable[Sequence[str]]) -> None:
-    """Write the input's lines unchanged, and append a label to each token's row with that row's separator."""
-    remaining = iter(labels)
+def write_tagged(out: TextIO, blocks: Iterable[Block], layers: Iterable[Sequence[Sequence[str]]]) -> None:
+    """Write the input's lines unchanged, and append each layer's label to a token's row with that row's separator."""
+    remaining = iter(layers)
     for block in blocks:
         lines = list(block.raw)
-        for number, label, row in zip(block.lines, next(remaining) if block.rows else (), block.rows, strict=True):
+        for number, row, *labels in zip(block.lines, block.rows, *(next(remaining) if block.rows else ()), strict=True):
             line = lines[number - block.first_line].rstrip(" \t")
             separator = " " if len(row) > 1 and "\t" not in line else "\t"
-            lines[number - block.first_line] = line + separator + label
+            lines[number - block.first_line] = separator.join([line, *labels])
         out.writelines(f"{line}\n" for line in lines)

@@ -14,10 +14,11 @@ from lexitag.data.formats.layout import DOCUMENT_START
 from lexitag.data.formats.offsets import Offsets
 from lexitag.data.formats.outputs import output as output
 from lexitag.data.formats.spreadsheets import write_csv
-from lexitag.data.text.labels import OUTSIDE, Scheme, Span, convert, runs_of, spans_of
+from lexitag.data.text.labels import OUTSIDE, Scheme, Span, convert, labels_of, runs_of, spans_of
+from lexitag.data.text.nesting import in_order, pieces_of
 from lexitag.data.text.normalise import dehyphenated
 from lexitag.data.text.printing import printed
-from lexitag.data.text.sentence import Sentence
+from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.errors import LexitagError, suggest
 
 Writer = Callable[[TextIO, Sequence[Sentence], Scheme], None]
@@ -48,14 +49,20 @@ def _row_labels(sentence: Sentence, scheme: Scheme) -> list[str]:
     return labels
 
 
+def _label_columns(sentence: Sentence, scheme: Scheme, depth: int) -> list[list[str]]:
+    """The sentence's `_row_labels`, and a column for each further layer down to `depth`."""
+    inner = [*(sentence.layers[1:] if sentence.inner else ()), *[[]] * depth][: depth - 1]
+    return [_row_labels(sentence, scheme), *(labels_of(layer, len(sentence), scheme) for layer in inner)]
+
+
 def write_columns(out: TextIO, sentences: Sequence[Sentence], scheme: Scheme) -> None:
     """Write a token a row. If there are several documents, each starts with a -DOCSTART- row."""
-    documents = _documents(sentences, _can_mark_open(sentences, scheme))
+    documents, depth = _documents(sentences, _can_mark_open(sentences, scheme)), Dataset(list(sentences), scheme).depth
     for document in documents:
         if len(documents) > 1:
-            out.write("\t".join([DOCUMENT_START, *["-X-"] * len(document[0].columns), OUTSIDE]) + "\n\n")
+            out.write("\t".join([DOCUMENT_START, *["-X-"] * len(document[0].columns), *[OUTSIDE] * depth]) + "\n\n")
         for sentence in document:
-            for row in zip(sentence.tokens, *sentence.columns, _row_labels(sentence, scheme), strict=True):
+            for row in zip(sentence.tokens, *sentence.columns, *_label_columns(sentence, scheme, depth), strict=True):
                 out.write("\t".join(map(_one_line, row)) + "\n")
             out.write("\n")
 
@@ -67,11 +74,12 @@ def _one_line(value: str) -> str:
 def _write_csv(out: TextIO, sentences: Sequence[Sentence], scheme: Scheme) -> None:
     further = [f"column{number}" for number in range(1, len(sentences[0].columns) + 1)] if sentences else []
     documents = _documents(sentences, _can_mark_open(sentences, scheme))
-    is_marked = len(documents) > 1
-    write_csv(out, [["sentence", "token", *further, "label", *["document"] * is_marked]])
+    is_marked, depth = len(documents) > 1, Dataset(list(sentences), scheme).depth
+    inner = [f"label{number}" for number in range(2, depth + 1)]
+    write_csv(out, [["sentence", "token", *further, "label", *inner, *["document"] * is_marked]])
     numbered = ((document, sentence) for document, each in enumerate(documents, 1) for sentence in each)
     for number, (document, sentence) in enumerate(numbered, 1):
-        rows = zip(sentence.tokens, *sentence.columns, _row_labels(sentence, scheme), strict=True)
+        rows = zip(sentence.tokens, *sentence.columns, *_label_columns(sentence, scheme, depth), strict=True)
         write_csv(out, ([number, *row, *[document] * is_marked] for row in rows))
 
 
@@ -87,7 +95,7 @@ def _records(sentences: Sequence[Sentence], scheme: Scheme) -> Iterator[tuple[di
 
 def _text_spans(sentence: Sentence, scheme: Scheme) -> tuple[str, list[Span]]:
     text, offsets = printed(sentence, spaced=True)
-    spans = (runs_of if scheme is Scheme.PLAIN else spans_of)(sentence.labels)
+    spans = in_order([*(runs_of if scheme is Scheme.PLAIN else spans_of)(sentence.labels), *sentence.inner])
     return text, [Span(offsets[start][0], offsets[end - 1][1], label or "SPAN") for start, end, label in spans]
 
 
@@ -127,14 +135,13 @@ def _write_muc(out: TextIO, sentences: Sequence[Sentence], scheme: Scheme) -> No
 
 def _mark_up_sentence(sentence: Sentence, scheme: Scheme) -> str:
     elements = {"DATE": "TIMEX", "TIME": "TIMEX", "MONEY": "NUMEX", "PERCENT": "NUMEX"}
-    text, spans = _text_spans(sentence, scheme)
-    line, position = "", 0
-    for start, end, label in spans:
-        element = elements.get(label.upper(), "ENAMEX")
-        before, inside = (html.escape(part, quote=False) for part in (text[position:start], text[start:end]))
-        line += f'{before}<{element} TYPE="{html.escape(label)}">{inside}</{element}>'
-        position = end
-    return " ".join(dehyphenated(line + html.escape(text[position:], quote=False)).split())
+    line = ""
+    for words, label, opens in pieces_of(*_text_spans(sentence, scheme)):
+        line += html.escape(words, quote=False)
+        if label is not None:
+            element = elements.get(label.upper(), "ENAMEX")
+            line += f'<{element} TYPE="{html.escape(label)}">' if opens else f"</{element}>"
+    return " ".join(dehyphenated(line).split())
 
 
 WRITERS: dict[str, Writer] = {

@@ -10,6 +10,8 @@ ORDINAL = r"\d{1,2}(?:\.\d{1,2})?|[IVX]{2,5}"
 SHORT_CASELESS_WORD = r"[\p{Lo}\p{M}]{1,3}"
 # An initial, a title without vowels such as Dr or Mrs, or one of the few others that many languages share.
 COMMON_ABBREVIATION = r"\p{LC}\p{M}*|(?![AEIOUY])[A-Z][b-df-hj-np-tv-xz]{1,3}|Prof|bzw|ca|cf|vgl|vs"
+OPENER_CHARACTERS = 4
+_NEWER = ("narrow_letters", "any_case", "units", "openers")
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,14 @@ class Conventions:
     narrow_letters: bool = False
     any_case: bool = False
     """Whether a paragraph all in lower case, or all in capitals, is split as it would be in its usual case."""
+    units: str = ""
+    """What scripts without spaces are cut into, as in `units.CUTTERS`. Empty leaves them whole."""
+    openers: tuple[str, ...] = ()
+    """The first characters of many Thai or Lao sentences, where no mark shows that one starts."""
 
     def to_values(self) -> dict[str, Any]:
         """Return the conventions as JSON values. Those that older models lack are there only if true."""
-        values = {
-            name: value for name, value in asdict(self).items() if value or name not in ("narrow_letters", "any_case")
-        }
+        values = {name: value for name, value in asdict(self).items() if value or name not in _NEWER}
         return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
 
     @classmethod
@@ -50,4 +54,6 @@ class Conventions:
             parts = value if isinstance(value, tuple) else ()
             if type(value) is not type(field.default) or not all(isinstance(part, str) for part in parts):
                 raise TypeError(f"the tokeniser's {field.name} has the wrong type")
+        if conventions.units not in ("", "characters", "clusters", "words", "learned"):
+            raise TypeError("the tokeniser's units are of an unknown kind")
         return conventions

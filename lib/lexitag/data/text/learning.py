@@ -12,6 +12,7 @@ import regex
 from lexitag.data.text.conventions import (
     COMMON_ABBREVIATION,
     IDEOGRAPH,
+    OPENER_CHARACTERS,
     ORDINAL,
     SENTENCE_MARK,
     SHORT_CASELESS_WORD,
@@ -20,12 +21,15 @@ from lexitag.data.text.conventions import (
 )
 from lexitag.data.text.normalise import normalise
 from lexitag.data.text.scripts import EAST_ASIAN
+from lexitag.data.text.units import units_of_tokens
 from lexitag.data.text.words import clitic_form
 
 _LEAST_EVIDENCE = 3
 _TOKENS_PER_EVIDENCE = 50_000
 # A mark that stands alone may have been printed with spaces, as a dash is, so a minority of joined uses decides.
 _LEAST_JOINED_SHARE = 0.2
+_LEAST_UNSPACED_SHARE, _FEWEST_WORDS_TO_SEGMENT = 0.1, 50
+_MOST_OPENERS, _LEAST_OPENING_SHARE = 300, 0.1
 
 _MARK = r"[\p{P}\p{S}]"
 _INNER_MARKS = regex.compile(rf"(?<=({WORD_CHARACTER}))({_MARK})(?=({WORD_CHARACTER}))")
@@ -91,7 +95,9 @@ def learn_conventions(sentences: Sequence[Sequence[str]]) -> Conventions:
     short = evidence.decide(short_kept + short_split, 2 * short_final, False)
     ordinals = evidence.decide(ordinal_kept + ordinal_split / 4, ordinal_final, True)
     ideographs = Counter(len(token) == 1 for token in filter(regex.compile(IDEOGRAPH).match, evidence.tokens))
+    split_ideographs = evidence.decide(ideographs[True], 20 * ideographs[False], False)
     lower_case = sum(tokens[0][:1].islower() for tokens in sentences if tokens)
+    openers = _openers(sentences)
     inner_stops = evidence.dot_split.total() + evidence.dot_kept.total()
     return Conventions(
         word_joiners=word_joiners,
@@ -105,12 +111,30 @@ def learn_conventions(sentences: Sequence[Sequence[str]]) -> Conventions:
         split_abbreviations=evidence.decide(split + short * short_split, kept + short * short_kept, False),
         ordinals=ordinals,
         split_ordinals=ordinals and evidence.decide(ordinal_split, ordinal_kept, False),
-        split_ideographs=evidence.decide(ideographs[True], 20 * ideographs[False], False),
+        split_ideographs=split_ideographs,
         lower_case_sentences=evidence.decide(lower_case, len(sentences) - lower_case, False),
         # Records such as citations are full of stops that end nothing.
-        sentence_per_line=len(sentences) >= 10 and inner_stops > 2 * len(sentences),
+        sentence_per_line=len(sentences) >= 10 and inner_stops > 2 * len(sentences) and not openers,
         narrow_letters=_prefers_narrow_letters(evidence),
+        units="" if split_ideographs else _units(evidence),
+        openers=openers,
     )
+
+
+def _units(evidence: _Evidence) -> str:
+    """What the tokens of scripts without spaces are. With no labelled text at all, ICU's words are the best guess."""
+    units, share = units_of_tokens(evidence.tokens)
+    if share < _LEAST_UNSPACED_SHARE:
+        return "" if evidence.tokens else "words"
+    return "words" if units == "learned" and share * evidence.tokens.total() < _FEWEST_WORDS_TO_SEGMENT else units
+
+
+def _openers(sentences: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    """The beginnings of Thai or Lao sentences that are seldom found anywhere else."""
+    texts = ["".join(tokens) for tokens in sentences if tokens and "\u0e00" <= tokens[0] < "\u0f00"]
+    counts, whole = Counter(text[:OPENER_CHARACTERS] for text in texts), "".join(texts)
+    common = [(opener, count) for opener, count in counts.most_common(_MOST_OPENERS) if count >= _LEAST_EVIDENCE]
+    return tuple(sorted(opener for opener, count in common if count >= _LEAST_OPENING_SHARE * whole.count(opener)))
 
 
 def _prefers_narrow_letters(evidence: _Evidence) -> bool:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import NamedTuple, SupportsIndex
 
-from lexitag.data.text.labels import OUTSIDE, Scheme, split_label
+from lexitag.data.text.labels import OUTSIDE, Scheme, Span, spans_of, split_label
+from lexitag.data.text.nesting import layers_of
 
 Possible = Mapping[str, float]
 """The labels that a token may have, each with a weight up to 1, such as a teacher's probability. Empty means any."""
@@ -40,9 +42,16 @@ class Sentence:
     source: LabelSource = LabelSource()  # noqa: RUF009 (a tuple)
     possible: Mapping[int, Possible] | None = None
     """The tokens whose label is not certain, by position. `labels` holds the best guess there, or else `O`."""
+    inner: Sequence[Span] = ()
+    """The spans that lie inside those of `labels`, by their start and with outer before inner."""
 
     def __len__(self) -> int:
         return len(self.tokens)
+
+    @property
+    def layers(self) -> list[list[Span]]:
+        """The spans of `labels`, then those directly inside them, and so on. It is for spans, not for plain tags."""
+        return layers_of([*spans_of(self.labels), *self.inner])
 
     @property
     def is_partial(self) -> bool:
@@ -76,6 +85,16 @@ class Sentence:
         return label == self.labels[position]
 
 
+@dataclass(slots=True)
+class TextSentence(Sentence):
+    """A sentence whose file gave only text. Its tokens follow the gold spans, so a model is scored on its `text`."""
+
+    gap: str = "\n\n"
+    """What stands between the sentence before and this one. A blank line parts two records."""
+    units: str = ""
+    """What its scripts without spaces were cut into, as in `Conventions.units`."""
+
+
 @dataclass
 class Dataset:
     """The sentences of one labelled file. None is empty, and all have the same number of columns."""
@@ -99,6 +118,18 @@ class Dataset:
     @property
     def labels(self) -> list[Sequence[str]]:
         return [sentence.labels for sentence in self.sentences]
+
+    @property
+    def depth(self) -> int:
+        """The number of layers of spans, which is 1 if none is nested."""
+        return max((len(sentence.layers) for sentence in self.sentences if sentence.inner), default=1)
+
+    def head(self, tokens: int) -> "Dataset":
+        """The first sentences, up to the one that reaches this many tokens."""
+        totals = accumulate(map(len, self.sentences), initial=0)
+        return replace(
+            self, sentences=[each for each, before in zip(self.sentences, totals, strict=False) if before < tokens]
+        )
 
     def subset(self, indices: Iterable[SupportsIndex]) -> "Dataset":
         return replace(self, sentences=[self.sentences[index] for index in indices])

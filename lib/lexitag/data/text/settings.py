@@ -1,6 +1,6 @@
 """The [tokeniser] section. Whatever it leaves unset is learned from the training file."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import regex
 from pydantic import AfterValidator, Field
@@ -45,6 +45,11 @@ class TokeniserSettings(Settings):
     ordinals: bool | None = Field(None, description="The dot after a small number ends no sentence: `am 3. Oktober`.")
     split_ordinals: bool | None = Field(None, description="An ordinal's dot is a token of its own.")
     split_ideographs: bool | None = Field(None, description="Each Chinese or Japanese character is a token.")
+    units: Literal["characters", "clusters", "words", "learned"] | None = Field(
+        None,
+        description="What a script without spaces is cut into: characters, clusters, ICU's dictionary words, or words "
+        "as learned from a training file of them.",
+    )
     lower_case_sentences: bool | None = Field(None, description="A sentence may begin with a lower-case letter.")
     sentence_per_line: bool | None = Field(None, description="Each line is one sentence, whatever marks it holds.")
     tokenised: bool | None = Field(None, description="Text comes with white space between its tokens; split no other.")

@@ -14,11 +14,13 @@ from lexitag.data.text.lines import paragraphs
 from lexitag.data.text.markup import Markup, without_markup
 from lexitag.data.text.normalise import HYPHENATION, dehyphenated, kept_hyphen
 from lexitag.data.text.rewriting import Rewritten
-from lexitag.data.text.sentence import Sentence
+from lexitag.data.text.scripts import MAY_BE_UNSPACED
+from lexitag.data.text.sentence import Sentence, TextSentence
 from lexitag.data.text.typography import plain_typography
 
 if TYPE_CHECKING:
     from lexitag.data.text.settings import TokeniserSettings
+    from lexitag.data.text.unspaced import Segmenter, UnspacedSplitter
     from lexitag.data.text.words import WordSplitter
 
 LONGEST_SENTENCE = 500
@@ -33,15 +35,19 @@ _QUOTES = frozenset(['"', "''", "”", "’"])
 class Tokeniser:
     """Splits text into sentences and tokens. Tokens are substrings of the text: nothing is normalised here."""
 
-    def __init__(self, conventions: Conventions | None = None) -> None:
-        self.conventions = conventions or Conventions()
+    def __init__(self, conventions: Conventions | None = None, segmenter: "Segmenter | None" = None) -> None:
+        """Without a `segmenter`, units that are to be learned are clusters."""
+        self.conventions, self.segmenter = conventions or Conventions(), segmenter
 
     @classmethod
     def learn(cls, sentences: Iterable[Sentence], settings: "TokeniserSettings | None" = None) -> Self:
         """Follow the conventions of tokenised sentences, except where the settings overrule them."""
         from lexitag.data.text.learning import learn_conventions
 
+        sentences = list(sentences)
         values = learn_conventions([sentence.tokens for sentence in sentences]).to_values()
+        if units := next((each.units for each in sentences if isinstance(each, TextSentence) and each.units), None):
+            values |= {"units": units, "split_ideographs": False}
         given = settings.model_dump(exclude_none=True) if settings else {}
         given["abbreviations"] = values["abbreviations"] + given.get("abbreviations", [])
         return cls.from_values(values | given | {"any_case": True})
@@ -53,17 +59,17 @@ class Tokeniser:
             conventions = replace(conventions, tokenised=tokenised)
         if sentence_per_line is not None:
             conventions = replace(conventions, sentence_per_line=sentence_per_line)
-        return self if conventions == self.conventions else type(self)(conventions)
+        return self if conventions == self.conventions else type(self)(conventions, self.segmenter)
 
     def to_values(self) -> dict[str, Any]:
         return self.conventions.to_values()
 
     @classmethod
-    def from_values(cls, values: dict[str, Any]) -> Self:
-        return cls(Conventions.from_values(values))
+    def from_values(cls, values: dict[str, Any], segmenter: "Segmenter | None" = None) -> Self:
+        return cls(Conventions.from_values(values), segmenter)
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Conventions]]:
-        return type(self), (self.conventions,)
+    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
+        return type(self), (self.conventions, self.segmenter)
 
     def plain(self, text: str, markup: Markup | None = None) -> Rewritten:
         """Return the text without markup and odd typography, ready for `split`, with the way back to its offsets."""
@@ -103,10 +109,22 @@ class Tokeniser:
 
         return WordSplitter(self.conventions, ignores_case=True)
 
+    @cached_property
+    def _unspaced(self) -> "UnspacedSplitter":
+        from lexitag.data.text.unspaced import UnspacedSplitter
+
+        return UnspacedSplitter(self.conventions, self.segmenter)
+
+    def pieces(self, word: str) -> list[str]:
+        """What a segmenter would have to join in order to make this word."""
+        return [piece for part in word.split() for piece in self._unspaced.pieces(part, self._words) if piece]
+
     def _tokens(self, text: str) -> list[str]:
         """Return the text's tokens, with an empty token wherever a sentence may end."""
         is_one_case = self.conventions.any_case and (text.islower() or text.isupper())
         words = self._words_in_one_case if is_one_case else self._words
+        if self.conventions.units and not self.conventions.tokenised and MAY_BE_UNSPACED.search(text):
+            return self._unspaced.tokens(text, words)
         return list(chain.from_iterable(map(words.__getitem__, text.split())))
 
     def _sentences(self, paragraph: str) -> list[list[str]]:

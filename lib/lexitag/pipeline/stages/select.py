@@ -14,6 +14,7 @@ from lexitag.search.selection import Candidate
 from lexitag.search.settings import SearchSettings
 from lexitag.search.spark_search import SparkSearch
 from lexitag.tagger.features.columns import Columns
+from lexitag.tagger.features.dictionary import DICTIONARY_COLUMNS
 from lexitag.tagger.features.lexical import lexical_columns
 from lexitag.tagger.features.pool import default_lines, offered, paragraphs
 
@@ -107,6 +108,7 @@ def _check(job: Job) -> None:
     lexical = lexical_columns(project.clusters.names) if project.has_lexicon else {}
     pieces = piece_columns(CLUSTER_SIZES if project.vectors.pretrained else ())
     names = [*Columns().names, *lexical, *pieces, *project.features.lists, *project.features.patterns]
+    names += [name for name in DICTIONARY_COLUMNS if name not in names and project.features.template]
     offered(names, job.splits.train.column_count, project.features)
 
 

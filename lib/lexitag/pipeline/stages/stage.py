@@ -34,6 +34,7 @@ from lexitag.tagger.features.pool import Pool
 from lexitag.tagger.model import Model
 from lexitag.teacher.preparing import dev_share, teacher_identity
 from lexitag.training.inputs import Inputs
+from lexitag.training.units import with_units
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +73,7 @@ class Job:
         newer = read_rounds(labelled.rounds, splits.train, labelled.label_map, self.project.tokeniser)
         if self.holds_out:
             splits = splits.holding_out(dev_share(self.project.teacher, splits.train, labelled.dev_share))
-        return splits.with_rounds(newer)
+        return with_units(splits.with_rounds(newer), self.project)
 
     @property
     def holds_out(self) -> bool:
@@ -82,7 +83,7 @@ class Job:
     @cached_property
     def split_digests(self) -> dict[str, str]:
         def of(data: Dataset) -> str:
-            rows = [(each.tokens, each.columns, each.labels) for each in data.sentences]
+            rows = [(each.tokens, each.columns, each.labels, *each.inner) for each in data.sentences]
             numbers = document_numbers(data.sentences)
             doubts = [
                 (number, each.open_tokens, sorted(each.source.types or ()), each.source.checked, each.source.weight)

@@ -36,6 +36,7 @@ _SCHEMA = pa.schema(
         **dict.fromkeys(("rank", "document", "position"), pa.int64()),
         "text": pa.string(),
         **dict.fromkeys(("tokens", "labels"), pa.list_(pa.string())),
+        "inner": pa.list_(pa.struct({"start": pa.int32(), "end": pa.int32(), "label": pa.string()})),
         "probabilities": pa.list_(pa.struct({"token": pa.int32(), "label": pa.string(), "probability": pa.float64()})),
     }
 )

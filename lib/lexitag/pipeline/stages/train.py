@@ -16,7 +16,7 @@ from lexitag.tagger.features.templates import Template
 from lexitag.teacher.student import train_student
 from lexitag.training.inputs import Inputs
 from lexitag.training.pruning import Pruner
-from lexitag.training.train import Trained, check_partial_labels, train_model
+from lexitag.training.train import Trained, check_partial_labels, train_model, with_inner_layers
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +40,7 @@ def run(job: Job) -> dict[str, Any]:
         log.warning("no ensemble is tried, since the project has a teacher, or a budget for size or speed")
     elif project.ensemble.crfs and selection:
         rival, votes = _ensemble(job, selection, trained)
+        rival = with_inner_layers(rival, inputs)
         rival_f1 = evaluate(rival.judged, dev).f1
         results |= {
             "votes out of fold": votes,
@@ -78,7 +79,7 @@ def _ensemble(job: Job, selection: Selection, single: Trained) -> tuple[Trained,
 
 STAGE = Stage(
     run,
-    version=6,
+    version=7,
     needs=("lexicon", "select", "teach"),
     settings=(
         *("model", "features", "crf", "seed", "vectors", "network", "context", "ensemble"),

@@ -18,6 +18,7 @@ from lexitag.tagger.crf.lanes import padded
 from lexitag.tagger.crf.lattice import Floats
 from lexitag.tagger.crf.scoring import Batch, Scorer
 from lexitag.tagger.crf.states import States
+from lexitag.tagger.features.columns import Columns
 from lexitag.tagger.features.table import Encoder, Slots
 from lexitag.tagger.network.scorer import Network
 from lexitag.tagger.protocol import Scored
@@ -86,6 +87,10 @@ class CrfTagger:
     @property
     def tags(self) -> list[str]:
         return self.crf.states.names
+
+    @property
+    def columns(self) -> Columns:
+        return self.encoder.columns
 
     @property
     def lexicon(self) -> Lexicon | None:
@@ -163,8 +168,9 @@ class CrfTagger:
         return stored
 
     @classmethod
-    def from_state_dict(cls, stored: StateDict) -> Self:
-        encoder, states = Encoder.from_state_dict(stored), States.from_state_dict(stored.nested("states"))
+    def from_state_dict(cls, stored: StateDict, columns: Columns | None = None) -> Self:
+        """Load a tagger. If `columns` is given, it is used in place of the stored columns."""
+        encoder, states = Encoder.from_state_dict(stored, columns), States.from_state_dict(stored.nested("states"))
         count = encoder.layout.slots().attribute_count
         weighted = np.unpackbits(stored.array("weighted", np.uint8, (-(-count // 8),)), count=count).view(bool)
         weights = stored.array("weights", np.int8, (int(np.count_nonzero(weighted)), len(states) - 1))

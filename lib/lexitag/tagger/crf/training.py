@@ -79,6 +79,11 @@ def compacted(encoder: Encoder, crf: Crf, least: float = LEAST_WEIGHT) -> tuple[
     return replace(encoder, vocabularies=vocabularies), replace(compact, local=crf.local)
 
 
+def expanded(crf: Crf) -> Crf:
+    """Return a compact CRF with a row of weights for every attribute again, so that it can be `compacted` further."""
+    return replace(crf, weights=crf.weights[crf.rows], rows=None)
+
+
 def calibrated(tagger: CrfTagger, dev: Dataset) -> CrfTagger:
     """Calibrate confidences on `dev` by Platt scaling, regularised towards the tagger's current calibration."""
     usual, raw = tagger.calibration, Model(replace(tagger, calibration=(1.0, 0.0)), dev.scheme)

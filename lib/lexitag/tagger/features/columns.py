@@ -18,6 +18,7 @@ from lexitag.lexicon.pretrained import Pretrained, piece_columns
 from lexitag.lexicon.vectors import Floats
 from lexitag.lexicon.words import Words
 from lexitag.state_dict import StateDict
+from lexitag.tagger.features.dictionary import DICTIONARY_COLUMNS, dictionary_values
 from lexitag.tagger.features.lexical import CLASSES, ROUTES, SIMILAR, family_of, lexical_columns, write_lexical
 from lexitag.tagger.features.patterns import Pattern
 from lexitag.tagger.features.phrases import MATCHING, Entry, ListColumn, Phrases, list_finder
@@ -54,6 +55,8 @@ class Columns:
     matching: int = MATCHING
     """The version of the rules by which lists and patterns match."""
     pretrained: Pretrained | None = None
+    dictionary: bool = False
+    """Whether it has the `DICTIONARY_COLUMNS`."""
 
     @cached_property
     def lexical(self) -> dict[str, int]:
@@ -84,13 +87,14 @@ class Columns:
 
     @cached_property
     def phrase_columns(self) -> list[str]:
-        """The lists, and the patterns that match runs of tokens."""
-        return [name for name in self._finders if name not in self._word_patterns]
+        """The lists, the patterns that match runs of tokens, and the dictionary's columns."""
+        own = [name for name in self._finders if name not in self._word_patterns]
+        return [*own, *DICTIONARY_COLUMNS * self.dictionary]
 
     @property
     def names(self) -> list[str]:
         """The names of all columns, except the further columns of the user's file, which go by their numbers."""
-        own = *self.lists, *self.patterns
+        own = *self.lists, *self.patterns, *DICTIONARY_COLUMNS * self.dictionary
         return [*SPELLING_COLUMNS, "first", "last", "infrequent", *self.lexical, *self.pieces, *own]
 
     @cached_property
@@ -139,13 +143,16 @@ class Columns:
         if not further and not self.phrase_columns:
             return _NO_KEYS
         names = [*self.phrase_columns, *map(str, range(1, further + 1))]
-        columns = (self.given_values(name, sentences) for name in names)
+        found = dict(zip(DICTIONARY_COLUMNS, dictionary_values(sentences), strict=True)) if self.dictionary else {}
+        columns = (distinct(found[name]) if name in found else self.given_values(name, sentences) for name in names)
         return np.column_stack([keys_of(lines_of(strings))[places] for strings, places in columns])
 
     def given_values(self, name: str, sentences: Sequence[Sentence]) -> tuple[list[str], Ids]:
         """The distinct values of a phrase column or a numbered column, and each token's index among them."""
         if name.isdecimal():
             return distinct(value for sentence in sentences for value in sentence.columns[int(name) - 1])
+        if name not in self._finders:
+            return distinct(dictionary_values(sentences)[DICTIONARY_COLUMNS.index(name)])
         marks: list[str] = []
         for sentence in sentences:
             own = ["O"] * len(sentence)
@@ -184,12 +191,15 @@ class Columns:
             frequent=self.frequent if "infrequent" in names else self.frequent[:0],
             lists={name: entries for name, entries in self.lists.items() if name in names},
             patterns={name: pattern for name, pattern in self.patterns.items() if name in names},
+            dictionary=self.dictionary and any(name in names for name in DICTIONARY_COLUMNS),
         )
 
     def to_state_dict(self) -> StateDict:
         stored = StateDict({"lists": list(self.lists), "patterns": dict(self.patterns)}, {"frequent": self.frequent})
         if self.matching > 1 and (self.lists or self.patterns):
             stored.values["matching"] = self.matching
+        if self.dictionary:
+            stored.values["dictionary"] = True
         for number, entries in enumerate(self.lists.values()):
             stored.put_strings(f"list{number}", map("\t".join, entries))
         if self.lexicon:
@@ -210,6 +220,7 @@ class Columns:
             dict(stored.values["patterns"]),
             int(stored.values.get("matching", 1)),
             Pretrained.from_state_dict(stored.nested("pretrained")) if "pretrained" in stored.values else None,
+            bool(stored.values.get("dictionary")),
         )
 
 

@@ -11,11 +11,13 @@ from typing import Self
 from lexitag import limits
 from lexitag.data.text.normalise import normalise
 from lexitag.data.text.sentence import Dataset
+from lexitag.data.text.units import units_of_tokens
 from lexitag.errors import LexitagError, suggest
 from lexitag.lexicon.hashing import keys_of, lines_of
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.lexicon.pretrained import Pretrained
 from lexitag.tagger.features.columns import BAGS, Columns
+from lexitag.tagger.features.dictionary import DICTIONARY_COLUMNS
 from lexitag.tagger.features.phrases import read_gazetteer
 from lexitag.tagger.features.settings import FeatureSettings
 from lexitag.tagger.features.table import further_columns
@@ -49,7 +51,9 @@ class Pool:
             words[normalise(token)] += count
         frequent = sorted(word for word, count in words.items() if count >= settings.infrequent_below)
         lists = {name: read_gazetteer(path) for name, path in settings.lists.items()}
+        units, share = units_of_tokens(counts)
         columns = Columns(lexicon, keys_of(lines_of(frequent)), lists, settings.patterns, pretrained=pretrained)
+        columns = replace(columns, dictionary=units != "learned" and share > 0.5)
         for name, count in columns.match_counts(data.sentences).items():
             what = f"the {'list' if name in lists else 'pattern'} {name}"
             if count:
@@ -87,6 +91,7 @@ def offered(names: Sequence[str], column_count: int, settings: FeatureSettings) 
     known = {*names, *map(str, range(column_count + 1))}
     if settings.template is None:
         own = [f"%x[{row},{name}]" for name in [*settings.lists, *settings.patterns] for row in (-1, 0, 1)]
+        own += piece_lines() if DICTIONARY_COLUMNS[0] in names else []
         return list(dict.fromkeys(each for _, each in _expand_templates([*default_lines(), *own], names, column_count)))
     templates = read_templates(settings.template)
     if len(templates) > limits.TEMPLATES:
@@ -114,6 +119,10 @@ def check_template(template: Template, known: Collection[str]) -> None:
 
 def default_lines() -> list[str]:
     return list(chain(*paragraphs("default.template")))
+
+
+def piece_lines() -> list[str]:
+    return list(chain(*paragraphs("pieces.template")))
 
 
 def paragraphs(name: str) -> list[list[str]]:

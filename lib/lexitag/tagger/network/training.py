@@ -29,7 +29,7 @@ from lexitag.tagger.network.scorer import Network
 
 _AFFIXES = tuple(f"{side}{length}" for side in ("prefix", "suffix") for length in range(1, 5))
 _SPELLING = ("lower", *_AFFIXES, "ngrams", "from_capital", "unaccented")
-_KEYS = (*_SPELLING, "shape", "first", "capitalised", "frequency")
+_KEYS = (*_SPELLING, "shape", "first", "capitalised", "frequency", "word_place", "word")
 """The columns whose values have embeddings, as far as they exist, besides the user's own."""
 _LEAST_COUNT = 2
 """Rarer values share the embedding of the unknown value, which so learns what a new word is like."""
@@ -219,7 +219,9 @@ def _is_spelling(encoder: Encoder) -> list[bool]:
 
 def _encoder(data: Dataset, columns: Columns) -> Encoder:
     own = [*map(str, range(1, data.column_count + 1)), *columns.lists, *columns.patterns]
-    templates = [Template.parse(f"%x[0,{name}]") for name in [*filter(columns.names.__contains__, _KEYS), *own]]
+    templates = [
+        Template.parse(f"%x[0,{name}]") for name in dict.fromkeys([*filter(columns.names.__contains__, _KEYS), *own])
+    ]
     encoder, _ = Encoder.fit(columns, templates, data.sentences, _LEAST_COUNT)
     most = max(_MOST_VALUES, data.token_count // _TOKENS_A_VALUE)
     return replace(encoder, vocabularies={group: keys[:most] for group, keys in encoder.vocabularies.items()})
