@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 SEED ?= 0
 BIN := .venv/bin
 
-.PHONY: install demo test lint mutants bench scale accuracy advice teachers install-teacher reproduce dist test-cluster test-spark docs
+.PHONY: install demo test lint mutants bench scale accuracy advice nights teachers install-teacher reproduce dist test-cluster test-spark docs
 
 install: .venv/.installed
 
@@ -54,6 +54,9 @@ accuracy: .venv/.developing
 
 advice: .venv/.developing
 	$(BIN)/python -m benchmarks.advice $(DATA) $(PARTS)
+
+nights: .venv/.developing
+	$(BIN)/python -m benchmarks.nights $(DATA) $(PARTS)
 
 teachers: .venv/.developing
 	$(BIN)/python -m benchmarks.teachers $(DATA) $(PARTS)

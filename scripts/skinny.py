@@ -24,7 +24,9 @@ def dependencies(project: dict) -> tuple[list[str], dict[str, list[str]]]:
     extras, earlier, optional = {}, [], project["optional-dependencies"]
     for name, libraries in EXTRAS.items():
         extras[name] = earlier = earlier + [left.pop(library) for library in libraries]
-    return list(left.values()), extras | {"spacy": optional["spacy"], "teacher": extras["train"] + optional["teacher"]}
+    return list(left.values()), extras | {name: optional[name] for name in ("mlflow", "spacy")} | {
+        "teacher": extras["train"] + optional["teacher"]
+    }
 
 
 def description() -> str:

@@ -1,5 +1,6 @@
 """Which part of the light install, lexitag-skinny, brings each library. `make dist` builds its metadata from this."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,6 +23,7 @@ EXTRAS = {
 }
 """Each extra also brings those before it. Every other dependency is needed for tagging."""
 
+_KINDS_THAT_NEED_SCIPY = ("hmm", "contextual-hmm", "kupiec", "utbl", "adapted-hmm")
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "pycrfsuite": "python-crfsuite", "py4j": "pyspark"}
 
 
@@ -37,3 +39,21 @@ def naming_extras() -> Iterator[None]:
         if extra is None:
             raise
         raise LexitagError(f"this needs {library}, which is not installed. Install lexitag-skinny[{extra}].") from error
+
+
+def tagging_requirements(kind: str) -> dict[str, str]:
+    """By name, those of this lexitag's requirements that a model of this kind needs for tagging."""
+    from importlib import metadata
+
+    installed = [each for name in ("lexitag", "lexitag-skinny") for each in metadata.distributions(name=name)]
+    if not installed:
+        raise LexitagError("packaging reads lexitag's list of requirements, so install lexitag with pip first.")
+    optional = {library for libraries in EXTRAS.values() for library in libraries}
+    requirements = {}
+    for line in installed[0].requires or ():
+        name, is_extra = re.split(r"[^\w.-]", line)[0], "extra ==" in line
+        if name == "scipy" and kind in _KINDS_THAT_NEED_SCIPY:
+            requirements[name] = line.partition(";")[0]
+        elif not is_extra and name not in optional:
+            requirements[name] = line
+    return requirements

@@ -3,6 +3,7 @@
 Loading a model and tagging with it must not import this module: pydantic would double the start-up time.
 """
 
+import json
 import tomllib
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
@@ -76,6 +77,27 @@ def overridden(values: Mapping[str, Any], assignments: Iterable[str]) -> dict[st
                 raise LexitagError(f"--set {assignment}: {section} is a value, not a section.")
         table[name] = value
     return result
+
+
+def assignments_of(values: Mapping[str, Any]) -> list[str]:
+    """Write settings as the `section.key=TOML value` that `overridden` reads."""
+    flat = (
+        (f"{section}.{key}", each)
+        for section, own in values.items()
+        if isinstance(own, Mapping)
+        for key, each in own.items()
+    )
+    plain = ((key, value) for key, value in values.items() if not isinstance(value, Mapping))
+    return [f"{key}={toml_value(value)}" for key, value in (*plain, *flat) if value is not None]
+
+
+def toml_value(value: Any) -> str:
+    """A value of JSON's types, as TOML writes it on one line."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{toml_value(key)} = {toml_value(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(toml_value, value))}]"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def merged(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -60,6 +60,7 @@ class Changes(NamedTuple):
     """The rows that stay in the table as another model tagged them."""
     drift: Drift | None = None
     """The drift of a sample of the documents that were tagged."""
+    model_version: str = ""
 
 
 def is_catalog_table(source: str) -> bool:
@@ -116,7 +117,34 @@ def update_entities(
             except AnalysisException as error:
                 reason = str(error).splitlines()[0]
                 raise LexitagError(f"a table of entities cannot be made here: {reason}", target) from error
-        return Changes(count, 0, 0, _sample_drift(rows, model))
+        return Changes(count, 0, 0, _sample_drift(rows, model), model.version)
+
+
+def drift_table(target: str) -> str:
+    """The table, beside the table of entities, that has each run's drift."""
+    return f"{target.rstrip('/')}_drift"
+
+
+def record_drift(spark: SparkSession, target: str, changes: Changes) -> None:
+    """Add a row to the `drift_table`. The entities are committed by now, so a failure here only warns."""
+    if not (measured := changes.drift):
+        return
+    values = {"model_version": changes.model_version, "documents": measured.documents, "tokens": measured.tokens}
+    figures = measured.found._asdict() | {
+        f"expected_{name}": value for name, value in measured.expected._asdict().items()
+    }
+    drifted = F.lit(None) if measured.drifted is None else F.array(*map(F.lit, measured.drifted))
+    row = spark.range(1, numPartitions=1).select(
+        F.current_timestamp().alias("measured_at"),
+        *(F.lit(value).alias(name) for name, value in values.items()),
+        *(F.lit(value).cast("double").alias(name) for name, value in figures.items()),
+        F.lit(measured.baseline).cast("string").alias("baseline"),
+        drifted.cast("array<string>").alias("drifted"),
+    )
+    try:
+        _write(row, drift_table(target), "append", may_add_columns=False)
+    except (Py4JError, PySparkException) as error:
+        log.warning("%s: the drift was not recorded: %s", drift_table(target), str(error).splitlines()[0])
 
 
 def _uri(location: str) -> str:
@@ -129,8 +157,8 @@ def _tag(rows: DataFrame, model: Model, on_batch: Callable[[int], None] | None =
     return tagged.withColumn("tagged_at", F.current_timestamp()).select("key.id", "key.text_hash", *_COLUMNS[1:])
 
 
-def _write(rows: DataFrame, target: str, mode: str) -> None:
-    writer = rows.write.format("delta").mode(mode).option("mergeSchema", "true")
+def _write(rows: DataFrame, target: str, mode: str, may_add_columns: bool = True) -> None:
+    writer = rows.write.format("delta").mode(mode).option("mergeSchema", may_add_columns)
     writer.saveAsTable(catalog_name(target)) if target.startswith(CATALOG_PREFIX) else writer.save(_uri(target))
 
 
@@ -168,7 +196,7 @@ def _merge(target: str, table: str, id_name: str, rows: DataFrame, compared: Dat
     if removed and not tagged and rows.isEmpty():
         raise LexitagError("there are no documents, so this table would be emptied. It was left as it is.", target)
     wanted = rows.join(stale.select(F.col("id").alias("stale_id")), F.expr("key.id <=> stale_id"), "left_semi")
-    changes = Changes(tagged, removed, by_other_models, _sample_drift(wanted, model) if tagged else None)
+    changes = Changes(tagged, removed, by_other_models, _sample_drift(wanted, model) if tagged else None, model.version)
     if tagged or removed:
         with _showing_progress(spark, tagged) as on_batch:
             fresh, view = _tag(wanted, model, on_batch).withColumn("is_new", F.lit(True)), f"lexitag_{uuid4().hex}"

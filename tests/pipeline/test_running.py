@@ -24,18 +24,6 @@ from tests import samples
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.fixture
-def project(built, tmp_path):
-    """The built project, put back as it was afterwards. Delta remembers tables by path, so its cache is cleared."""
-    from pyspark.sql import SparkSession
-
-    copy = shutil.copytree(built.parent, tmp_path / "copy", symlinks=True)
-    yield built
-    shutil.rmtree(built.parent)
-    shutil.copytree(copy, built.parent, symlinks=True)
-    SparkSession.active()._jvm.org.apache.spark.sql.delta.DeltaLog.clearCache()
-
-
 def stale(cli, project, *arguments):
     return [line.split()[0] for line in cli("status", project, *arguments).out.splitlines() if "will run" in line]
 
@@ -123,7 +111,7 @@ def test_ingesting_changes_gives_the_table_of_a_fresh_build(cli, project):
     cli("ingest", project, "--set", "workspace=fresh")
     updated, fresh = (rows(project.parent / name, "corpus", "file", "tokens") for name in ("work", "fresh"))
     assert updated == fresh
-    assert len(fresh) == 1500 + 150 + 2
+    assert len(fresh) == 1500 + 2
 
 
 @pytest.mark.parametrize("fault", ["cut short", "no file there", "max_bad_share"])

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import pytest
 
+import lexitag
 from lexitag.data.splits import Splits
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.evaluation.forecast import QuickCurve, forecast
 from lexitag.evaluation.scores import score
-from lexitag.review.advice import Advice
+from lexitag.pipeline.project import read_project
+from lexitag.review.advice import Advice, Step
 from lexitag.review.commands import Commands
 from lexitag.review.consistency import conflicts
 from lexitag.teacher.settings import RECOMMENDED_ENCODER
@@ -67,7 +69,7 @@ def test_phrases_labelled_in_two_ways():
     assert "“New York” (LOC 4, O 2, ORG 1)" in steps(train=data(*york, *others))["conflicts"].reason
 
 
-def test_the_forecast_continues_a_power_law_and_widens_with_less_dev():
+def test_the_forecast_continues_a_power_law_unless_dev_is_too_small_to_show_one():
     def curve(count):
         def scored(errors):
             predicted = [["B" if number % 100 < errors else "A"] for number in range(count)]
@@ -75,34 +77,48 @@ def test_the_forecast_continues_a_power_law_and_widens_with_less_dev():
 
         return QuickCurve([scored(36), scored(44)], scored(10), [])
 
-    large, small = forecast(curve(10_000), 0.92), forecast(curve(100), 0.92)
-    assert large.gain == small.gain == pytest.approx(0.04)  # each doubling halves the error
-    assert small.low < large.low < 0.04 < large.high < small.high <= 0.08
+    large, small = forecast(curve(100_000), 0.92), forecast(curve(100), 0.92)
+    assert large.gain == pytest.approx(0.04)  # each doubling halves the error
+    assert small.high == pytest.approx(0.3 * 0.08)  # too few to say more than other corpora do
+    assert 0 <= small.low < large.low < 0.04 < large.high <= 0.08
 
 
-def test_the_commands_that_end_train_run(cli, tmp_path, monkeypatch):
+def test_every_advised_command_runs_as_printed_and_a_project_gets_the_same_advice(cli, spark, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     samples.write(tmp_path / "my train.conll", samples.doubtful(60))
-    samples.write(tmp_path / "dev.conll", samples.dataset(60))
-    samples.write_raw(tmp_path / "unlabelled.txt", samples.dataset(9, 5))
-    (tmp_path / "names.txt").write_text("perj\n")
-    command = [
-        "train",
-        "--model",
-        "m",
-        "--train",
-        "my train.conll",
-        "--dev",
-        "dev.conll",
-        "--set=network.enabled=false",
-    ]
-    _, out, err = cli(*command)
+    (tmp_path / "rounds").mkdir()
+    samples.write(tmp_path / "rounds/1.conll", samples.dataset(10, 4))
+    samples.write(tmp_path / "larger-dev.conll", samples.dataset(300, 3))
+    samples.write_raw(tmp_path / "unlabelled.txt", samples.dataset(90, 5))
     samples.write_raw(tmp_path / "raw.txt", samples.dataset(200, 6))
-    err = err.replace(RECOMMENDED_ENCODER, "tests.teacher.tiny:by_rule")  # so that nothing is downloaded
-    advised = [shlex.split(line) for line in re.findall(r"(?m)^ +lexitag (.*)", err) if not re.search("pretr|&&", line)]
-    assert (out, len(advised)) == ("", 2)
-    assert [cli(*each).code for each in advised] == [0, 0]
-    assert "What to do next" not in cli(*command, "--no-advice").err
+    (tmp_path / "names.txt").write_text("perj\n")
+    monkeypatch.setattr("lexitag.cli.advice._MOST_STEPS", 10)
+    given = ["--train", "my train.conll", "--rounds", "rounds", "--set=network.enabled=false"]
+    _, out, err = cli("train", "--model", "m", *given, "--map", "LOC=PLACE")
+    steps = re.findall(
+        r"(?m)^[0-9]\. (.*)\n +(lexitag .*)", err.replace(RECOMMENDED_ENCODER, "tests.teacher.tiny:by_rule")
+    )
+    assert out == "" and "cross-validated F1" in err and len(steps) >= 4
+    for title, line in steps:
+        for command in [] if "pretrained" in line else line.split(" && "):  # those would be downloaded
+            quick = ["--set=search.generations=0", "--set=clusters.sizes=[]"] * command.startswith("lexitag run")
+            outcome = cli(*shlex.split(command)[1:], *quick)
+            assert outcome.code == 0, outcome.err
+        if title.startswith("Label a larger dev"):
+            assert "Label a larger dev" not in outcome.err
+        elif title.startswith("Label "):
+            assert len(json.loads((tmp_path / "tasks.json").read_text())) == int(title.split()[1]) and "(-" not in title
+    project = read_project("project.toml")
+    assert (project.labelled.rounds.name, project.labelled.label_map, project.network.enabled) == (
+        "rounds",
+        {"LOC": "PLACE"},
+        False,
+    )
+    alike = lexitag.run("project.toml", settings={"corpus.paths": [], "search.generations": 0, "workspace": "other"})
+    assert [Step(**step).heading for step in alike.advice] == [
+        re.split(r"\. (?=[A-Z0-9])", title)[0] for title, _ in steps
+    ]
+    assert "What to do next" not in cli("train", "--model", "m", *given, "--no-advice").err
 
 
 def test_run_and_status_tell_a_scheduler_and_the_report_opens_with_the_steps(cli, tmp_path):

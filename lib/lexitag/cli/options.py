@@ -1,6 +1,7 @@
 """The arguments and options that several commands share."""
 
 from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +18,19 @@ Assignments = Annotated[
 Output = Annotated[Path | None, Option("--output", "-o", help="Write to this file, not to standard output.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 LexiconFolder = Annotated[Path | None, Option("--lexicon", help="Use the lexicon of this workspace or model.")]
+
+ModelLabelled = Annotated[
+    list[Path] | None,
+    Option("--model-labelled", help="A file that a model labelled. It teaches, and never scores. Repeatable."),
+]
+Types = Annotated[
+    list[str] | None,
+    Option("--types", metavar="FILE=TYPES", help="The only types that a file labels: a.conll=PER,LOC."),
+]
+Rounds = Annotated[
+    Path | None,
+    Option("--rounds", help="A folder of exports from the annotation tool, which correct and add to --train."),
+]
 
 Format = Annotated[
     str | None,
@@ -52,3 +66,13 @@ def reading(
             raise LexitagError(f"--map {entry}: write OLD=NEW, as in NEP=PER.")
         pairs[old] = new
     return ReadOptions(format, encoding, token_column, label_column, pairs, whole_records)
+
+
+def types_by_file(entries: Iterable[str] | None) -> dict[str | PathLike[str], list[str]]:
+    found: dict[str | PathLike[str], list[str]] = {}
+    for entry in entries or ():
+        file, _, types = entry.rpartition("=")
+        if not file or not types.strip():
+            raise LexitagError(f"--types {entry}: write FILE=TYPES, as in people.conll=PER.")
+        found[file] = [name.strip() for name in types.split(",")]
+    return found

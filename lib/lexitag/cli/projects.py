@@ -15,7 +15,7 @@ def job_of(project: str, assignments: list[str] | None) -> "Job":
     from lexitag.pipeline.project import read_project
     from lexitag.pipeline.stages.stage import Job
 
-    return Job(read_project(project, assignments or ()), project)
+    return Job(read_project(project, assignments or ()), project, assignments or ())
 
 
 def bring_up_to_date(job: "Job", goal: str) -> None:

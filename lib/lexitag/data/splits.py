@@ -247,16 +247,21 @@ def joined(first: Dataset, second: Dataset) -> Dataset:
     return replace(first, sentences=first.sentences + later)
 
 
+def options_of(file: LabelledFile, shared: LabelledSettings) -> ReadOptions:
+    """How to read a file: by its own settings, and otherwise by those of the whole section."""
+    values: dict[str, Any] = {
+        name: getattr(file if name in file.model_fields_set else shared, name) for name in ReadSettings.model_fields
+    }
+    numbered: dict[str, Any] = {name: str(value) for name, value in values.items() if type(value) is int}
+    return ReadOptions(**(values | numbered))
+
+
 def _read(shared: LabelledSettings, split: str, like: Dataset | None, splitting: TokeniserSettings | None) -> Dataset:
     tokeniser = splitting.model_dump(exclude_none=True) if splitting else {}
     files: list[LabelledFile] = getattr(shared, split)
 
     def options(file: LabelledFile) -> ReadOptions:
-        values: dict[str, Any] = {
-            name: getattr(file if name in file.model_fields_set else shared, name) for name in ReadSettings.model_fields
-        }
-        numbered: dict[str, Any] = {name: str(value) for name, value in values.items() if type(value) is int}
-        return ReadOptions(**(values | numbered), split=split.replace("model_labelled", "train"), tokeniser=tokeniser)
+        return replace(options_of(file, shared), split=split.replace("model_labelled", "train"), tokeniser=tokeniser)
 
     if not files:
         return no_labels()

@@ -21,14 +21,14 @@ def paired_spans(data: Dataset, predicted: Predicted) -> Iterator[tuple[Sentence
         yield sentence, units_of(sentence.labels, data.scheme), units_of(labels, data.scheme)
 
 
-def seen_and_unseen(train: Dataset, data: Dataset, predicted: Predicted) -> dict[str, Scores]:
-    """Score seen and unseen entities apart. One is seen if the training file labels the same words as an entity."""
+def seen_and_unseen(train: Dataset, data: Dataset, pairs: Sequence[tuple[list[Span], list[Span]]]) -> dict[str, Scores]:
+    """Score each sentence's gold and found spans by whether the training file labels the same words as an entity."""
 
     def words(sentence: Sentence, span: Span) -> tuple[str, ...]:
         return tuple(map(normalise, sentence.tokens[span.start : span.end]))
 
     known = {words(each, span) for each in train.sentences for span in units_of(each.labels, train.scheme)}
-    rows = list(paired_spans(data, predicted))
+    rows = [(sentence, *pair) for sentence, pair in zip(data.sentences, pairs, strict=True)]
 
     def among(sentence: Sentence, spans: list[Span], seen: bool) -> list[Span]:
         return [span for span in spans if (words(sentence, span) in known) == seen]

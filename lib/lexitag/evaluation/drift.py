@@ -1,17 +1,21 @@
-"""Measures how new text differs from a model's training data: in unknown words, entity rate and confidence."""
+"""Measures how new text differs from what a model learned from: in unknown words, entity rate and confidence."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.data.splits import hold_out
+from lexitag.data.text.documents import document_numbers
 from lexitag.data.text.labels import OUTSIDE, Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.lexicon.lexicon import Lexicon
 from lexitag.tagger.model import Model
 from lexitag.tagger.profile import Measures, Profile, word_hashes
 
@@ -19,16 +23,28 @@ _HELD_OUT_SHARE = 0.15
 _MOST_SENTENCES = 1000
 _COMMON_SENTENCES = 5
 """A word is common if so many different sentences have it."""
+_CORPUS_WORDS, _COMMON_COUNT = 10_000, 20
+"""A corpus's common words are at most so many, each with at least this count."""
+FEWEST_TOKENS, _FEWEST_PARTS, _PART_SENTENCES = 1000, 10, 20
+"""Less text than this is not judged. A part is a document, or so many sentences of a long one."""
+_DEVIATIONS = 3.5
+"""A difference of this many standard errors is beyond chance, even over a year of nights and three measures."""
+_LEAST_RATIOS = Measures(1.3, 1.6, 1.3)
+"""In much text any difference is beyond chance. So it must also be this large, as a ratio of odds or of rates."""
 
 
 class Drift(NamedTuple):
-    """The measures of some documents, beside those of a model's training data."""
+    """The measures of some documents, beside those of the text that the model learned from."""
 
     documents: int
     tokens: int
     found: Measures
     expected: Measures
-    """From the training data. Each is None where the model does not record it."""
+    """Each is None where the model does not record it."""
+    baseline: str | None = None
+    """What `expected` is of: the `corpus`, or the `labels` for a model that has none."""
+    drifted: list[str] | None = None
+    """The measures that differ markedly and beyond chance. None if there is too little text, or no corpus, to tell."""
 
 
 def profiled(model: Model, train: Dataset, dev: Dataset | None = None, before_refit: Model | None = None) -> Model:
@@ -49,10 +65,23 @@ def profiled(model: Model, train: Dataset, dev: Dataset | None = None, before_re
     return replace(model, profile=Profile(_common_words(train), measures), loaded_version="")
 
 
-def drift(model: Model, texts: Sequence[str]) -> Drift | None:
-    """Return the measures of these documents beside the training data's, or None if they hold no token.
+def profiled_on_corpus(model: Model, sample: Sequence[Sequence[str]], lexicon: Lexicon) -> Model:
+    """Return the model with a profile of its corpus, of which `sample` holds some random sentences."""
+    if model.column_count or sum(map(len, sample)) < FEWEST_TOKENS:
+        return model
+    common = compress(lexicon.words[:_CORPUS_WORDS], lexicon.counts >= _COMMON_COUNT)
+    words = np.unique(word_hashes(word for word in common if not any(map(str.isdigit, word))))
+    sentences = [Sentence(tokens, document=number) for number, tokens in enumerate(sample)]
+    measures, errors, _ = _measured(model, sentences, words)
+    if None in errors:  # it finds no entity there
+        return model
+    return replace(model, profile=Profile(words, measures, errors), loaded_version="")
 
-    The model's corrections are left aside, as they were for the training data.
+
+def drift(model: Model, texts: Sequence[str]) -> Drift | None:
+    """Return the measures of these documents beside the model's own, or None if they hold no token.
+
+    The model's corrections are left aside, as they were for its profile.
     """
     sentences = [
         Sentence(tokens, document=number)
@@ -61,11 +90,51 @@ def drift(model: Model, texts: Sequence[str]) -> Drift | None:
     ]
     if not sentences:
         return None
-    confidences = [confidence for found in model.uncorrected().spans(sentences) for _, confidence in found]
     tokens, profile = sum(map(len, sentences)), model.profile
-    unknown = _unknown_share(sentences, profile.words) if profile else None
-    found = Measures(unknown, round(1000 * len(confidences) / tokens, 2), _mean(confidences))
-    return Drift(len(texts), tokens, found, profile.measures if profile else Measures(None, None, None))
+    found, errors, parts = _measured(model, sentences, profile and profile.words)
+    if not profile:
+        return Drift(len(texts), tokens, found, Measures(None, None, None))
+    if not profile.errors or tokens < FEWEST_TOKENS or parts < _FEWEST_PARTS:
+        return Drift(len(texts), tokens, found, profile.measures, "corpus" if profile.errors else "labels")
+    rows = zip(Measures._fields, found, errors, profile.measures, profile.errors, _LEAST_RATIOS, strict=True)
+    drifted = [name for name, *values in rows if None not in values and _has_drifted(name, *values)]
+    return Drift(len(texts), tokens, found, profile.measures, "corpus", drifted)
+
+
+def _has_drifted(name: str, found: float, error: float, expected: float, own_error: float, least_ratio: float) -> bool:
+    """Fewer unknown words, or a higher confidence, are no cause for alarm."""
+    if name == "entities_per_thousand_tokens":
+        is_marked = max(found, expected) > least_ratio * min(found, expected)
+    else:
+        higher, lower = (found, expected) if name == "unknown_words" else (expected, found)
+        is_marked = higher * (1 - lower) > least_ratio * lower * (1 - higher)
+    return is_marked and abs(found - expected) > _DEVIATIONS * math.hypot(error, own_error)
+
+
+def _measured(
+    model: Model, sentences: Sequence[Sentence], known: NDArray[np.uint32] | None
+) -> tuple[Measures, Measures, int]:
+    """The measures, their standard errors, and the number of parts. A part's sentences count as one observation."""
+    documents, lengths = document_numbers(sentences), np.array(list(map(len, sentences)))
+    starts = (np.arange(len(documents)) - np.searchsorted(documents, documents)) % _PART_SENTENCES == 0
+    parts, spans = np.cumsum(starts) - 1, model.uncorrected().outer_layer.spans(sentences)
+    tokens, entities = np.bincount(parts, lengths), np.bincount(parts, list(map(len, spans)))
+    confidences = np.bincount(parts, [sum(confidence for _, confidence in found) for found in spans])
+    unknown: tuple[float | None, float | None] = None, None
+    if known is not None:
+        hashes = word_hashes(token for sentence in sentences for token in sentence.tokens)
+        unknown = _ratio(np.bincount(parts.repeat(lengths), ~np.isin(hashes, known)), tokens)
+    values, errors = zip(unknown, _ratio(1000 * entities, tokens), _ratio(confidences, entities), strict=True)
+    return Measures(*values), Measures(*errors), len(tokens)
+
+
+def _ratio(counts: NDArray[Any], sizes: NDArray[Any]) -> tuple[float | None, float | None]:
+    """The ratio of two totals over the parts, and its standard error."""
+    if not (total := sizes.sum()):
+        return None, None
+    ratio = counts.sum() / total
+    error = math.sqrt(np.square(counts - ratio * sizes).sum() * len(sizes) / max(len(sizes) - 1, 1)) / total
+    return round(float(ratio), 4), round(float(error), 5)
 
 
 def _common_words(data: Dataset) -> NDArray[np.uint32]:

@@ -7,6 +7,7 @@ from lexitag.data.text.documents import FEWEST_DOCUMENTS, document_numbers
 from lexitag.data.text.sentence import Dataset
 
 _STRETCHES = 4
+_PASSAGE_SENTENCES, _FEWEST_PASSAGES = 20, 20
 
 
 def folds_of(data: Dataset, fold_count: int) -> NDArray[np.int64]:
@@ -16,6 +17,13 @@ def folds_of(data: Dataset, fold_count: int) -> NDArray[np.int64]:
         units = np.arange(len(units))
     count = units[-1] + 1
     return units * min(count, _STRETCHES * fold_count) // count % fold_count
+
+
+def passages_of(data: Dataset) -> NDArray[np.int64]:
+    """Each sentence's passage: its document or, in a long one, a stretch of it. A passage repeats its names."""
+    documents = document_numbers(data.sentences)
+    length = int(np.clip(len(documents) // _FEWEST_PASSAGES, 1, _PASSAGE_SENTENCES))
+    return np.cumsum((np.arange(len(documents)) - np.searchsorted(documents, documents)) % length == 0) - 1
 
 
 def sample_of(data: Dataset, tokens: float, seed: int) -> NDArray[np.int64]:

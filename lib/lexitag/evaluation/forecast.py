@@ -17,6 +17,8 @@ FEWEST_SENTENCES = 20
 _EPOCHS = 4
 _CURVE_DOUBT = 0.3
 """The standard deviation, as a share of the gain, that allows for the curve not being a power law."""
+_USUAL_SHARES = (0.02, 0.3)
+"""The least and most of the error, 1 - F1, that twice the labels usually remove, as docs/accuracy.md measures."""
 _DEVIATIONS = 1.645
 
 
@@ -57,4 +59,7 @@ def forecast(curve: QuickCurve, f1: float) -> Forecast:
     differences = [paired_difference(each, curve.whole) for each in curve.quarters]
     noise = float(np.mean([each.high - each.low for each in differences])) / (2 * 1.96)
     reach = _DEVIATIONS * math.hypot(noise / 2, noise / math.sqrt(2), _CURVE_DOUBT * gain)
-    return Forecast(gain, max(gain - reach, -f1), min(gain + reach, 1 - f1))
+    least, most = (share * (1 - f1) for share in _USUAL_SHARES)
+    if 2 * _DEVIATIONS * noise > most - least:  # this dev set says less than other corpora do
+        return Forecast(min(max(gain, least), most), least, most)
+    return Forecast(gain, max(gain - reach, 0.0), min(gain + reach, 1 - f1))

@@ -16,7 +16,7 @@ from lexitag.lexicon.induction.settings import ClassSettings, ClusterSettings, T
 from lexitag.pipeline.workspace.copies import local_copy
 from lexitag.pipeline.workspace.files import absolute, is_uri, joined
 from lexitag.pipeline.workspace.locations import files_at
-from lexitag.pipeline.workspace.settings import PublishSettings
+from lexitag.pipeline.workspace.settings import MlflowSettings, PublishSettings, RebuildSettings
 from lexitag.pipeline.workspace.table_names import CATALOG_PREFIX
 from lexitag.report.settings import ReportSettings
 from lexitag.search.settings import EnsembleSettings, SearchSettings
@@ -35,7 +35,9 @@ class Project(TrainingWithTeacher):
     search: SearchSettings = SearchSettings()
     ensemble: EnsembleSettings = EnsembleSettings()
     report: ReportSettings = ReportSettings()
+    rebuild: RebuildSettings = RebuildSettings()
     publish: PublishSettings = PublishSettings()
+    mlflow: MlflowSettings = MlflowSettings()
     spark: dict[str, str] = Field(
         {}, description="Spark's own settings, with or without `spark.` in front. Those given to spark-submit win."
     )

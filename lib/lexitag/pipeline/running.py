@@ -20,6 +20,7 @@ from lexitag.pipeline.workspace.failures import short_errors
 from lexitag.pipeline.workspace.jvm import require_java
 from lexitag.pipeline.workspace.lock import locked
 from lexitag.pipeline.workspace.selections import chosen_candidate, stored_selection
+from lexitag.pipeline.workspace.workspace import TABLES
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ ORDER = (
     "output",
     "report",
     "publish",
+    "mlflow",
 )
 _PACKAGES = (
     "lexitag",
@@ -60,6 +62,17 @@ class PlannedStage:
     """All that the stage's outputs depend on."""
     reason: str | None
     """Why it must run. None when it is up to date."""
+    change: float | None = None
+    """If it is waiting for more to change: the share that has so far."""
+
+    def standing(self, job: Job) -> str:
+        """One line on whether it will run, and why."""
+        if self.reason:
+            return f"will run, because {self.reason}"
+        if self.change is None or not (slack := self.stage.slack):
+            return "up to date"
+        limit = getattr(job.project.rebuild, slack.limit)
+        return f"waits, since {self.change:.1%} of the {slack.limit} changed. It runs again at {limit:.0%}"
 
     @property
     def fingerprint(self) -> str:
@@ -94,13 +107,15 @@ class Run:
 
 def run_project(job: Job) -> Run:
     """Run every stage that is out of date, and sum up."""
-    started, workspace, steps, refusal = time.monotonic(), job.workspace, plan(job), None
+    started, workspace, refusal, outcomes = time.monotonic(), job.workspace, None, dict[str, Any]()
+    workspace.check_format()
     before = releases.current(workspace)
     try:
-        run(job)
+        run(job, outcomes=outcomes)
     except NotPublished as error:
         refusal = str(error)
-    stages = {step.name: {"ran": bool(step.reason), **_last_outcome(job, step)} for step in steps}
+    ran = {name: outcome["ran"] for name, outcome in outcomes.items()} | ({"publish": True} if refusal else {})
+    stages = {step.name: {"ran": ran.get(step.name, False), **_last_outcome(job, step)} for step in plan(job)}
     selection = stored_selection(workspace) if "select" in stages else None
     members = selection.members(chosen_candidate(workspace, selection, job.project.search)) if selection else []
     front = [each._asdict() for each in members]
@@ -114,7 +129,12 @@ def status(job: Job) -> dict[str, Any]:
     """What `status --json` prints. It runs nothing."""
     workspace, steps = job.workspace, plan(job)
     stages = {
-        step.name: {"up_to_date": step.reason is None, "reason": step.reason, **_last_outcome(job, step)}
+        step.name: {
+            "up_to_date": step.reason is None,
+            "reason": step.reason,
+            "change": step.change,
+            **_last_outcome(job, step),
+        }
         for step in steps
     }
     now, newest = releases.current(workspace), stages["publish"]["results"] or {}
@@ -142,8 +162,8 @@ def _scores(stages: dict[str, dict[str, Any]]) -> dict[str, dict[str, float]]:
     return scores
 
 
-def plan(job: Job, goal: str = "publish") -> list[PlannedStage]:
-    """The goal and the stages that it needs, in order. It writes nothing, and only a catalog table starts Spark."""
+def plan(job: Job, goal: str | None = None) -> list[PlannedStage]:
+    """The goal and the stages that it needs, or else all, in order. It writes nothing, and seldom starts Spark."""
     job.workspace.check_format()
     steps: dict[str, PlannedStage] = {}
 
@@ -157,9 +177,10 @@ def plan(job: Job, goal: str = "publish") -> list[PlannedStage]:
         dependencies = stage.dependencies(job) | {
             f"the stage {need}": steps[need].fingerprint for need in stage.needs if need in steps
         }
-        steps[name] = PlannedStage(name, stage, dependencies, _reason(job, name, stage, dependencies))
+        steps[name] = _planned(job, name, stage, dependencies)
 
-    visit(goal)
+    for name in [goal] if goal else ["publish", "mlflow"]:
+        visit(name)
     if not steps:
         kind = job.project.model.kind
         cause = "names no corpus.paths" if job.project.kind.takes("lexicon") else f"trains a {kind} model"
@@ -168,34 +189,60 @@ def plan(job: Job, goal: str = "publish") -> list[PlannedStage]:
     return sorted(steps.values(), key=lambda step: ORDER.index(step.name))
 
 
-def _reason(job: Job, name: str, stage: Stage, dependencies: dict[str, Any]) -> str | None:
-    workspace = job.workspace
+def _planned(job: Job, name: str, stage: Stage, dependencies: dict[str, Any]) -> PlannedStage:
+    """A stage that is within its slack keeps its old dependencies, so the stages after it see no change."""
+    workspace, slack = job.workspace, None if job.project.rebuild.purge else stage.slack
     state = workspace.read_json(f"state/{name}.json")
     if state is None:
-        return "it has not been completed"
-    changed = [
-        key for key in {**state["grounds"], **dependencies} if state["grounds"].get(key) != dependencies.get(key)
-    ]
-    if changed:
-        return f"{', '.join(changed)} changed"
+        return PlannedStage(name, stage, dependencies, "it has not been completed")
+    grounds, change = state["grounds"], None
+    changed = [key for key in {**grounds, **dependencies} if grounds.get(key) != dependencies.get(key)]
+    reason = f"{', '.join(changed)} changed" if changed else None
+    if changed and slack and "basis" in state and set(changed) <= set(slack.keys):
+        change = slack.change(job, state["basis"])
+        is_enough = change and change >= getattr(job.project.rebuild, slack.limit)
+        reason = f"{change:.1%} of the {slack.limit} changed" if is_enough else None
     lost = [table for table in stage.tables if not workspace.has_table(table)]
     lost += [file for file in stage.files if not workspace.exists(file)]
-    return f"{', '.join(lost)} is missing" if lost else None
+    if reason := reason or (f"{', '.join(lost)} is missing" if lost else stage.is_due(job, state["results"])):
+        return PlannedStage(name, stage, dependencies, reason)
+    return PlannedStage(name, stage, grounds, None, change)
 
 
-def run(job: Job, goal: str = "publish") -> None:
-    """Bring the goal up to date, and leave a record of the run."""
+def run(job: Job, goal: str | None = None, outcomes: dict[str, Any] | None = None) -> None:
+    """Bring the goal up to date, and leave a record of the run. `outcomes` gets what each stage did."""
     if any(step.reason for step in plan(job, goal)):
         require_java()
-    job.workspace.brief = job.has_small_corpus
+    job.workspace.brief, outcomes = job.has_small_corpus, {} if outcomes is None else outcomes
     job.workspace.create()
-    with locked(job.workspace) as job.check_lock, _recorded(job, goal) as stages:
-        for step in plan(job, goal):
-            if step.reason is None:
-                log.info("%s: up to date", step.name)
-                stages[step.name] = {"fingerprint": step.fingerprint, "ran": False}
-            else:
-                stages[step.name] = _run_step(job, step)
+    with locked(job.workspace) as job.check_lock, _recorded(job, goal, outcomes):
+        steps = plan(job, goal)
+        try:
+            while step := next((each for each in steps if each.name not in outcomes), None):
+                if step.reason is None:
+                    log.info("%s: %s", step.name, step.standing(job))
+                    outcomes[step.name] = {"fingerprint": step.fingerprint, "ran": False}
+                    continue
+                outcomes[step.name] = _run_step(job, step)
+                if step.name in ("ingest", "publish"):  # what these find decides whether later stages run
+                    steps = plan(job, goal)
+        except NotPublished:
+            _free_space(job, is_finished=False)
+            raise
+        _free_space(job, is_finished="publish" in outcomes)
+
+
+def _free_space(job: Job, is_finished: bool) -> None:
+    """Delete the files that this run has superseded in the tables and, once a model is settled on, old models."""
+    workspace, purge = job.workspace, job.project.rebuild.purge
+    job.check_lock()
+    with short_errors("cleaning"):
+        for table in filter(workspace.has_table, workspace.names(TABLES)) if purge else sorted(workspace.rewritten):
+            workspace.remove_old_files(table)
+    if is_finished and purge:
+        releases.remove_others(workspace)
+    elif is_finished:
+        releases.remove_old(workspace, job.project.publish.keep, only_expiring=True)
 
 
 def _run_step(job: Job, step: PlannedStage) -> dict[str, Any]:
@@ -210,7 +257,8 @@ def _run_step(job: Job, step: PlannedStage) -> dict[str, Any]:
         results = dict(step.stage.run(job))
     outcome = {"fingerprint": step.fingerprint, "seconds": round(time.monotonic() - started, 1), "results": results}
     job.check_lock()
-    workspace.write_json(marker, outcome | {"grounds": step.dependencies})
+    basis = {"basis": step.stage.slack.basis(job)} if step.stage.slack else {}
+    workspace.write_json(marker, outcome | {"grounds": step.dependencies} | basis)
     log.info("%s: done in %.0f s %s", step.name, outcome["seconds"], json.dumps(results) if results else "")
     return outcome | {"ran": True, "reason": step.reason}
 
@@ -222,19 +270,19 @@ def _versions() -> dict[str, str]:
 
 
 @contextmanager
-def _recorded(job: Job, goal: str) -> Iterator[dict[str, Any]]:
-    started, stages = datetime.now(UTC), dict[str, Any]()
+def _recorded(job: Job, goal: str | None, stages: dict[str, Any]) -> Iterator[None]:
+    started = datetime.now(UTC)
     record = {
-        "goal": goal,
+        "goal": goal or "publish",
         "started": started.isoformat(timespec="seconds"),
         "versions": _versions(),
-        "settings": job.project.model_dump(mode="json", exclude={"spark"}),  # Spark's may hold passwords
+        "settings": job.project.model_dump(mode="json", exclude={"spark", "mlflow"}),  # those may hold passwords
         "raw files": [file._asdict() for file in job.raw_files],
         "stages": stages,
         "exit code": 0,
     }
     try:
-        yield stages
+        yield
     except BaseException as error:
         record |= {"exit code": getattr(error, "exit_code", 1), "error": str(error) or type(error).__name__}
         raise

@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lexitag.data.splits import Splits
-from lexitag.data.text.labels import Span
 from lexitag.data.text.sentence import Dataset
-from lexitag.evaluation.breakdowns import Confidence, confidence_of, confusions, paired_spans, seen_and_unseen
+from lexitag.evaluation.breakdowns import Confidence, confidence_of, confusions, seen_and_unseen
 from lexitag.evaluation.curves import Gain, Point
 from lexitag.evaluation.intervals import Interval, f1_interval
 from lexitag.evaluation.mistakes import Mistake, mistakes
 from lexitag.evaluation.predicting import compared, counts_all_layers, entity_pairs, predictions
 from lexitag.evaluation.robustness import Robustness, robustness
-from lexitag.evaluation.scores import Scores, score, score_layers, score_spans
+from lexitag.evaluation.scores import Scores, score_layers, score_spans
 from lexitag.evaluation.thresholds import Row, threshold_table
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.review.advice import Step
@@ -28,6 +27,7 @@ from lexitag.tagger.features.tokens import Tokens
 from lexitag.tagger.model import Model
 from lexitag.teacher.student import Comparison
 from lexitag.training.budgets import Option
+from lexitag.training.estimating import Estimate, Pairs
 
 _MISTAKES = 25
 _SAMPLES = 12
@@ -62,6 +62,8 @@ class ReportData:
     gains: Sequence[Gain] = ()
     steps: Sequence[Step] = ()
     comparison: Comparison | None = None
+    estimate: Estimate | None = None
+    """Scores for dev that nothing was fitted on."""
 
     def measure(self, name: str) -> str:
         """What the score on that set is called: F1, or agreement if nobody checked its labels."""
@@ -70,10 +72,6 @@ class ReportData:
     @cached_property
     def sets(self) -> dict[str, Dataset]:
         return {name: data for name, data in self.splits.named.items() if name != "train" and data.sentences}
-
-    @cached_property
-    def predicted(self) -> dict[str, list[list[str]]]:
-        return {name: predictions(self._model_for(name), data) for name, data in self.sets.items()}
 
     def _model_for(self, name: str) -> Model:
         return self.before_refit if self.before_refit and name == "dev" else self.model
@@ -88,19 +86,25 @@ class ReportData:
 
     @cached_property
     def scores(self) -> dict[str, Scores]:
-        scores = {name: score(data.labels, self.predicted[name], data.scheme) for name, data in self.sets.items()}
-        return scores | {name: score_layers(pairs) for name, pairs in self._nested_spans.items()}
+        return {name: self._scored(name)[2] for name in self.sets}
+
+    def _scored(self, name: str) -> tuple[Dataset, Pairs, Scores]:
+        """The sentences that stand for that set, each one's gold and found spans, and their scores."""
+        if name == "dev" and self.estimate:
+            return self.estimate[1:]
+        if name not in self._pairs:
+            self._pairs[name] = entity_pairs(self._model_for(name), self.sets[name])
+        data, pairs = self.sets[name], self._pairs[name]
+        return data, pairs, (score_layers if counts_all_layers(self.model, data) else score_spans)(pairs)
 
     @cached_property
-    def _nested_spans(self) -> dict[str, list[tuple[list[Span], list[Span]]]]:
-        """For each set on which all layers count: every sentence's gold and found entities."""
-        sets = {name: data for name, data in self.sets.items() if counts_all_layers(self.model, data)}
-        return {name: entity_pairs(self._model_for(name), data) for name, data in sets.items()}
+    def _pairs(self) -> dict[str, Pairs]:
+        return {}
 
     def layers_note(self, name: str) -> str:
         """Which layers that set's scores count. It is empty if nothing nests."""
-        if name in self._nested_spans:
-            return "All layers count, but in the rows of seen and unseen entities, and where a row names its layer."
+        if self.scores[name].by_layer:
+            return "All layers count, but where a row names its layer."
         is_nested = self.model.inner or self.sets[name].depth > 1
         return "Only the outer layer counts." if is_nested else ""
 
@@ -110,17 +114,17 @@ class ReportData:
         return next(reversed(self.sets), None)
 
     def score_rows(self, name: str) -> list[tuple[str, Scores, Interval]]:
-        data, predicted = self.sets[name], self.predicted[name]
-        spans = self._nested_spans.get(name) or [(gold, found) for _, gold, found in paired_spans(data, predicted)]
-        train = self.splits.whole if self.splits.whole and name == "test" else self.splits.train
-        rows = [("all", self.scores[name]), *seen_and_unseen(train, data, predicted).items()]
-        rows += [(f"layer {number}", each) for number, each in enumerate(self.scores[name].by_layer, 1)]
+        (_, spans, whole), estimate = self._scored(name), self.estimate if name == "dev" else None
+        train, rows = self.splits.whole if self.splits.whole and name == "test" else self.splits.train, [("all", whole)]
+        if not estimate or not estimate.is_cross_validated:
+            rows += seen_and_unseen(train, self.sets[name], spans).items()
+        rows += [(f"layer {number}", each) for number, each in enumerate(whole.by_layer, 1)]
         for label in self.scores[name].by_type:
             pairs = (
                 ([s for s in gold if s.label == label], [s for s in found if s.label == label]) for gold, found in spans
             )
             rows.append((label, score_spans(pairs)))
-        return [(label, scores, f1_interval(scores)) for label, scores in rows]
+        return [(label, scores, (estimate.interval_of if estimate else f1_interval)(scores)) for label, scores in rows]
 
     @cached_property
     def confidence(self) -> Confidence | None:
@@ -135,7 +139,7 @@ class ReportData:
         return robustness(self._model_for("dev").outer_layer, self.splits.dev.head(_ROBUSTNESS_TOKENS))
 
     def confusion(self) -> tuple[list[str], Counter[tuple[str, str]]]:
-        counts = confusions(self.splits.dev, self.predicted["dev"])
+        counts = confusions(self.splits.dev, predictions(self._model_for("dev"), self.splits.dev))
         return sorted({label for pair in counts for label in pair}, key=lambda label: (label[:1] == "(", label)), counts
 
     def mistakes(self) -> list[Mistake]:

@@ -1,5 +1,6 @@
 """What to do next, ranked, from a model's mistakes on held-out sentences. Of the test set only overlap is counted."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from lexitag.lexicon.pretrained import RECOMMENDED
 from lexitag.review.commands import Commands
 from lexitag.review.consistency import conflicts
 from lexitag.review.suitability import mismatches
+from lexitag.training.estimating import Estimate
 from lexitag.training.settings import Training
 
 _RAW_TEXT_SHARES = (0.03, 0.20)
@@ -31,7 +33,9 @@ _LEAST_GAIN = 0.002
 _LEAST_COVERAGE = 0.95
 _FEW_EXAMPLES = 50
 _FEWEST_MISSED = 5
-_WIDEST_INTERVAL = 0.10
+_ENOUGH_ENTITIES, _WANTED_ENTITIES = 300, 400
+"""A score on fewer than the first is too vague. A dev set is asked for with room to spare, so that it is asked once."""
+_LARGEST_ROUND = 1000
 _MOST_OVERLAP = 0.02
 _SHORTEST_REPEAT = 5
 """Shorter sentences recur in any text."""
@@ -67,7 +71,8 @@ class Advice:
     curve: QuickCurve | None = None
     lexicon: Lexicon | None = None
     raw_paths: Sequence[str] = ()
-    test_file: str = "test.conll"
+    estimate: Estimate | None = None
+    """What is known of the model's score. Without it, `predicted` is scored."""
 
     def steps(self) -> list[Step]:
         """First what makes the scores untrue, then gains by the middle of their range, then the other faults."""
@@ -89,6 +94,8 @@ class Advice:
 
     @cached_property
     def scores(self) -> Scores:
+        if self.estimate:
+            return self.estimate.scores
         return score(self.splits.dev.labels, self.predicted, self.splits.dev.scheme)
 
     @cached_property
@@ -122,20 +129,19 @@ class Advice:
     def _labels(self) -> Iterator[Step]:
         train = self.splits.whole or self.splits.train
         count, curve = sum(each.source.checked for each in train.sentences), self.curve
-        reason, gain = "", None
+        if not count:
+            return
+        more, reason, gain = min(_rounded_up(count), _LARGEST_ROUND), "", None
         if curve:
             quarter = sum(each.f1 for each in curve.quarters) / len(curve.quarters)
-            expected = forecast(curve, self.scores.f1)
+            expected, doublings = forecast(curve, self.scores.f1), math.log2(1 + more / count)
             reason = (
                 f"A quick model scores {100 * quarter:.1f} with a quarter of the labels and {100 * curve.whole.f1:.1f} "
-                f"with all, so twice as many should add about {100 * expected.gain:.1f}. "
+                f"with all, so these should add about {100 * doublings * expected.gain:.1f}. "
             )
-            gain = expected.low, expected.high
-        if count:
-            reason += "Suggested sentences usually teach more than random ones."
-            yield Step(
-                "labels", f"Label {count:,} more sentences", reason, self.commands.suggest(min(count, 200)), gain
-            )
+            gain = doublings * expected.low, doublings * expected.high
+        reason += "Suggested sentences usually teach more than random ones."
+        yield Step("labels", f"Label {more:,} more sentences", reason, self.commands.suggest(more), gain)
 
     def _raw_text(self) -> Iterator[Step]:
         if not self.settings.kind.takes("lexicon") or not self._new_words or not self.commands.train:
@@ -180,7 +186,10 @@ class Advice:
         for label, count in missed.most_common(1):
             if count < _FEWEST_MISSED:
                 return
-            now, lists = self.scores, self.settings.features.lists
+            now, lists = (
+                score(self.splits.dev.labels, self.predicted, self.splits.dev.scheme),
+                self.settings.features.lists,
+            )
             low, high = (
                 Counts(now.correct + (more := round(share * count)), now.predicted + more, now.gold).f1 - now.f1
                 for share in _LIST_SHARES
@@ -199,7 +208,7 @@ class Advice:
         trained = {text_key(each.tokens) for each in self.splits.train.sentences if len(each) >= _SHORTEST_REPEAT}
         for name, data, file in (
             ("dev", self.splits.dev, self.commands.dev),
-            ("test", self.splits.test, self.test_file),
+            ("test", self.splits.test, self.commands.test),
         ):
             count = sum(text_key(each.tokens) in trained for each in data.sentences)
             if count > _MOST_OVERLAP * len(data.sentences):
@@ -210,16 +219,20 @@ class Advice:
                 yield Step("overlap", f"Keep {name} and train apart", reason, command)
 
     def _small_dev(self) -> Iterator[Step]:
-        low, high = f1_interval(self.scores)
-        if high - low > _WIDEST_INTERVAL or self.scores.gold < _FEW_EXAMPLES:
-            count = len(self.splits.dev.sentences)
-            times = max(2, ((high - low) / _WIDEST_INTERVAL) ** 2, _FEW_EXAMPLES / max(self.scores.gold, 1))
-            interval = f", and F1 could be anywhere from {100 * low:.0f} to {100 * high:.0f}" if high > low else ""
-            reason = (
-                f"There are {self.scores.gold:,} held-out entities{interval}, so small gains cannot be told from "
-                f"chance. Label about {round(times * count):,} sentences, picked at random."
-            )
-            yield Step("small_dev", "Label a larger dev set", reason, self.commands.larger_dev())
+        """The size goes by how many entities a sentence has, which is steady, and not by this model's luck."""
+        if self.scores.gold >= _ENOUGH_ENTITIES:
+            return
+        train, dev = self.splits.train, self.splits.dev
+        entities = len(self._trained) + sum(len(units_of(labels, dev.scheme)) for labels in dev.labels)
+        wanted = (
+            math.ceil(_WANTED_ENTITIES * (len(train.sentences) + len(dev.sentences)) / max(entities, 1) / 100) * 100
+        )
+        low, high = self.estimate.interval if self.estimate else f1_interval(self.scores)
+        reason = (
+            f"The score rests on {self.scores.gold:,} entities, and on new text F1 could be anywhere from "
+            f"{100 * low:.0f} to {100 * high:.0f}. Label about {wanted:,} sentences, picked at random."
+        )
+        yield Step("small_dev", "Label a larger dev set", reason, self.commands.larger_dev())
 
     def _conflicts(self) -> Iterator[Step]:
         found = [] if self.splits.train.scheme is Scheme.PLAIN else conflicts(self.splits.train)
@@ -242,3 +255,9 @@ class Advice:
                 "or merge a type into another, or drop it:"
             )
             yield Step("rare_types", "Find more examples of the rare types", reason, self.commands.drop(rare[0][0]))
+
+
+def _rounded_up(count: int) -> int:
+    """To two figures, and at least to tens."""
+    step = max(10, 10 ** (len(str(count)) - 2))
+    return int(math.ceil(count / step) * step)

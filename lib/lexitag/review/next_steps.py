@@ -1,27 +1,37 @@
-"""Advice for a model that was trained from local files, at the cost of a few quick trainings."""
+"""Advice for a model, at the cost of a few quick trainings. `train` and `run` both come here, so they agree."""
 
-from lexitag.data.splits import DEV_SHARE
+from collections.abc import Sequence
+
+from lexitag.data.text.labels import Scheme, labels_of
+from lexitag.data.text.nesting import outer_and_inner
 from lexitag.evaluation.forecast import FEWEST_SENTENCES, quick_curve
-from lexitag.evaluation.predicting import predictions
-from lexitag.evaluation.thresholds import without_thresholds
+from lexitag.lexicon.lexicon import Lexicon
 from lexitag.review.advice import Advice
 from lexitag.review.commands import Commands
 from lexitag.tagger.features.pool import Pool
-from lexitag.training.inputs import Inputs
-from lexitag.training.train import Trained
+from lexitag.training.estimating import Estimate
+from lexitag.training.settings import Training
 
 
-def advice_for(trained: Trained, inputs: Inputs, commands: Commands) -> Advice | None:
-    """The model's scores on dev and the next steps, or None for a kind or a training set that allows neither."""
-    splits, settings, tagger = trained.splits, inputs.settings, trained.model.crf_tagger
-    if not tagger or len(splits.train.sentences) < FEWEST_SENTENCES:
-        return None
-    if not splits.dev.sentences:  # there were too few entities to fit on, so a quick model's mistakes must do
-        splits = splits.holding_out(DEV_SHARE)
-    pool = Pool(tagger.encoder.columns, tagger.encoder.templates, settings.features.min_count or 2)
-    is_checked = all(each.source.checked for each in splits.train.sentences)
-    curve = quick_curve(splits.train, splits.dev, pool, settings.seed) if is_checked else None
-    if curve and not trained.splits.dev.sentences:
-        return Advice(splits, curve.predicted, settings, commands, curve, inputs.lexicon)
-    predicted = predictions(without_thresholds(trained.judged), splits.dev)
-    return Advice(splits, predicted, settings, commands, curve, inputs.lexicon)
+def advice_for(
+    estimate: Estimate,
+    settings: Training,
+    commands: Commands,
+    lexicon: Lexicon | None,
+    raw_paths: Sequence[str] = (),
+    has_curve: bool = True,
+) -> Advice:
+    """The curve has the default templates, so that the advice does not depend on what a search has chosen."""
+    splits, curve = estimate.splits, None
+    train, dev = splits.train, splits.dev
+    if (
+        has_curve
+        and settings.kind.fit
+        and len(train.sentences) >= FEWEST_SENTENCES
+        and train.sentences[0].source.checked
+    ):
+        curve = quick_curve(train, dev, Pool.of(train, lexicon), settings.seed)
+    scheme = Scheme.PLAIN if dev.scheme is Scheme.PLAIN else Scheme.IOB2
+    pairs = zip(dev.sentences, estimate.pairs, strict=False)
+    predicted = [labels_of(outer_and_inner(found)[0], len(each), scheme) for each, (_, found) in pairs]
+    return Advice(splits, predicted, settings, commands, curve, lexicon, raw_paths, estimate)

@@ -30,7 +30,7 @@ def train_from_templates(inputs: Inputs) -> Model:
     if (state_count := len(States.of(data))) > MANY_STATES:
         log.warning("there are %d labels, and training time grows with the square of their number", state_count)
     earlier = inputs.fitted and inputs.fitted.crf_tagger
-    network, context = earlier.weights if earlier else _given_weights(settings, state_count)
+    network, context = earlier.weights if earlier else given_weights(settings, state_count)
     if not dev.sentences and network is None:  # a network pays if it has word vectors, or much text to learn from
         network = USUAL_NETWORK_WEIGHT * bool(pool.columns.dense_width or inputs.splits.model_labelled.sentences)
     with threadpool_limits(1):
@@ -59,7 +59,7 @@ def without_network(tagger: CrfTagger, dev: Dataset, settings: Training) -> CrfT
     return _fit_weights_and_confidences(linear, dev, 0.0, settings.context.weight) if dev.sentences else linear
 
 
-def _given_weights(settings: Training, state_count: int) -> tuple[float | None, float | None]:
+def given_weights(settings: Training, state_count: int) -> tuple[float | None, float | None]:
     """The weights of the network and of the document context. None means: fit it on held-out sentences."""
     if settings.model.kind != "crf":
         return 0.0, 0.0

@@ -63,9 +63,8 @@ def with_units(splits: Splits, settings: Training, lexicon: Lexicon | None = Non
         tokeniser = (
             _cutting_into(earlier, tokeniser) if is_usable else _best_units(splits, tokeniser, settings, lexicon)
         )
-    sets = {name: _in_units(getattr(splits, name), tokeniser) for name in ("train", "dev", "test", "model_labelled")}
-    whole = splits.whole and _in_units(splits.whole, tokeniser)
-    return Splits(*sets.values(), whole, tokeniser.segmenter)
+    own, dev, test, unchecked = (_in_units(each, tokeniser) for each in (*splits.named.values(), splits.model_labelled))
+    return Splits(own, dev, test, unchecked, splits.whole and _in_units(splits.whole, tokeniser), tokeniser.segmenter)
 
 
 def train_segmenter(sentences: list[Sentence], tokeniser: Tokeniser, seed: int) -> CrfSegmenter:

@@ -12,21 +12,20 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from importlib import metadata, resources
+from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from lexitag.data.formats.outputs import explaining_write_faults
 from lexitag.errors import LexitagError
-from lexitag.extras import EXTRAS
+from lexitag.extras import tagging_requirements
 from lexitag.folder import MANIFEST
 from lexitag.tagger.model import Model
 from lexitag.wheel.card import model_card
 
 _TAG = "py3-none-any"
 _WHEEL = f"Wheel-Version: 1.0\nGenerator: lexitag\nRoot-Is-Purelib: true\nTag: {_TAG}\n"
-_KINDS_THAT_NEED_SCIPY = ("hmm", "contextual-hmm", "kupiec", "utbl", "adapted-hmm")
 
 
 def build_wheel(model_folder: Path, out_folder: Path, name: str | None = None) -> tuple[str, Path]:
@@ -36,7 +35,7 @@ def build_wheel(model_folder: Path, out_folder: Path, name: str | None = None) -
     """
     folder = model_folder.resolve()  # once, since a workspace's link may switch meanwhile
     model, name = Model.load(folder if folder.is_dir() else model_folder), name or _default_name(model_folder)
-    requirements = _requirements(model)
+    requirements = tagging_requirements(model.tagger.kind)
     _check_name(name, requirements)
     if out_folder.resolve().is_relative_to(folder) or (out_folder.exists() and not out_folder.is_dir()):
         raise LexitagError("the wheel needs a folder outside the model. Name another.", out_folder)
@@ -71,22 +70,6 @@ def _check_name(name: str, requirements: dict[str, str]) -> None:
         raise LexitagError(f"--name {name}: use lower-case letters, digits and underscores, as in hindi_names.")
     if name in {"lexitag", "lexitag_skinny", *sys.stdlib_module_names} or name.replace("_", "-") in requirements:
         raise LexitagError(f"--name {name}: the model needs a library of that name. Choose another.")
-
-
-def _requirements(model: Model) -> dict[str, str]:
-    """By name, those of this lexitag's requirements that the model needs for tagging."""
-    installed = [each for name in ("lexitag", "lexitag-skinny") for each in metadata.distributions(name=name)]
-    if not installed:
-        raise LexitagError("packaging reads lexitag's list of requirements, so install lexitag with pip first.")
-    optional = {library for libraries in EXTRAS.values() for library in libraries}
-    requirements = {}
-    for line in installed[0].requires or ():
-        name, is_extra = re.split(r"[^\w.-]", line)[0], "extra ==" in line
-        if name == "scipy" and model.tagger.kind in _KINDS_THAT_NEED_SCIPY:
-            requirements[name] = line.partition(";")[0]
-        elif not is_extra and name not in optional:
-            requirements[name] = line
-    return requirements
 
 
 def _source_files(folder: Traversable, prefix: str) -> Iterator[tuple[str, bytes]]:

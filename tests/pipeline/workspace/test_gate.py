@@ -1,7 +1,7 @@
 import lexitag
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
-from lexitag.pipeline.workspace.gate import Contestant, unseen_f1, write_contestant
+from lexitag.pipeline.workspace.gate import Contestant, unseen_scores, write_contestant
 from tests import samples
 
 
@@ -16,8 +16,8 @@ def test_models_are_compared_only_on_sentences_that_neither_trained_on(model, tm
         write_contestant(folder, names(trained), None)
         own = lexitag.load(model, min_confidence=1, always=dict.fromkeys(found, "PER"))
         contestants.append(Contestant.read(folder, lambda own=own: own))
-    assert unseen_f1(contestants, names(*"abcd")) == [66.67, 100]
-    assert unseen_f1(contestants, names(*"ab")) is None
+    assert [round(each.f1, 2) for each in unseen_scores(contestants, names(*"abcd"))] == [0.67, 1]
+    assert unseen_scores(contestants, names(*"ab")) is None
 
 
 def test_without_a_dev_file_the_published_model_is_refitted_and_the_gate_scores_the_one_before(spark, tmp_path):

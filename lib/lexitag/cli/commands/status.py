@@ -13,7 +13,9 @@ def command(project: ProjectFile, assignments: Assignments = None, as_json: AsJs
     if as_json:
         print(json.dumps(status(job), ensure_ascii=False, indent=1))
         return
-    for step in plan(job):
-        print(f"{step.name:<11}{f'will run, because {step.reason}' if step.reason else 'up to date'}")
+    for step in (steps := plan(job)):
+        print(f"{step.name:<11}{step.standing(job)}")
+    if steps[0].name == "ingest" and steps[0].reason and any(step.change is not None for step in steps[1:]):
+        print("What ingest finds adds to the change in the corpus. `lexitag ingest` counts it now.")
     now = current(job.workspace)
     print(f"The current model is number {now.number}, of {now.published}." if now else "There is no model yet.")

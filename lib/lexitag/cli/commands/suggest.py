@@ -29,6 +29,8 @@ def command(
     tokenised: options.Tokenised = False,
     sentence_per_line: options.SentencePerLine = False,
     encoding: options.Encoding = "utf-8",
+    token_column: options.TokenColumn = None,
+    label_column: options.LabelColumn = None,
     labelling_config: Annotated[
         Path | None, Option(help="Also write Label Studio's labelling config for the model's types to this file.")
     ] = None,
@@ -41,7 +43,11 @@ def command(
 
     if out and labelling_config and out.resolve() == labelling_config.resolve():
         raise LexitagError("the tasks and the labelling config need a file each.", out)
-    loaded, write, how = Model.load(model), writer_for(to, out), options.reading(None, encoding, None, None)
+    loaded, write, how = (
+        Model.load(model),
+        writer_for(to, out),
+        options.reading(None, encoding, token_column, label_column),
+    )
     loaded = replace(loaded, tokeniser=loaded.tokeniser.declared(tokenised or None, sentence_per_line or None))
     known = (key for path in skip or [] for key in _sentence_keys(path, how))
     picked = list(suggestions(loaded, unlabelled_sentences(loaded, text, format, encoding), count, known))

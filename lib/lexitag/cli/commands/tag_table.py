@@ -1,10 +1,13 @@
 import json
+import logging
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from lexitag.cli.options import AsJson
+
+log = logging.getLogger(__name__)
 
 _SMALL_BYTES = 100_000_000
 
@@ -19,26 +22,34 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Tag a table's new and changed documents in Spark, into a Delta table, and report their drift."""
+    from lexitag.evaluation.drift import FEWEST_TOKENS
     from lexitag.pipeline.workspace.failures import short_errors
     from lexitag.pipeline.workspace.session import spark_session
     from lexitag.pipeline.workspace.table_names import CATALOG_PREFIX
-    from lexitag.table_tagging import is_catalog_table, read_documents, update_entities
+    from lexitag.table_tagging import is_catalog_table, read_documents, record_drift, update_entities
 
     with short_errors("tagging"):
         spark = spark_session(
             catalog=is_catalog_table(source) or target.startswith(CATALOG_PREFIX), brief=_is_small(source)
         )
         changes = update_entities(read_documents(spark, source), model, target, id_column, text_column, retag)
+        record_drift(spark, target, changes)
     drift = changes.drift
+    if drift and drift.drifted:
+        names = ", ".join(name.replace("_", " ") for name in drift.drifted)
+        log.warning("these documents have drifted from the model's corpus, in: %s. Check some of their entities", names)
     if as_json:
         measures = drift and drift._asdict() | {"found": drift.found._asdict(), "expected": drift.expected._asdict()}
-        print(json.dumps(changes._asdict() | {"drift": measures}, indent=1))
+        counts = {name: getattr(changes, name) for name in ("tagged", "removed", "by_other_models")}
+        print(json.dumps(counts | {"drift": measures}, indent=1))
         return
     print(f"Tagged {changes.tagged:,} document(s), and removed {changes.removed:,} outdated row(s).")
     if changes.by_other_models:
         print(f"{changes.by_other_models:,} row(s) are still another model's. To tag them again, add --retag.")
-    if drift:
-        print(f"{f'Drift, on {drift.tokens:,} of their tokens':<34}{'found':>8}{'in training':>13}")
+    if drift and drift.tokens < FEWEST_TOKENS:
+        print(f"{drift.tokens:,} tokens are too few to measure drift on.")
+    elif drift:
+        print(f"{f'Drift, on {drift.tokens:,} of their tokens':<34}{'found':>8}{drift.baseline or '':>13}")
         for name, style, *values in zip(
             drift.found._fields, (".1%", ".1f", ".3f"), drift.found, drift.expected, strict=True
         ):

@@ -11,8 +11,11 @@ from lexitag.data.formats.labelled import read_labelled
 from lexitag.data.formats.reading import Reading, ReadOptions
 from lexitag.data.formats.shards import EVERY_SPLIT
 from lexitag.data.text.documents import FEWEST_DOCUMENTS, document_numbers, text_key
-from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.data.text.sentence import Dataset, LabelSource, Sentence
 from lexitag.errors import LexitagError
+
+ROUND = "a round of annotation"
+"""The name of the source of the sentences that rounds add."""
 
 
 def round_files(folder: Path) -> list[Path]:
@@ -51,7 +54,10 @@ def extended(train: Dataset, newer: dict[str, Sentence], others: Sequence[Datase
     # Data without document marks must not gain any, or all of it would be held out or kept as one document.
     step, last = int(document_numbers(train.sentences)[-1] + 1 >= FEWEST_DOCUMENTS), train.sentences[-1].document
     added = [sentence for key, sentence in newer.items() if key not in known]
-    added = [replace(sentence, document=last + step * number) for number, sentence in enumerate(added, 1)]
+    added = [
+        replace(sentence, document=last + step * number, source=LabelSource(ROUND))
+        for number, sentence in enumerate(added, 1)
+    ]
     return replace(train, sentences=corrected(train, newer).sentences + added)
 
 

@@ -227,7 +227,7 @@ def _entities(record: _Searched, fields: Sequence[Field], reading: Reading) -> l
         empty = [each.path for each in record.found if each.kind == "empty"]
         says_none = any(path[: len(field)] == field[: len(path)] for path in empty for field in fields)
         return [] if task.is_done or says_none or () in fields else None
-    entities = []
+    entities: list[Found] = []
     for each in record.entities(field):
         if each.kind == "rejected":
             reading.count("spans that were rejected, left out", task.line)

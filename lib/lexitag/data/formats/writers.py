@@ -51,7 +51,7 @@ def _row_labels(sentence: Sentence, scheme: Scheme) -> list[str]:
 
 def _label_columns(sentence: Sentence, scheme: Scheme, depth: int) -> list[list[str]]:
     """The sentence's `_row_labels`, and a column for each further layer down to `depth`."""
-    inner = [*(sentence.layers[1:] if sentence.inner else ()), *[[]] * depth][: depth - 1]
+    inner: list[list[Span]] = [*(sentence.layers[1:] if sentence.inner else ()), *[[]] * depth][: depth - 1]
     return [_row_labels(sentence, scheme), *(labels_of(layer, len(sentence), scheme) for layer in inner)]
 
 

@@ -33,7 +33,7 @@ def _holds(sentence: Sentence, text: str) -> bool:
 
 
 def _join_tokens(sentence: Sentence) -> str:
-    pieces = []
+    pieces: list[str] = []
     opened, in_quotes, in_low_quotes = True, False, False
     for token in sentence.tokens:
         kind = category(token[0]) if len(token) == 1 else ""

@@ -4,6 +4,7 @@ from typing import Any
 
 from lexitag.classic.hmm.dictionary import read_dictionary
 from lexitag.pipeline.spark_corpus import SparkCorpus
+from lexitag.pipeline.stages.slack import corpus_slack
 from lexitag.pipeline.stages.stage import STAGED_GATE, STAGED_MODEL, Job, Stage
 from lexitag.tagger.kinds import check_inputs
 from lexitag.training.inputs import Inputs
@@ -50,4 +51,5 @@ STAGE = Stage(
     files=(STAGED_MODEL, STAGED_GATE),
     applies=lambda project: not project.kind.fit,
     check=_check,
+    slack=corpus_slack(),
 )

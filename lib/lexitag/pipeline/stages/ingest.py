@@ -1,8 +1,9 @@
-"""Raw files and tables, and the training file's words, as the table `corpus`. Only what is new or changed is read."""
+"""Raw files and tables as the table `corpus`. Only what is new or changed is read."""
 
 import logging
 from collections import Counter
-from typing import Any
+from functools import reduce
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from pyspark import StorageLevel
@@ -10,123 +11,208 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from lexitag.data.formats.raw import FAULTS
-from lexitag.data.text.normalise import normalise
-from lexitag.data.text.tokeniser import Tokeniser
 from lexitag.errors import LexitagError
-from lexitag.lexicon.induction.sentences import TRAINING_FILE, UNREADABLE, raw_sentences
+from lexitag.lexicon.induction.sentences import RECORDS, UNREADABLE, raw_sentences
 from lexitag.pipeline.stages.stage import Job, Stage, digest
+from lexitag.pipeline.workspace.delta_log import Bookmark, bookmark_at, changed_files
+from lexitag.pipeline.workspace.ledger import LEDGER, Ledger
 from lexitag.pipeline.workspace.records import check_text_column, corpus_records
-from lexitag.pipeline.workspace.sources import CorpusTable
+from lexitag.pipeline.workspace.sources import CorpusTable, Source
+from lexitag.pipeline.workspace.table_changes import TableChange, bookmark_of, change_by_files, change_by_hashes
 from lexitag.spark_versions import from_arrow
-from lexitag.training.hmm import raw_tokeniser
 
 log = logging.getLogger(__name__)
 
-_LEDGER = "state/corpus-files.json"
-"""What was counted in each source. It is written before the table's commit, so it covers whatever the table holds."""
-
-Ledger = dict[str, dict[str, int]]
+_CORPUS = "corpus"
+_SIZES = ("sentences", "tokens")
 
 
-def _training_lines(job: Job) -> list[str]:
-    """A lexicon is learned from the training file's words too."""
-    sentences = job.splits.train.sentences if job.project.has_lexicon else []
-    return ["\t".join(map(normalise, sentence.tokens)) for sentence in sentences]
-
-
-def _tokeniser(job: Job) -> Tokeniser:
-    return raw_tokeniser(job.tokeniser, job.project.tokeniser) if job.project.kind.takes("raw") else job.tokeniser
-
-
-def _sources(job: Job) -> dict[str, str]:
-    """For each file, an id that changes whenever its rows would."""
-    reading = job.project.corpus.model_dump(exclude={"paths", "max_bad_share"}), _tokeniser(job).to_values()
-    sources = {file.location: digest([*file, reading]) for file in job.raw_files}
-    lines = _training_lines(job)
-    return sources | ({TRAINING_FILE: digest(lines)} if lines else {})
+def _sources(job: Job) -> dict[str, Source]:
+    """The sources by their ids. A file's id changes whenever its rows would, and a table's if it is read otherwise."""
+    reading = job.project.corpus.model_dump(exclude={"paths", "max_bad_share"}), job.corpus_tokeniser.version
+    return {digest([each.location if isinstance(each, CorpusTable) else each, reading]): each for each in job.raw_files}
 
 
 def run(job: Job) -> dict[str, Any]:
-    workspace, sources = job.workspace, _sources(job)
-    ledger: Ledger = workspace.read_json(_LEDGER) or {}
-    stored = set()
-    if workspace.has_table("corpus"):
-        stored = {row.source for row in workspace.read_table("corpus").select("source").distinct().collect()}
-    whole = {source for source, counts in ledger.items() if source in stored or not counts.get("sentences")}
-    kept = sorted(whole.intersection(sources.values()))
-    fresh = {file: source for file, source in sources.items() if source not in kept}
-    rows = _read(job, fresh).persist(StorageLevel.DISK_ONLY)
+    workspace, sources, ledger = job.workspace, _sources(job), Ledger.read(job.workspace)
+    if job.corpus_tokeniser is not job.stored_tokeniser:
+        job.corpus_tokeniser.write(workspace)
+    stored, tables = _stored_sources(job, ledger), {n: s for n, s in sources.items() if isinstance(s, CorpusTable)}
+    kept = {name for name in sources if name in stored and name in ledger.counts}
+    kept |= {
+        name for name in sources.keys() - tables.keys() if not ledger.counts.get(name, {"tokens": 1}).get("tokens")
+    }
+    signs = {name: _changed_files(job, ledger, name, tables[name]) for name in kept & tables.keys()}
+    changed, fresh = {name: own for name, own in signs.items() if own != {}}, sorted(sources.keys() - kept)
+    counts = {name: Counter(ledger.counts[name] if name in kept else {}) for name in sources}
+    if fresh or changed or stored - kept or not workspace.has_table(_CORPUS):
+        with workspace.checkpointing():
+            _update(job, sources, ledger, counts, _Work(fresh, changed, kept, stored - kept))
+    totals = _checked_totals(job, {sources[name].location: own for name, own in counts.items()})
+    ledger.tables = {name: _position(job, ledger, name, table, signs.get(name)) for name, table in tables.items()}
+    ledger.counts, ledger.is_settled = {name: dict(own) for name, own in counts.items()}, True
+    ledger.write(workspace)
+    sizes = {name: totals.pop(name, 0) for name in _SIZES}
+    read = len(fresh) + sum(1 if own is None else len(own) for own in changed.values())
+    return {"files": len(sources), "files read": read, **sizes, "dropped lines": dict(totals)}
+
+
+def _stored_sources(job: Job, ledger: Ledger) -> set[str]:
+    """The sources of which the table has sentences."""
+    if not job.workspace.has_table(_CORPUS):
+        return set()
+    if ledger.is_settled:
+        return {name for name, counts in ledger.counts.items() if counts.get("sentences")}
+    return {row.source for row in job.workspace.read_table(_CORPUS).select("source").distinct().collect()}
+
+
+def _changed_files(job: Job, ledger: Ledger, name: str, table: CorpusTable) -> dict[str, int] | None:
+    """The files that the table has gained and lost since it was read, or None if only its rows can tell."""
+    position = ledger.tables.get(name, {})
+    if position.get("state") == list(table):
+        return {}
+    if not position.get("bookmark") or table.version is None:
+        return None
+    bookmark = Bookmark(*position["bookmark"])
+    return changed_files(bookmark, table.version, job.files_of(bookmark.folder))
+
+
+def _position(job: Job, ledger: Ledger, name: str, table: CorpusTable, signs: dict[str, int] | None) -> dict[str, Any]:
+    """Where the table has been read up to. If its log told what changed, Spark need not be asked about it again."""
+    if signs is None:
+        return {"state": list(table), "bookmark": bookmark_of(job.spark, table, job.project.corpus, job.files_of)}
+    folder, *_ = ledger.tables[name]["bookmark"] or [None]
+    return {"state": list(table), "bookmark": folder and bookmark_at(folder, table.version or 0, job.files_of(folder))}
+
+
+class _Work(NamedTuple):
+    """What a run has to do, by the ids of the sources."""
+
+    fresh: list[str]
+    """Those to read whole."""
+    changed: dict[str, dict[str, int] | None]
+    """The tables to bring up to date, each with its `_changed_files`."""
+    kept: set[str]
+    stale: set[str]
+    """Those whose sentences must go."""
+
+
+def _update(job: Job, sources: dict[str, Source], ledger: Ledger, counts: dict[str, Counter[str]], work: _Work) -> None:
+    """Change the table and `counts`. Nothing is written unless the new corpus can be used."""
+    workspace, names = job.workspace, {source.location: name for name, source in sources.items()}
+    changes = {name: _change(job, name, sources[name], signs, counts[name]) for name, signs in work.changed.items()}
+    rows = _read(job, [sources[name] for name in work.fresh], list(changes.values())).persist(StorageLevel.DISK_ONLY)
     try:
-        ledger |= _counted(rows, fresh)
-        _check_columns(job, fresh, ledger)
-        totals = _checked_totals(job, {file: ledger[source] for file, source in sources.items()})
-        workspace.write_json(_LEDGER, {source: ledger[source] for source in {*stored, *sources.values()} & set(ledger)})
-        if fresh or stored != stored.intersection(kept):
-            ids = from_arrow(job.spark, pa.table({"file": list(sources), "source": list(sources.values())}))
-            sentences = rows.where(F.col("line").isNotNull()).join(F.broadcast(ids), "file")
-            stale = f"source NOT IN ({', '.join(map(repr, kept))})" if kept and stored else None
-            table = sentences.select("source", "file", F.split("line", "\t").alias("tokens"))
-            workspace.write_table("corpus", table, replace_where=stale)
+        gone = {name: each.gone for name, each in changes.items() if each.gone is not None}
+        removed, added = {name: _sizes(texts) for name, texts in gone.items()}, _counted(rows)
+        for name, own in removed.items():
+            counts[name].subtract(own)
+        for file, own in added.items():
+            counts[names[file]].update(own)
+        _check_columns(job, {sources[name]: counts[name] for name in work.fresh})
+        _checked_totals(job, {sources[name].location: own for name, own in counts.items()})
+        ids = from_arrow(job.spark, pa.table({"file": list(names), "source": list(names.values())}))
+        sentences = rows.where(F.col("line").isNotNull()).join(F.broadcast(ids), "file")
+        table = sentences.select("source", "file", F.split("line", "\t").alias("tokens"), "text_hash", "position")
+        ledger.churn += sum(own["tokens"] for own in removed.values())
+        ledger.churn += _difference(job, table, work.stale) if work.stale else sum(n["tokens"] for n in added.values())
+        unsure = {name: position for name, position in ledger.tables.items() if name not in [*changes, *work.fresh]}
+        Ledger(ledger.counts | {name: dict(own) for name, own in counts.items()}, unsure, ledger.churn).write(workspace)
+        for name in (name for name, own in removed.items() if own["sentences"]):
+            workspace.delete_rows(_CORPUS, gone[name].select(F.lit(name).alias("source"), "text_hash"))
+        if not work.kept or not workspace.has_table(_CORPUS):
+            workspace.write_table(_CORPUS, table, indexed=2)
+            return
+        if work.stale:
+            lost = f"source IN ({', '.join(map(repr, sorted(work.stale)))})"
+            workspace.write_table(_CORPUS, table.limit(0), replace_where=lost)
+        if any(own["sentences"] for own in added.values()):
+            workspace.write_table(_CORPUS, table, append=True)
     finally:
         rows.unpersist()
-    sizes = {name: totals.pop(name, 0) for name in ("sentences", "tokens")}
-    return {"files": len(sources), "files read": len(fresh), **sizes, "dropped lines": dict(totals)}
 
 
-def _read(job: Job, fresh: dict[str, str]) -> DataFrame:
-    lines = _training_lines(job) if TRAINING_FILE in fresh else []
-    own = from_arrow(job.spark, pa.table({"line": pa.array(lines, pa.string())})).coalesce(1)
-    tokens = F.size(F.split("line", "\t")).cast("long").alias("count")
-    rows = own.select(F.lit(TRAINING_FILE).alias("file"), "line", F.lit(None).cast("string").alias("reason"), tokens)
-    sources = [
-        each for each in job.raw_files if each.location in fresh and (isinstance(each, CorpusTable) or each.size)
-    ]
-    if not sources:
-        return rows
-    records = corpus_records(job.spark, sources, job.project.corpus, job.files_of)
-    return rows.union(raw_sentences(records, job.project.corpus, _tokeniser(job)))
+def _change(job: Job, name: str, table: Source, signs: dict[str, int] | None, counts: Counter[str]) -> TableChange:
+    """Without `signs`, the table's `counts` are taken afresh from the corpus: its unusable rows are all read again."""
+    assert isinstance(table, CorpusTable)
+    held = job.workspace.read_table(_CORPUS).where(F.col("source") == name)
+    if signs is not None:
+        return change_by_files(table, signs, held, job.project.corpus, job.files_of)
+    log.info("%s: no log says which of its files changed, so its texts are compared with the corpus", table.location)
+    counts.clear()
+    counts.update(_sizes(held.select(F.lit(1).alias("sentences"), F.size("tokens").alias("tokens"))))
+    return change_by_hashes(table, held, job.project.corpus, job.files_of)
 
 
-def _check_columns(job: Job, fresh: dict[str, str], ledger: Ledger) -> None:
+def _read(job: Job, sources: list[Source], changes: list[TableChange]) -> DataFrame:
+    frames = [each.added.repartition(job.spark.sparkContext.defaultParallelism) for each in changes]
+    if filled := [each for each in sources if isinstance(each, CorpusTable) or each.size]:
+        frames.append(corpus_records(job.spark, filled, job.project.corpus, job.files_of))
+    records = reduce(DataFrame.union, frames) if frames else from_arrow(job.spark, RECORDS.empty_table())
+    return raw_sentences(records, job.project.corpus, job.corpus_tokeniser.tokeniser)
+
+
+def _sizes(frame: DataFrame) -> Counter[str]:
+    (row,) = frame.agg(*map(F.sum, _SIZES)).collect()
+    return Counter({name: count or 0 for name, count in zip(_SIZES, row, strict=True)})
+
+
+def _difference(job: Job, new: DataFrame, stale: set[str]) -> int:
+    """The tokens by which new sentences differ from those of stale sources, most of which an edited file keeps."""
+    old = job.workspace.read_table(_CORPUS).where(F.col("source").isin(sorted(stale)))
+    sides = (
+        frame.select(F.xxhash64("tokens").alias("hash"), (sign * F.size("tokens")).alias("size"))
+        for frame, sign in ((new, 1), (old, -1))
+    )
+    net = reduce(DataFrame.union, sides).groupBy("hash").agg(F.sum("size").alias("size"))
+    return net.agg(F.sum(F.abs("size"))).collect()[0][0] or 0
+
+
+def _check_columns(job: Job, fresh: dict[Source, Counter[str]]) -> None:
     corpus = job.project.corpus
-    for file in job.raw_files:
-        is_blank = file.location in fresh and ledger[fresh[file.location]].keys() == {"empty"}
-        if is_blank and not isinstance(file, CorpusTable) and corpus.format_of(file.location) == "parquet":
+    for file, counts in fresh.items():
+        if (
+            counts.keys() == {"empty"}
+            and not isinstance(file, CorpusTable)
+            and corpus.format_of(file.location) == "parquet"
+        ):
             check_text_column(job.spark, file.location, corpus, job.files_of(file.location))
 
 
-def _counted(rows: DataFrame, fresh: dict[str, str]) -> Ledger:
-    ledger: Ledger = {source: {} for source in fresh.values()}
+def _counted(rows: DataFrame) -> dict[str, Counter[str]]:
+    found: dict[str, Counter[str]] = {}
     for file, reason, row_count, total in rows.groupBy("file", "reason").agg(F.count("*"), F.sum("count")).collect():
         if reason and reason.startswith(UNREADABLE):
             raise LexitagError(reason.removeprefix(UNREADABLE))
-        ledger[fresh[file]] |= {reason: total} if reason else {"sentences": row_count, "tokens": total}
-    return ledger
+        found.setdefault(file, Counter()).update(
+            {reason: total} if reason else {"sentences": row_count, "tokens": total}
+        )
+    return found
 
 
-def _checked_totals(job: Job, by_file: Ledger) -> Counter[str]:
-    raw = {file: Counter(counts) for file, counts in by_file.items() if file != TRAINING_FILE}
-    totals: Counter[str] = sum(raw.values(), Counter())
-    bad = {file: sum(counts[fault] for fault in FAULTS) for file, counts in raw.items()}
+def _checked_totals(job: Job, by_file: dict[str, Counter[str]]) -> Counter[str]:
+    totals: Counter[str] = sum(by_file.values(), Counter())
+    bad = {file: sum(counts[fault] for fault in FAULTS) for file, counts in by_file.items()}
     usable = totals["sentences"] + totals["not sampled"]
     if sum(bad.values()) > job.project.corpus.max_bad_share * (usable + sum(bad.values())):
         worst = max(bad, key=bad.__getitem__)
         raise LexitagError(
-            f"{bad[worst]:,} lines of this file cannot be used ({max(FAULTS, key=raw[worst].__getitem__)}), "
+            f"{bad[worst]:,} lines of this file cannot be used ({max(FAULTS, key=by_file[worst].__getitem__)}), "
             "which takes the corpus over corpus.max_bad_share. "
             "Check corpus.encoding, corpus.format and corpus.text_column.",
             worst,
         )
     if not totals["sentences"]:
         raise LexitagError("the files of corpus.paths hold no text, or corpus.sample leaves none of it.")
-    return totals + Counter(by_file.get(TRAINING_FILE, {}))
+    return totals
 
 
 STAGE = Stage(
     run,
-    version=2,
+    version=3,
     settings=("corpus.max_bad_share",),
-    inputs=lambda job: {"the raw files, their tokenisation or the training file's words": digest(_sources(job))},
-    tables=("corpus",),
+    inputs=lambda job: {"the raw files or their tokenisation": digest(_sources(job))},
+    tables=(_CORPUS,),
+    files=(LEDGER,),
     applies=lambda project: project.has_corpus,
 )

@@ -3,9 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from lexitag.data.splits import options_of
 from lexitag.evaluation.curves import LearningCurves
-from lexitag.evaluation.forecast import FEWEST_SENTENCES, quick_curve
-from lexitag.evaluation.predicting import predictions
 from lexitag.evaluation.thresholds import without_thresholds
 from lexitag.pipeline.stages.stage import STAGED_ADVICE, STAGED_COMPARISON, STAGED_REPORT, Job, Stage
 from lexitag.pipeline.stages.teach import read_taught
@@ -14,11 +13,16 @@ from lexitag.pipeline.workspace.copies import lasting_name
 from lexitag.pipeline.workspace.selections import STAGED_OPTIONS, chosen_candidate, required_selection
 from lexitag.report.data import Front, ReportData
 from lexitag.report.page import report_page
-from lexitag.review.advice import Advice, Step
+from lexitag.review.advice import Step
 from lexitag.review.commands import Commands
+from lexitag.review.next_steps import advice_for
 from lexitag.teacher.advice import with_teacher_steps
 from lexitag.teacher.student import Comparison, with_taught
 from lexitag.training.budgets import Option
+from lexitag.training.estimating import estimated
+
+_ONCE = ("rebuild.purge", "publish.force")
+"""Settings that are meant for one run, and that advice does not repeat."""
 
 
 def run(job: Job) -> dict[str, Any]:
@@ -27,6 +31,8 @@ def run(job: Job) -> dict[str, Any]:
     if project.teacher.is_set and model.teacher:
         splits = with_taught(splits, read_taught(job))
     data = ReportData(model, splits, job.lexicon, before_refit and replace(before_refit, corrections=model.corrections))
+    if splits.dev.sentences:
+        data.estimate = estimated(data.before_refit or model, splits, project)
     if project.teacher.is_set:
         data.comparison = Comparison.from_json(job.workspace.read_json(STAGED_COMPARISON))
     if project.has_search:
@@ -59,21 +65,33 @@ def _steps(job: Job, data: ReportData) -> list[Step]:
     project, splits = job.project, data.splits
     if not splits.dev.sentences or not splits.train.sentences:
         return []
-    train, dev, test = ([lasting_name(each.path) for each in getattr(project.labelled, name)] for name in splits.named)
+    labelled, estimate = project.labelled, data.estimate
+    assert estimate
+    train, dev, test = ([lasting_name(each.path) for each in getattr(labelled, name)] for name in splits.named)
+    again = [
+        "run",
+        job.file,
+        *(word for each in job.assignments if not each.startswith(_ONCE) for word in ("--set", each)),
+    ]
     commands = Commands(
-        ["run", job.file], job.workspace.location(releases.MODEL), train, next(iter(dev), None), job.file
+        again,
+        job.workspace.location(releases.MODEL),
+        train,
+        next(iter(dev), None),
+        job.file,
+        next(iter(test), "test.conll"),
     )
-    curve = None
-    if _has_curves(job) and len(splits.train.sentences) >= FEWEST_SENTENCES:
-        curve = quick_curve(splits.train, splits.dev, job.pool, project.seed)
-    predicted = predictions(without_thresholds(data.before_refit or data.model), splits.dev)
-    advice = Advice(splits, predicted, project, commands, curve, job.lexicon, project.corpus.paths, *test[:1])
+    if labelled.train:
+        commands = commands._replace(reading=options_of(labelled.train[0], labelled))
+    if data.model.corrections != (plain := without_thresholds(data.before_refit or data.model)).corrections:
+        estimate = estimated(plain, splits, project)
+    advice = advice_for(estimate, project, commands, job.lexicon, project.corpus.paths, _has_curves(job))
     return with_teacher_steps(advice, data.comparison)
 
 
 STAGE = Stage(
     run,
-    version=5,
+    version=6,
     needs=("train", "estimate", "output"),
     settings=("report",),
     splits=("dev", "test"),

@@ -5,9 +5,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from lexitag.data.text.labels import Scheme
 from lexitag.errors import LexitagError
 from lexitag.lexicon.pretrained import CLUSTER_SIZES, piece_columns
 from lexitag.lexicon.pretrained_sources import source_identity
+from lexitag.pipeline.stages.slack import LABELS_SLACK
 from lexitag.pipeline.stages.stage import Job, Stage, digest
 from lexitag.pipeline.workspace.selections import SELECTION, stored_selection
 from lexitag.search.selection import Candidate
@@ -94,6 +96,7 @@ def _table(candidates: list[Candidate], names: list[str]) -> pa.Table:
 def _inputs(job: Job) -> dict[str, Any]:
     project, vectors = job.project, job.project.vectors
     found: dict[str, Any] = {"the tuned settings": project.search.tuned(project.model.kind, project.crf)}
+    found["the kind of labels"] = job.splits.train.scheme is Scheme.PLAIN, job.splits.train.column_count
     if not project.features.template:
         found["the default templates"] = digest([default_lines(), paragraphs("wider.template")])
     if vectors.pretrained:
@@ -129,4 +132,5 @@ STAGE = Stage(
     files=(SELECTION,),
     applies=lambda project: project.has_search,
     check=_check,
+    slack=LABELS_SLACK,
 )

@@ -4,12 +4,12 @@ import hashlib
 import json
 import logging
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 from pyspark.sql import DataFrame, SparkSession
@@ -22,6 +22,7 @@ from lexitag.lexicon.induction.vocabulary import Vocabulary
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.lexicon.storage import LEXICON_FOLDER, load_lexicon
 from lexitag.pipeline.project import Project, dotted
+from lexitag.pipeline.workspace.corpus_tokeniser import CorpusTokeniser
 from lexitag.pipeline.workspace.failures import short_errors
 from lexitag.pipeline.workspace.files import Files, FileStatus, is_uri, split_uri
 from lexitag.pipeline.workspace.gate import Contestant, write_contestant
@@ -33,6 +34,7 @@ from lexitag.review.suitability import mismatches
 from lexitag.tagger.features.pool import Pool
 from lexitag.tagger.model import Model
 from lexitag.teacher.preparing import dev_share, teacher_identity
+from lexitag.training.hmm import raw_tokeniser
 from lexitag.training.inputs import Inputs
 from lexitag.training.units import with_units
 
@@ -43,6 +45,7 @@ STAGED_OUTPUT = "staging/output"
 STAGED_GATE = "staging/gate"
 STAGED_REPORT = "staging/report.html"
 STAGED_COMPARISON = "staging/teacher.json"
+CORPUS_SAMPLE = "state/corpus-sample.json"
 STAGED_ADVICE = "staging/advice.json"
 _SMALL_CORPUS_BYTES = 30_000_000
 """Past about this size, the JVM's optimising compiler saves more time than it takes."""
@@ -55,7 +58,11 @@ def digest(values: Any) -> str:
 class Job:
     """One run of a project. Each thing is read or started when a stage first asks for it."""
 
-    def __init__(self, project: Project, file: str | PathLike[str] = "project.toml") -> None:
+    def __init__(
+        self, project: Project, file: str | PathLike[str] = "project.toml", assignments: Sequence[str] = ()
+    ) -> None:
+        """`assignments` are the `--set` options that `project` was read with."""
+        self.assignments = assignments
         self.project, self.file = project, str(file) if is_uri(str(file)) else str(Path(file).absolute())
         catalog = any(path.startswith(CATALOG_PREFIX) for path in project.corpus.paths)
         self.workspace = Workspace(project.workspace, project.spark, catalog)
@@ -73,7 +80,8 @@ class Job:
         newer = read_rounds(labelled.rounds, splits.train, labelled.label_map, self.project.tokeniser)
         if self.holds_out:
             splits = splits.holding_out(dev_share(self.project.teacher, splits.train, labelled.dev_share))
-        return with_units(splits.with_rounds(newer), self.project)
+        earlier = self.stored_tokeniser.tokeniser.conventions.units if self.stored_tokeniser else ""
+        return with_units(splits.with_rounds(newer), self.project, earlier=earlier)
 
     @property
     def holds_out(self) -> bool:
@@ -100,6 +108,19 @@ class Job:
     @cached_property
     def tokeniser(self) -> Tokeniser:
         return Inputs(self.project, self.splits).tokeniser
+
+    @cached_property
+    def stored_tokeniser(self) -> CorpusTokeniser | None:
+        return CorpusTokeniser.read(self.workspace)
+
+    @cached_property
+    def corpus_tokeniser(self) -> CorpusTokeniser:
+        """The one that split the corpus so far or, if the labels or settings now call for another, that one."""
+        project, train, stored = self.project, self.splits.whole or self.splits.train, self.stored_tokeniser
+        tokeniser = raw_tokeniser(self.tokeniser, project.tokeniser) if project.kind.takes("raw") else self.tokeniser
+        settings = project.tokeniser.model_dump(exclude_none=True) | {"for EM": project.kind.takes("raw")}
+        newest = CorpusTokeniser(tokeniser, settings, train.token_count)
+        return stored if stored and not project.rebuild.purge and stored.can_stand_for(newest, train) else newest
 
     @property
     def modules(self) -> str:
@@ -181,6 +202,18 @@ class Job:
         return STAGED_OUTPUT if self.project.output.is_set else STAGED_MODEL
 
 
+class Slack(NamedTuple):
+    """Lets a stage keep its outputs while only some of its dependencies have changed, and only a little."""
+
+    keys: tuple[str, ...]
+    limit: Literal["corpus", "labels"]
+    """The setting of [rebuild] that says how much is too much."""
+    basis: Callable[[Job], Any]
+    """What to note when the stage runs, as JSON values."""
+    change: Callable[[Job, Any], float]
+    """The share that has changed since that basis."""
+
+
 @dataclass(frozen=True)
 class Stage:
     """Each module of `stages` defines one, as STAGE. It runs again when anything that it declares here changes."""
@@ -205,6 +238,9 @@ class Stage:
     applies: Callable[[Project], bool] = lambda project: True
     check: Callable[[Job], object] = lambda job: None
     """Raises at a user's mistake. Called before any stage runs and before Spark starts."""
+    slack: Slack | None = None
+    is_due: Callable[[Job, Mapping[str, Any]], str | None] = lambda job, results: None
+    """Gives any further reason to run it, from its last results."""
 
     def dependencies(self, job: Job) -> dict[str, Any]:
         """What it declares, as JSON values by name."""

@@ -10,6 +10,7 @@ from lexitag.data.text.sentence import Sentence
 from lexitag.pipeline.spark_teacher import SparkTeacher, corpus_sample
 from lexitag.pipeline.stages.stage import Job, Stage, digest
 from lexitag.pipeline.stages.teacher import FACTS, TEACHER_FOLDER
+from lexitag.pipeline.workspace.ledger import Ledger
 from lexitag.pipeline.workspace.records import corpus_records
 from lexitag.spark_versions import to_arrow
 from lexitag.teacher.picking import sample_tokens, sampled_documents
@@ -94,7 +95,7 @@ def _table(sentences: Sequence[Sentence], key: str, first_rank: int) -> pa.Table
 def _documents(job: Job, wanted: set[int]) -> dict[int, str]:
     """The corpus table holds normalised words in no order, so the sample comes from the raw files and tables."""
     corpus, tokens = job.project.corpus, sample_tokens(job.project.teacher)
-    share = _SPARE * tokens / job.workspace.read_json("state/ingest.json")["results"]["tokens"]
+    share = _SPARE * tokens / Ledger.read(job.workspace).tokens
     records = corpus_records(
         job.spark, [each for each in job.raw_files if getattr(each, "size", 1)], corpus, job.files_of
     )
@@ -103,7 +104,8 @@ def _documents(job: Job, wanted: set[int]) -> dict[int, str]:
 
 STAGE = Stage(
     run,
-    needs=("ingest", "lexicon", "teacher"),
+    version=2,
+    needs=("lexicon", "teacher"),
     settings=("teacher.tokens",),
     splits=("train", "dev", "test", "model-labelled"),
     tables=(TAUGHT,),

@@ -4,8 +4,9 @@ import logging
 from dataclasses import replace
 from typing import Any
 
+from lexitag.evaluation.drift import profiled_on_corpus
 from lexitag.evaluation.predicting import evaluate
-from lexitag.pipeline.stages.stage import STAGED_COMPARISON, STAGED_GATE, STAGED_MODEL, Job, Stage
+from lexitag.pipeline.stages.stage import CORPUS_SAMPLE, STAGED_COMPARISON, STAGED_GATE, STAGED_MODEL, Job, Stage
 from lexitag.pipeline.stages.teach import read_taught
 from lexitag.pipeline.workspace.selections import STAGED_OPTIONS, required_selection
 from lexitag.search.ensembles import build_ensemble, retrained, with_scorers_of
@@ -14,6 +15,7 @@ from lexitag.search.selection import Selection, ranked
 from lexitag.search.settings import SearchSettings
 from lexitag.tagger.features.templates import Template
 from lexitag.teacher.student import train_student
+from lexitag.training.budgets import fits
 from lexitag.training.inputs import Inputs
 from lexitag.training.pruning import Pruner
 from lexitag.training.train import Trained, check_partial_labels, train_model, with_inner_layers
@@ -48,7 +50,12 @@ def run(job: Job) -> dict[str, Any]:
             "ensemble kept": rival_f1 > f1,
         }
         trained = rival if rival_f1 > f1 else trained
-    job.stage_model(trained.model, trained.before_refit)
+    model = trained.model
+    if job.lexicon:
+        sample = [line.split("\t") for line in job.workspace.read_json(CORPUS_SAMPLE)]
+        model = profiled_on_corpus(model, sample, job.lexicon)
+        model = model if fits(model, project.search) else trained.model
+    job.stage_model(model, trained.before_refit)
     return results
 
 
@@ -85,7 +92,7 @@ STAGE = Stage(
         *("model", "features", "crf", "seed", "vectors", "network", "context", "ensemble"),
         *(f"search.{name}" for name in sorted(SearchSettings.CHOICE)),
     ),
-    splits=("model-labelled",),
+    splits=("train", "dev", "model-labelled"),
     inputs=lambda job: {"the tokeniser": job.tokeniser.to_values()},
     files=(STAGED_MODEL, STAGED_GATE, STAGED_OPTIONS),
     applies=lambda project: bool(project.kind.fit),

@@ -1,14 +1,36 @@
-"""Numbers the corpus's words, and writes its distinct sentences as those numbers."""
+"""Numbers the words of the corpus and the training file, and writes their distinct sentences as those numbers.
+
+All that the lexicon is learned from passes through here, so this stage's slack decides when that is learned again.
+"""
 
 from typing import Any
 
+import pyarrow as pa
+from pyspark.sql import functions as F
+
+from lexitag.data.text.normalise import normalise
 from lexitag.errors import LexitagError
+from lexitag.lexicon.induction.sentences import TRAINING_FILE
 from lexitag.lexicon.induction.vocabulary import number_words
-from lexitag.pipeline.stages.stage import Job, Stage
+from lexitag.pipeline.stages.slack import corpus_slack
+from lexitag.pipeline.stages.stage import CORPUS_SAMPLE, Job, Stage, digest
+from lexitag.spark_versions import from_arrow
+
+_SAMPLE_SENTENCES = 3000
+_TRAINING_WORDS = "the training file's words"
+
+
+def _training_lines(job: Job) -> list[str]:
+    return ["\t".join(map(normalise, sentence.tokens)) for sentence in job.splits.train.sentences]
 
 
 def run(job: Job) -> dict[str, Any]:
-    vocabulary, sentences = number_words(job.workspace.read_table("corpus"), job.project.vocabulary)
+    corpus = job.workspace.read_table("corpus").select("file", "tokens")
+    sample = corpus.select("tokens").orderBy(F.xxhash64("tokens")).limit(_SAMPLE_SENTENCES).collect()
+    job.workspace.write_json(CORPUS_SAMPLE, ["\t".join(row.tokens) for row in sample])
+    lines = from_arrow(job.spark, pa.table({"line": pa.array(_training_lines(job), pa.string())})).coalesce(1)
+    labelled = lines.select(F.lit(TRAINING_FILE), F.split("line", "\t"))
+    vocabulary, sentences = number_words(corpus.union(labelled), job.project.vocabulary)
     if not len(vocabulary):
         raise LexitagError("no word of the corpus reaches vocabulary.min_count. Add raw text, or lower that setting.")
     job.workspace.write_table("vocabulary", vocabulary.to_frame(job.spark).coalesce(1))
@@ -19,10 +41,13 @@ def run(job: Job) -> dict[str, Any]:
 
 STAGE = Stage(
     run,
-    version=2,
+    version=3,
     checkpoints=True,
     needs=("ingest",),
     settings=("vocabulary",),
+    inputs=lambda job: {_TRAINING_WORDS: digest(_training_lines(job))},
     tables=("vocabulary", "sentences"),
+    files=(CORPUS_SAMPLE,),
+    slack=corpus_slack(_TRAINING_WORDS),
     applies=lambda project: project.has_lexicon,
 )

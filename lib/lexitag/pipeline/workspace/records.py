@@ -35,7 +35,7 @@ def corpus_records(
     frames, size = [], 0
     for source in sources:
         if isinstance(source, CorpusTable):
-            frames.append(_table_records(spark, source, settings, files_of))
+            frames.append(table_records(spark, source, settings, files_of))
             size += frames[-1].rdd.getNumPartitions() * _TASK_BYTES
         else:
             files = files_of(source.location)
@@ -67,14 +67,24 @@ def _reader_of(file: FileStatus, settings: CorpusSettings, files: Files) -> str:
     return "binaryFile"
 
 
-def _table_records(spark: SparkSession, table: CorpusTable, settings: CorpusSettings, files_of: FilesOf) -> DataFrame:
+def table_records(spark: SparkSession, table: CorpusTable, settings: CorpusSettings, files_of: FilesOf) -> DataFrame:
+    """Every row of a table, in the schema `RECORDS`."""
     if table.location.startswith(CATALOG_PREFIX):
         frame = catalog_frame(spark, table.location, table.version)
     else:
         uri = files_of(table.location).uri(table.location)
         frame = spark.read.format("delta").option("versionAsOf", table.version).load(uri)
-    name = table.location.replace("%", "%25")  # as a file's URI would be
-    return _as_records(frame, F.lit(name), named_column(frame, settings.text_column, table.location), in_table=True)
+    return _as_records(frame, _name(table), named_column(frame, settings.text_column, table.location), in_table=True)
+
+
+def table_file_records(spark: SparkSession, table: CorpusTable, uris: list[str], settings: CorpusSettings) -> DataFrame:
+    """The rows of some of a table's Parquet files, as `table_records` gives them."""
+    rows = _file_records(spark, "parquet", uris, settings)
+    return rows.withColumn("file", _name(table)).withColumn("in_table", F.lit(True))
+
+
+def _name(table: CorpusTable) -> Column:
+    return F.lit(table.location.replace("%", "%25"))  # as a file's URI would be
 
 
 def _file_records(spark: SparkSession, reader: str, uris: list[str], settings: CorpusSettings) -> DataFrame:

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 from lexitag.errors import LexitagError
 from lexitag.pipeline.workspace.files import Files, absolute, draft_name, is_uri
@@ -35,6 +36,8 @@ class Workspace:
         """The fingerprint of the stage that is running now. Each commit to a table records it as `userMetadata`."""
         self.brief = False
         """Set this before Spark starts if there is little to do, and its JVM is tuned for a short job."""
+        self.rewritten = set[str]()
+        """The tables in which this process has replaced or deleted rows."""
         self._spark_settings, self._catalog = spark_settings, catalog
 
     @cached_property
@@ -88,20 +91,55 @@ class Workspace:
         return self.spark.read.format("delta").load(self.table_location(name))
 
     def write_table(
-        self, name: str, rows: "DataFrame | pa.Table", append: bool = False, replace_where: str | None = None
+        self,
+        name: str,
+        rows: "DataFrame | pa.Table",
+        append: bool = False,
+        replace_where: str | None = None,
+        indexed: int = 0,
     ) -> None:
-        """One commit: replace the whole table, add to it, or replace the rows that meet an SQL condition."""
+        """One commit: replace the whole table, add to it, or replace the rows that meet an SQL condition.
+
+        Delta keeps statistics of a whole new table's first `indexed` columns.
+        """
         from pyspark.sql import DataFrame
 
         from lexitag.spark_versions import from_arrow
 
         frame = rows if isinstance(rows, DataFrame) else from_arrow(self.spark, rows).coalesce(1)
         writer = frame.write.format("delta").mode("append" if append else "overwrite")
+        if not append and self.has_table(name):
+            self.rewritten.add(name)
         if replace_where is not None:
             writer = writer.option("replaceWhere", replace_where)
         elif not append:
-            writer = writer.option("overwriteSchema", "true")
+            # Delta's log would keep each file's first and last word or text, long after those are deleted.
+            writer = writer.option("overwriteSchema", "true").option("delta.dataSkippingNumIndexedCols", indexed)
         writer.option("userMetadata", self.fingerprint).save(self.table_location(name))
+
+    def delete_rows(self, name: str, keys: "DataFrame") -> None:
+        """One commit: delete the rows that equal one of `keys` in all of its columns."""
+        view, noted = f"lexitag_{uuid4().hex}", "spark.databricks.delta.commitInfo.userMetadata"
+        same = " AND ".join(f"stored.{column} = gone.{column}" for column in keys.columns)
+        keys.createTempView(view)
+        self.spark.conf.set(noted, self.fingerprint)
+        self.rewritten.add(name)
+        try:
+            table = delta_name(self.table_location(name))
+            self.spark.sql(f"MERGE INTO {table} AS stored USING {view} AS gone ON {same} WHEN MATCHED THEN DELETE")
+        finally:
+            self.spark.conf.unset(noted)
+            self.spark.catalog.dropTempView(view)
+
+    def remove_old_files(self, name: str) -> None:
+        """Delete the files that a table's newest version does not use. Only a holder of the lock may do that.
+
+        It is what VACUUM with no retention does, without the seconds that that takes for each table.
+        """
+        used = {uri.rpartition("/")[2] for uri in self.read_table(name).inputFiles()}
+        for file in self.names(f"{TABLES}/{name}"):
+            if (data := file.removeprefix(".").removesuffix(".crc")).endswith(".parquet") and data not in used:
+                self.remove(f"{TABLES}/{name}/{file}")
 
     def vacuum(self) -> list[str]:
         """Delete the files that each table has not used for Delta's retention time, a week by default."""

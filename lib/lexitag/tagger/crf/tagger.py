@@ -108,6 +108,12 @@ class CrfTagger:
         network = network and replace(network, encoder=replace(network.encoder, columns=columns))
         return replace(self, encoder=replace(self.encoder, columns=columns), network=network)
 
+    def with_weights(self, weights: ScorerWeights) -> Self:
+        """The same tagger with other weights for its scorers. It shares this one's word cache."""
+        changed = replace(self, weights=weights)
+        vars(changed)["scorer"] = self.scorer
+        return changed
+
     def lattice(self, sentences: Sequence[Sentence]) -> Lattice:
         batch, parts = self.scorer(sentences), {}
         scores, path, bounds = batch.scores, batch.path, batch.bounds

@@ -1,0 +1,184 @@
+"""What a night costs, whether the score's interval holds, and what counts as drift."""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+import lexitag
+from benchmarks.corpora import WORK, split_files
+from benchmarks.tables import print_table, run_parts
+from lexitag.data.formats.labelled import read_labelled
+from lexitag.data.formats.writers import write_columns
+from lexitag.data.splits import Splits
+from lexitag.data.text.printing import printed
+from lexitag.data.text.sentence import Dataset
+from lexitag.evaluation.drift import drift
+from lexitag.evaluation.predicting import evaluate
+from lexitag.local_training import raw_texts
+from lexitag.pipeline.workspace.session import spark_session
+from lexitag.spark_versions import from_arrow
+from lexitag.training.estimating import estimated
+from lexitag.training.inputs import Inputs
+from lexitag.training.settings import Training
+from lexitag.training.train import train_model
+
+KINDS = ("1% more raw text", "only OPTIMIZE", "50 more labelled sentences")
+SETS = ("bn/news", "hi/ijcnlp08", "de/germeval", "bio", "african/ewe", "african/nya", "african/twi", "african/xho")
+
+
+class Project:
+    """A corpus as a Delta table, and a training file, with some of each held back for the nights to come."""
+
+    def __init__(self, data: Path, name: str, nights: int) -> None:
+        self.folder, self.files = WORK / "nights" / name.replace("/", "-"), split_files(data, name)
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir(parents=True)
+        self.spark = spark_session({"spark.driver.memory": "2g"}, brief=True)
+        self.texts = pa.table({"text": list(raw_texts([data / name.split("/")[0] / "raw"], "utf-8"))})
+        self.step, self.train = len(self.texts) // (100 + nights), read_labelled(self.files["train"], quiet=True)
+        self.rows, self.sentences = 0, len(self.train.sentences) - 50 * nights
+        self.add(len(self.texts) - nights * self.step, 0)
+        labelled = {split: str(path) for split, path in self.files.items()} | {"train": "train.conll"}
+        lines = [f"labelled.{split} = {json.dumps(path)}" for split, path in labelled.items()]
+        (self.folder / "p.toml").write_text("\n".join(['workspace = "work"', 'corpus.paths = "table"', *lines]))
+
+    def add(self, rows: int, sentences: int) -> None:
+        if rows:
+            frame = from_arrow(self.spark, self.texts.slice(self.rows, rows))
+            frame.coalesce(4).write.format("delta").mode("append").save(str(self.folder / "table"))
+        self.rows, self.sentences = self.rows + rows, self.sentences + sentences
+        with (self.folder / "train.conll").open("w", encoding="utf-8") as file:
+            write_columns(file, self.train.sentences[: self.sentences], self.train.scheme)
+
+    def night(self, kind: str) -> tuple[float, dict]:
+        if kind == KINDS[1]:
+            self.spark.sql(f"OPTIMIZE delta.`{self.folder / 'table'}`")
+        self.add(self.step * (kind == KINDS[0]), 50 * (kind == KINDS[2]))
+        return self.run()
+
+    def run(self, *options: str) -> tuple[float, dict]:
+        """The seconds that a whole `lexitag run` takes as a process of its own, and what it says."""
+        started, command = time.monotonic(), [sys.executable, "-m", "lexitag", "run", self.folder / "p.toml", "--json"]
+        with (self.folder / "log").open("a") as log:
+            done = subprocess.run([*command, *options], stdout=subprocess.PIPE, stderr=log, check=False)
+        return time.monotonic() - started, json.loads(done.stdout)
+
+    def megabytes(self) -> float:
+        return sum(file.lstat().st_size for file in (self.folder / "work").rglob("*")) / 1e6
+
+    def test_f1(self, result: dict) -> float:
+        return 100 * lexitag.evaluate(result["model"], self.files["test"]).f1
+
+
+def _ran(result: dict) -> str:
+    return " ".join(name for name, stage in result["stages"].items() if stage["ran"])
+
+
+def costs(data: Path) -> None:
+    project = Project(data, "de/germeval", 1)
+    first, _ = project.run()
+    nights = ((kind, *project.night(kind)) for kind in KINDS)
+    rows = (
+        [kind, round(seconds), 100 * seconds / first, _ran(result), result["published"]]
+        for kind, seconds, result in nights
+    )
+    print_table(
+        f"de/germeval, whose first build took {first:.0f} s", ["Night", "Seconds", "%", "Ran", "New model"], rows
+    )
+
+
+def month(data: Path) -> None:
+    """Thirty nights, which take the three kinds in turn, and then a build from nothing."""
+    project = Project(data, "bn/news", 10)
+
+    def rows() -> Iterator[list[object]]:
+        for number in range(31):
+            seconds, result = project.night(KINDS[(number - 1) % 3]) if number else project.run()
+            f1 = project.test_f1(result) if number in (0, 30) else ""
+            yield [number, round(seconds), _ran(result), result["published"], round(project.megabytes()), f1]
+        seconds, result = project.run("--set=workspace=fresh")
+        yield ["afresh", round(seconds), _ran(result), result["published"], "", project.test_f1(result)]
+
+    print_table("bn/news", ["Night", "Seconds", "Ran", "New model", "Workspace, MB", "Test F1"], rows())
+
+
+def _coverage(data: Path, settings: Training, seeds: range) -> None:
+    """Train on a stretch of a training file. The fresh samples are five other stretches as long, and the test set."""
+
+    def rows() -> Iterator[list[object]]:
+        for size in (300, 1000):
+            held, tested, widths, errors = [], [], [], []
+            for name in SETS:
+                train, test = (read_labelled(split_files(data, name)[each], quiet=True) for each in ("train", "test"))
+                for seed in seeds:
+                    parts = np.random.default_rng(seed).permutation(len(train.sentences) // size)
+                    own, *others = (train.subset(range(size * n, size * (n + 1))) for n in parts[:6])
+                    trained = train_model(Inputs(settings, Splits(own)))
+                    estimate = estimated(trained.judged, trained.splits, settings)
+                    (low, high), fresh = estimate.interval, [evaluate(trained.model, each).f1 for each in others]
+                    held += [low <= f1 <= high for f1 in fresh]
+                    tested.append(low <= evaluate(trained.model, test).f1 <= high)
+                    widths.append(high - low)
+                    errors.append(estimate.scores.f1 - np.mean(fresh))
+            yield [
+                size,
+                f"{sum(held)} of {len(held)}",
+                f"{sum(tested)} of {len(tested)}",
+                100 * np.mean(widths),
+                100 * np.mean(errors),
+            ]
+
+    header = ["Sentences", "Fresh samples held", "Test sets held", "Mean width", "Mean error"]
+    print_table("The interval of a cross-validated score", header, rows())
+
+
+def news_drift(data: Path) -> None:
+    """A model of English news, whose corpus is the text of its training file, on more news and on abstracts."""
+    folder = WORK / "nights/news"
+    train, test = (read_labelled(data / f"en/ner/worldwide-{name}.conll.gz", quiet=True) for name in ("train", "test"))
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "raw.txt").write_text("".join(printed(each)[0] + "\n" for each in train.sentences), encoding="utf-8")
+    with (folder / "train.conll").open("w", encoding="utf-8") as file:
+        write_columns(file, train.sentences[:2000], train.scheme)
+    (folder / "p.toml").write_text('workspace = "work"\ncorpus.paths = "raw.txt"\nlabelled.train = "train.conll"\n')
+    model = lexitag.load(lexitag.run(folder / "p.toml", settings={"search.generations": 0}).model)
+    sources = {"more news": _texts(test), "bio/raw": list(islice(raw_texts([data / "bio/raw"], "utf-8"), 6000))}
+
+    def row(name: str, texts: list[str]) -> list[object]:
+        documents = [" ".join(texts[first : first + 20]) for first in range(0, len(texts), 20)]
+        nights = [drift(model, documents[first : first + 20]) for first in range(0, len(documents) - 19, 20)]
+        whole = drift(model, documents)
+        return [
+            name,
+            f"{sum(bool(each.drifted) for each in nights)} of {len(nights)}",
+            whole.drifted,
+            whole.found,
+            whole.expected,
+        ]
+
+    header = ["Text", "Nights of 20 documents that warn", "All at once", "Found", "Expected"]
+    print_table("Drift", header, (row(*each) for each in sources.items()))
+
+
+def _texts(data: Dataset) -> list[str]:
+    return [printed(each)[0] for each in data.sentences]
+
+
+if __name__ == "__main__":
+    linear = Training.parse({"network": {"enabled": False}})
+    parts = {
+        "costs": costs,
+        "month": month,
+        "intervals": lambda data: _coverage(data, Training(), range(1)),
+        "intervals-linear": lambda data: _coverage(data, linear, range(1, 4)),
+        "drift": news_drift,
+    }
+    run_parts(__doc__, parts)

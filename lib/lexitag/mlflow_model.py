@@ -1,0 +1,28 @@
+"""A model in MLflow's `python_function` flavour. MLflow loads it by this module's name, with no pickle."""
+
+from typing import Any
+
+import pandas as pd
+
+from lexitag.errors import LexitagError
+from lexitag.tagger.model import Model
+
+ENTITY_FIELDS = {"start": "long", "end": "long", "label": "string", "text": "string", "confidence": "double"}
+
+
+class EntityPredictor:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def predict(self, texts: Any, params: Any = None) -> pd.DataFrame:
+        """Return a column `entities`, with a list for each text. A null text has none."""
+        column = pd.DataFrame(texts)
+        if len(column.columns) != 1:
+            raise LexitagError(f"this model takes one column of texts, and was given {len(column.columns)}.")
+        found = self.model.iter_entities("" if pd.isna(text) else text for text in column.iloc[:, 0])
+        rows = [[{name: getattr(each, name) for name in ENTITY_FIELDS} for each in own] for own in found]
+        return pd.DataFrame({"entities": pd.Series(rows, column.index, object)})
+
+
+def _load_pyfunc(folder: str) -> EntityPredictor:
+    return EntityPredictor(Model.load(folder))
