@@ -66,3 +66,12 @@ def test_a_file_without_marks_is_held_out_in_runs():
 def test_joined_files_keep_their_documents_apart():
     assert list(map(len, documents_of(joined(marked([2, 3]), marked([4, 1]))))) == [2, 3, 4, 1]
     assert list(map(len, documents_of(joined(marked([2]), marked([4]))))) == [2, 4]
+
+
+def test_tag_gives_the_same_output_on_any_number_of_cores(cli, model, tmp_path, monkeypatch):
+    monkeypatch.setattr("lexitag.data.formats.untagged._BATCH_TOKENS", 300)
+    monkeypatch.setattr("lexitag.tagger.running_text.BLOCK_CHARACTERS", 2000)
+    data = samples.dataset(500, 3, novel=0.5)
+    for file in (samples.write(tmp_path / "a.conll", data), samples.write_raw(tmp_path / "a.txt", data)):
+        one, three = (cli("tag", model, file, f"--cores={cores}").out for cores in (1, 3))
+        assert one == three and one.count("PER") > 300

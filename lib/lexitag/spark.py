@@ -9,6 +9,7 @@ from pathlib import Path
 from lexitag import limits
 from lexitag.errors import LexitagError
 from lexitag.extras import naming_extras
+from lexitag.kernel_cache import adopt_kernels, kernels_in_use
 from lexitag.pipeline.workspace.files import absolute, is_uri
 from lexitag.pipeline.workspace.locations import downloaded_folder
 from lexitag.tagger.model import Model
@@ -87,9 +88,14 @@ def tag_rows(
             f"{_CONNECT_MODEL_BYTES:,}. Build a smaller one, or use a classic session."
         )
     key = hashlib.sha256(pickled).hexdigest()
+    kernels = {}
+    if isinstance(spark, SparkSession) and spark.sparkContext.master.partition("[")[0] != "local":
+        model.warm_up()  # an executor is often new, and compiling would take it far longer than its first task
+        kernels = kernels_in_use()
     listed = pa.list_(pa.struct(_ENTITY | ({"id": pa.string()} if always_ids or model.corrections.ids else {})))
 
     def tag(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        adopt_kernels(kernels)
         for batch in batches:
             texts = batch[_USABLE].to_pylist()
             found = _unpickle_once(key, pickled).iter_entities(text for text in texts if text is not None)

@@ -48,3 +48,29 @@ def test_ctrl_c_in_run_leaves_a_workspace_that_the_next_run_finishes(cli, spark,
     interrupt("lexitag.tagger.model:Model.save", *run, *settings, scratch=tmp_path)
     assert not (tmp_path / "work/model").exists()
     assert cli(*run).code == 0
+
+
+COMPILING = """
+import os, signal, sys
+from numba.core.codegen import CPUCodeLibrary
+
+def signalled(cls, module, content):
+    os.kill(os.getpid(), int(sys.argv[1]))
+    hook(module, content)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+hook, CPUCodeLibrary._object_compiled_hook = CPUCodeLibrary._object_compiled_hook, classmethod(signalled)
+from lexitag.cli.main import main
+main(sys.argv[2:])
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_inside_a_callback_of_the_compiler_stops_tag_and_leaves_no_file(model, tmp_path, number):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "a.txt").write_text("anna met bo .")
+    command = [sys.executable, "-c", COMPILING, str(int(number)), "tag", model, tmp_path / "a.txt", "--cores=1"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    done = subprocess.run([*command, "-o", tmp_path / "out/a.jsonl"], capture_output=True, text=True, env=environment)
+    assert (done.returncode, "Traceback" in done.stderr) == (128 + number, False), done.stderr
+    assert not list((tmp_path / "out").iterdir())

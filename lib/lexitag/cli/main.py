@@ -12,7 +12,7 @@ import typer
 import lexitag
 from lexitag.cli import commands
 from lexitag.cli.progress import ProgressHandler
-from lexitag.cli.safeguards import Escaping, escaped, safeguarded
+from lexitag.cli.safeguards import Escaping, escaped, safeguarded, stopping_cleanly
 from lexitag.errors import LexitagError, StageFailed, write_fault
 from lexitag.extras import naming_extras
 from lexitag.pipeline.workspace.files import StorageError
@@ -44,7 +44,7 @@ def main(arguments: list[str] | None = None) -> None:
     log.setLevel(logging.DEBUG)
     try:
         try:
-            with naming_extras():
+            with naming_extras(), stopping_cleanly():
                 application(arguments[0] if arguments else None)(arguments, prog_name="lexitag", obj=arguments)
         finally:
             sys.stdout.flush()  # here, where a full disk or a closed pipe gets its message

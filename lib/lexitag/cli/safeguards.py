@@ -1,9 +1,11 @@
-"""What holds for every command: it never writes over its input, and sends no control character to a terminal."""
+"""What holds for every command: it spares its input, sends no control character to a terminal, and stops cleanly."""
 
 import re
+import signal
 import sys
-from collections.abc import Callable
-from contextlib import redirect_stdout
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from functools import wraps
 from pathlib import Path
 from typing import Any, TextIO, cast
@@ -45,6 +47,19 @@ def safeguarded(command: Callable[..., None]) -> Callable[..., None]:
             command(**arguments)
 
     return run
+
+
+@contextmanager
+def stopping_cleanly() -> Iterator[None]:
+    """Let SIGTERM unwind the command as Ctrl-C does, so that it leaves no temporary file and no lock."""
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _check_outputs(arguments: dict[str, Any]) -> None:

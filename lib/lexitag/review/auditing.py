@@ -13,11 +13,14 @@ from lexitag.evaluation.predicting import judged
 from lexitag.tagger.crf.tagger import Disagreement, log_odds
 from lexitag.tagger.kinds import check_inputs
 from lexitag.tagger.model import Model
+from lexitag.tagger.network.training import default_epochs
 from lexitag.training.fitting import USUAL_NETWORK_WEIGHT
 from lexitag.training.inputs import Inputs, fit_model
 from lexitag.training.settings import ContextSettings
 
 _FOLDS = 5
+_EPOCHS_DIVISOR = 4
+"""Each fold's network makes this fraction of the usual passes, so that all five cost about what one usual does."""
 
 
 class Doubt(NamedTuple):
@@ -38,8 +41,9 @@ def doubts(inputs: Inputs) -> list[Doubt]:
     settings = inputs.settings
     if settings.kind.fit:  # there is no dev set to fit the weights on
         weight = USUAL_NETWORK_WEIGHT if settings.network.weight is None else settings.network.weight
+        epochs = settings.network.epochs or -(-default_epochs(data.token_count) // _EPOCHS_DIVISOR)
         given = {
-            "network": settings.network.model_copy(update={"weight": weight}),
+            "network": settings.network.model_copy(update={"weight": weight, "epochs": epochs}),
             "context": ContextSettings(weight=0),
         }
         inputs = replace(inputs, settings=settings.model_copy(update=given), pool=inputs.chosen_pool())

@@ -287,13 +287,13 @@ class Model:
         return [labels_of(each, len(sentence), self.scheme) for each, sentence in zip(spans, sentences, strict=True)]
 
     def tag_texts(
-        self, documents: Iterable[Iterable[str]], markup: Markup | None = None
+        self, documents: Iterable[Iterable[str]], markup: Markup | None = None, threads: int = 1
     ) -> Iterator[Iterator[TaggedBlock]]:
         """Tag documents of any length, each given as pieces of its text, and yield each one's tagged blocks."""
         self.check_takes_text()
         id_of = self.corrections.id_of if self.corrections.ids else None
         documents = documents if markup else map(self._warn_of_markup, documents)
-        return tagged_documents(documents, self.tokeniser, self.spans, id_of, markup)
+        return tagged_documents(documents, self.tokeniser, self.spans, id_of, markup, threads)
 
     def _warn_of_markup(self, pieces: Iterable[str]) -> Iterator[str]:
         """Pass a document's pieces on, and warn once for this model if the first one clearly has markup."""
@@ -310,6 +310,13 @@ class Model:
     @cached_property
     def _warned_markups(self) -> set[Markup]:
         return set()
+
+    def warm_up(self) -> None:
+        """Run the kernels that tagging text takes, so that `kernels_in_use` has them."""
+        text = "Ada left Ada . She left , and 北京 ไป .\n\nada left it here"
+        list(self.iter_entities([text, text]))
+        if self.inner:
+            self.inner.spans([Sentence(["Ada"])], [[Span(0, 1, self.labels[0])]])
 
     def check_takes_text(self) -> None:
         """Raise if the model needs further columns, which running text cannot give it."""

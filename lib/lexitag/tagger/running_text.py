@@ -69,6 +69,7 @@ def tagged_documents(
     spans: Callable[[Sequence[Sentence]], list[list[ScoredSpan]]],
     id_of: IdOf | None = None,
     markup: Markup | None = None,
+    threads: int = 1,
 ) -> Iterator[Iterator[TaggedBlock]]:
     """Tag documents, each given as any pieces of its text, and yield at least one block for each.
 
@@ -85,7 +86,11 @@ def tagged_documents(
         (batch, [Sentence(tokens, document=block.document) for block in batch for tokens in block.sentences])
         for batch in batches(blocks, BLOCK_CHARACTERS // 2)
     )
-    tagged = (each for batch, found in in_context(stream, spans) for each in _with_entities(batch, iter(found), id_of))
+    tagged = (
+        each
+        for batch, found in in_context(stream, spans, threads)
+        for each in _with_entities(batch, iter(found), id_of)
+    )
     return ((block for _, block in group) for _, group in groupby(tagged, lambda entry: entry[0]))
 
 

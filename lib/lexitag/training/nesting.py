@@ -9,6 +9,7 @@ from lexitag.data.splits import Splits, no_labels
 from lexitag.data.text.labels import OUTSIDE, Scheme, Span, labels_of
 from lexitag.data.text.nesting import within
 from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.tagger.crf.settings import CrfSettings
 from lexitag.tagger.crf.tagger import CrfTagger
 from lexitag.tagger.features.columns import Columns
 from lexitag.tagger.features.pool import Pool
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 
 _FEWEST_SPANS = 3
 """A layer with fewer spans is taken for a slip of the annotators."""
+_RECALL_MARGIN, _OUTER_WEIGHT = 8.0, 0.3
+"""Most entities hold none, so the tagger is pushed to find them. An outer entity counts less as an example."""
 _FEWEST_TO_FIT = 30
 """With fewer inner entities on dev, typical confidences are used."""
 
@@ -47,6 +50,7 @@ def train_inner_tagger(inputs: Inputs, outer: Columns, depth: int) -> InnerTagge
         "features": settings.features.model_copy(update={"template": None, "lists": {}, "patterns": {}}),
         "network": settings.network.model_copy(update={"enabled": False}),
         "context": ContextSettings(weight=0),
+        "crf": CrfSettings(recall_margin=_RECALL_MARGIN),
     }
     settings = settings.model_copy(update=changes)
     pool = Pool.of(data, outer.lexicon, settings.features, outer.pretrained)
@@ -70,7 +74,7 @@ def _examples(data: Dataset, with_outer: bool) -> Dataset:
         for span in layers[0] if layers and with_outer else ():
             alone = entity_as_sentence(sentence, span, len(examples))
             alone.columns = [*alone.columns[:-1], [OUTSIDE] * len(alone)]
-            examples.append(_labelled(alone, [Span(0, len(alone), span.label)], sentence))
+            examples.append(_labelled(alone, [Span(0, len(alone), span.label)], sentence, _OUTER_WEIGHT))
     return Dataset(examples, Scheme.IOB2)
 
 
@@ -80,5 +84,6 @@ def _holders(layers: Sequence[Sequence[Span]]) -> Iterator[tuple[Span, list[Span
         yield from ((span, within(below, span.start, span.end)) for span in layer)
 
 
-def _labelled(example: Sentence, spans: Sequence[Span], origin: Sentence) -> Sentence:
-    return replace(example, labels=labels_of(spans, len(example)), source=origin.source._replace(types=None))
+def _labelled(example: Sentence, spans: Sequence[Span], origin: Sentence, weight: float = 1.0) -> Sentence:
+    source = origin.source._replace(types=None, weight=weight * origin.source.weight)
+    return replace(example, labels=labels_of(spans, len(example)), source=source)

@@ -21,6 +21,7 @@ from lexitag.data.formats.outputs import explaining_write_faults
 from lexitag.errors import LexitagError
 from lexitag.extras import tagging_requirements
 from lexitag.folder import MANIFEST
+from lexitag.kernel_cache import SHIPPED, kernels_in_use
 from lexitag.tagger.model import Model
 from lexitag.wheel.card import model_card
 
@@ -39,6 +40,8 @@ def build_wheel(model_folder: Path, out_folder: Path, name: str | None = None) -
     _check_name(name, requirements)
     if out_folder.resolve().is_relative_to(folder) or (out_folder.exists() and not out_folder.is_dir()):
         raise LexitagError("the wheel needs a folder outside the model. Name another.", out_folder)
+    if not model.column_count:
+        model.warm_up()
     now = datetime.now(UTC)
     version = f"{now.year}.{now.month}.{now.day}.{int(f'{now:%H%M%S}')}"
     stem, card = f"{name}-{version}", model_card(name, model, folder)
@@ -50,6 +53,7 @@ def build_wheel(model_folder: Path, out_folder: Path, name: str | None = None) -
         f"{name}/MODEL_CARD.md": card.encode(),
         **{f"{name}/model/{file.name}": file.read_bytes() for file in [folder / MANIFEST, *folder.glob("[!.]*.npy")]},
         **dict(_source_files(resources.files("lexitag"), f"{name}/_runtime/lexitag")),
+        **{f"{name}/_runtime/lexitag/{SHIPPED}/{entry}": content for entry, content in kernels_in_use().items()},
         f"{stem}.dist-info/METADATA": "\n".join([*headers, "", card]).encode(),
         f"{stem}.dist-info/WHEEL": _WHEEL.encode(),
     }

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Iterable
 from dataclasses import fields, replace
 from pathlib import Path
@@ -13,6 +14,9 @@ from lexitag.data.text.documents import in_context
 from lexitag.data.text.markup import MARKUP_EXTENSIONS, MARKUPS, Markup, checked_markup
 from lexitag.errors import LexitagError
 from lexitag.tagger.running_text import Entity, TaggedBlock
+
+_MOST_CORES = 4
+"""Reading and writing take one core, so more than this add nothing."""
 
 
 def command(
@@ -36,11 +40,14 @@ def command(
     encoding: options.Encoding = "utf-8",
     token_column: options.TokenColumn = None,
     alternatives: corrections.Alternatives = False,
+    cores: Annotated[
+        int | None, Option(min=1, help="How many cores to use. By default all, up to four. The output is the same.")
+    ] = None,
 ) -> None:
     """Append labels to a column file's rows, or print a JSON line of entities for each document of a text."""
     loaded = corrections.corrected_model(model, min_confidence, always, never, alternatives)
     loaded = replace(loaded, tokeniser=loaded.tokeniser.declared(tokenised or None, sentence_per_line or None))
-    markup = _markup_of(input, format)
+    markup, threads = _markup_of(input, format), cores or min(_usable_cores(), _MOST_CORES)
     is_text = html and input.suffix.lower() in ("", ".txt")
     form = "text" if markup else input_format(input, format or ("text" if is_text else None), encoding)
     if form == "columns" and html:
@@ -48,11 +55,13 @@ def command(
     with output(out) as file:
         if form == "columns":
             how = options.reading(None, encoding, token_column, None)
-            for blocks, labels in in_context(read_untagged(input, how, loaded.column_count), loaded.written_layers):
+            for blocks, labels in in_context(
+                read_untagged(input, how, loaded.column_count), loaded.written_layers, threads
+            ):
                 write_tagged(file, blocks, labels)
             return
         texts = [text_pieces(input, encoding)] if form == "text" else ([line] for line in text_lines(input, encoding))
-        documents = loaded.tag_texts(texts, markup)
+        documents = loaded.tag_texts(texts, markup, threads)
         if html:
             from lexitag.report.marking import highlighted_page
 
@@ -60,6 +69,10 @@ def command(
         else:
             for document in documents:
                 _write_document(file, document, with_ids=bool(loaded.corrections.ids))
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _markup_of(path: Path, format: str | None) -> Markup | None:

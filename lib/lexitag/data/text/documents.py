@@ -3,7 +3,8 @@
 import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from itertools import chain, groupby, islice, takewhile
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, groupby, islice, starmap, takewhile
 from typing import TypeVar
 
 import numpy as np
@@ -68,12 +69,34 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 
 def in_context(
-    stream: Iterable[tuple[Key, Sequence[Sentence]]], predict: Callable[[Sequence[Sentence]], list[Result]]
+    stream: Iterable[tuple[Key, Sequence[Sentence]]],
+    predict: Callable[[Sequence[Sentence]], list[Result]],
+    threads: int = 1,
 ) -> Iterator[tuple[Key, list[Result]]]:
     """Yield each batch's key and its sentences' results, as if `predict` had been given all the batches at once.
 
-    A document that runs over a batch's end is seen with `CONTEXT_SENTENCES` more, so memory stays bounded.
+    A document that runs over a batch's end is seen with `CONTEXT_SENTENCES` more, so memory stays bounded. With several
+    `threads`, that many batches are predicted at a time, and the results are the same.
     """
+
+    def own_results(key: Key, sentences: list[Sentence], own: slice) -> tuple[Key, list[Result]]:
+        return key, predict(sentences)[own] if sentences else []
+
+    if threads == 1:
+        yield from starmap(own_results, _with_context(stream))
+        return
+    running: deque[Future[tuple[Key, list[Result]]]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for batch in _with_context(stream):
+            running.append(pool.submit(own_results, *batch))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def _with_context(stream: Iterable[tuple[Key, Sequence[Sentence]]]) -> Iterator[tuple[Key, list[Sentence], slice]]:
+    """Yield each batch's key, its sentences amid their context, and where its own are among those."""
     waiting: deque[tuple[Key, Sequence[Sentence]]] = deque()
     past: list[Sentence] = []
     for batch in chain(stream, [None]):
@@ -86,7 +109,7 @@ def in_context(
                 break
             waiting.popleft()
             before = _same_document(reversed(past), own[0])[::-1] if own else []
-            yield key, predict([*before, *own, *after])[len(before) : len(before) + len(own)] if own else []
+            yield key, [*before, *own, *after], slice(len(before), len(before) + len(own))
             past = [*past, *own[-CONTEXT_SENTENCES:]][-CONTEXT_SENTENCES:]
 
 
