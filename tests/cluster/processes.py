@@ -66,9 +66,14 @@ def serving(command, log, is_ready, **options):
         while not is_ready():
             assert server.poll() is None and time.monotonic() < deadline, log.read_text()[-5000:]
             time.sleep(0.2)
-        listening = [each for each in psutil.Process(server.pid).net_connections() if each.status == "LISTEN"]
+        process = psutil.Process(server.pid)
+        listening = _listening([process]) or _listening(process.children(recursive=True))
         assert {each.laddr.ip.removeprefix("::ffff:") for each in listening} == {"127.0.0.1"}
         yield server
+
+
+def _listening(processes):
+    return [each for process in processes for each in process.net_connections() if each.status == "LISTEN"]
 
 
 def free_port():

@@ -1,3 +1,8 @@
+import re
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -80,3 +85,19 @@ def test_a_function_that_always_fails_stops_the_run_with_its_error():
 def test_a_name_that_is_no_function_is_refused(name):
     with pytest.raises(LexitagError, match="module:name"):
         load_function(name, ".")
+
+
+def test_the_manuals_two_functions_teach(monkeypatch):
+    """spaCy's model is a ruler here, and the language model a function."""
+    import spacy
+
+    nlp = spacy.blank("en")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "DRUG", "pattern": "aspirin"}])
+    monkeypatch.setattr(spacy, "load", lambda name: nlp)
+    monkeypatch.setitem(sys.modules, "my_client", SimpleNamespace(ask=lambda prompt: '{"DRUG": ["aspirin"]}'))
+    manual, defined = (Path(__file__).parents[2] / "docs/teachers.md").read_text(), {}
+    for code in re.findall(r"(?s)```python\n(.*?)```", manual.partition("## A function")[2]):
+        exec(code, defined)
+    for name in ("by_spacy", "by_language_model"):
+        (taught,) = FunctionTeacher(defined[name], {}).label([Sentence(["Take", "aspirin", "."])])
+        assert taught.labels == ["O", "B-DRUG", "O"]

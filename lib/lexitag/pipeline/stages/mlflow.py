@@ -2,7 +2,9 @@
 
 import logging
 import shutil
+import sys
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,12 +27,15 @@ def run(job: Job) -> dict[str, Any]:
     settings, workspace = job.project.mlflow, job.workspace
     scores, published = (workspace.read_json(f"state/{name}.json")["results"] for name in ("report", "publish"))
     values = job.project.model_dump(mode="json", exclude={"spark", "mlflow"})  # those may hold passwords
-    tags = {"lexitag.version": published["version"], "lexitag.published": bool(published["model"])}
+    tags = {"lexitag.version": published["version"], "lexitag.published": str(bool(published["model"])).lower()}
     try:
         if settings.tracking_uri:
             mlflow.set_tracking_uri(settings.tracking_uri)
         experiment = mlflow.set_experiment(settings.experiment).experiment_id
-        with mlflow.start_run(experiment_id=experiment, tags=tags, nested=bool(mlflow.active_run())) as logged:
+        with (
+            redirect_stdout(sys.stderr),  # MLflow prints links, and standard output is for our results
+            mlflow.start_run(experiment_id=experiment, tags=tags, nested=bool(mlflow.active_run())) as logged,
+        ):
             mlflow.log_params({key: str(value)[:_LONGEST_VALUE] for key, value in _parameters(values).items()})
             mlflow.log_metrics({name.lower().replace(" ", "_"): points / 100 for name, points in scores.items()})
             mlflow.log_text((workspace.read_bytes(STAGED_REPORT) or b"").decode(), "report.html")
