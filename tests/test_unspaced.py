@@ -15,7 +15,9 @@ from lexitag.data.text.labels import Scheme, spans_of
 from lexitag.data.text.recutting import recut
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.data.text.tokeniser import Tokeniser, locate
+from lexitag.lexicon.hashing import keys_of, lines_of
 from lexitag.lexicon.storage import load_lexicon
+from lexitag.tagger.features.dictionary import dictionary_keys, dictionary_values
 from tests import samples
 
 UNITS = ("characters", "clusters", "words")
@@ -140,3 +142,22 @@ def test_the_lexicon_is_learned_on_the_segmenters_words(cli, spark, tmp_path):
     assert cli("lexicon", project).code == 0
     words, true = set(load_lexicon(tmp_path / "work").words), {token for each in raw for token in each.tokens}
     assert len(words & true) > 0.9 * len(words | true)
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from([*"北京大学生的𠮷", "เขา", "ไป", "ต", "ลา", "ด", "ab", "12"]), min_size=1),
+        min_size=1,
+        max_size=4,
+    )
+)
+def test_the_dictionarys_keys_are_those_of_its_values(sentences):
+    sentences = [Sentence(each) for each in sentences]
+    assert dictionary_keys(sentences).T.tolist() == [
+        keys_of(lines_of(each)).tolist() for each in dictionary_values(sentences)
+    ]
+
+
+def test_a_piece_knows_its_dictionary_word():
+    places, words, ends, before, after = dictionary_values([Sentence(["เขา", "ต", "ลา", "ด"])])
+    assert (places, words[1], ends[1], before[1], after[0]) == (["S1", "B3", "M3", "E3"], "ตลาด", "ด", "เขา", "ตลาด")

@@ -1,6 +1,5 @@
 """Nested entities in German, and Thai and Chinese from text without spaces."""
 
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,8 +8,11 @@ import pycrfsuite
 import lexitag
 from benchmarks.corpora import WORK, lexicon_of, split_files
 from benchmarks.speed import crfsuite
+from benchmarks.speed.ratio import timed
+from benchmarks.speed.tagging import on_new_text
 from benchmarks.tables import print_table
 from lexitag.data.formats.labelled import read_labelled
+from lexitag.data.text.sentence import Sentence
 from lexitag.evaluation.scores import Counts
 from lexitag.tagger.model import Model
 
@@ -53,34 +55,25 @@ def unspaced(data: Path) -> None:
 
 
 def unspaced_speed(data: Path) -> None:
-    """We start from the text. CRFsuite is given our units, and computes its attributes. Run `unspaced` first."""
+    """CRFsuite is given our units, and works out its attributes. Run `unspaced` first."""
 
     def row(language: str, ending: str) -> list[object]:
         model = Model.load(WORK / f"unspaced-{language}-{ending}")
         texts = [each.text for each in read_labelled(data / language / "train.jsonl.gz", quiet=True).sentences]
+        units = [Sentence(each, document=n) for n, text in enumerate(texts) for each in model.tokeniser.split(text)]
         model.entities(texts[0])
-        started = time.process_time()
-        list(model.iter_entities(texts))
-        ours, sentences = (
-            time.process_time() - started,
-            [each for text in texts for each in model.tokeniser.split(text)],
-        )
+        on_units = on_new_text(model, lambda fresh: fresh.predict(units), 1)
+        on_text = on_new_text(model, lambda fresh: list(fresh.iter_entities(texts)), 1)
         trainer, file = pycrfsuite.Trainer("ap", {"max_iterations": 2}, verbose=False), str(WORK / "unspaced.crfsuite")
-        for tokens in sentences[:1500]:
-            trainer.append(crfsuite.attributes(tokens), model.tag(tokens))
+        for each in units[:1000]:
+            trainer.append(crfsuite.attributes(each.tokens), model.tag(each.tokens))
         trainer.train(file)
         with pycrfsuite.Tagger().open(file) as peer:
-            started = time.process_time()
-            count = sum(len(peer.tag(crfsuite.attributes(tokens))) for tokens in sentences)
-        return [
-            language,
-            model.tokeniser.conventions.units,
-            round(count / ours),
-            (time.process_time() - started) / ours,
-        ]
+            theirs, _ = timed(lambda: [peer.tag(crfsuite.attributes(each.tokens)) for each in units])
+        return [language, model.tokeniser.conventions.units, theirs / on_units, theirs / on_text]
 
     rows = (row(language, ending) for language in LANGUAGES for ending in ("conll", "jsonl"))
-    print_table("Tagging text on one core", ["Data", "Units", "Units a second", "Times CRFsuite's speed"], rows)
+    print_table("Times CRFsuite's speed", ["Data", "Units", "Given the same units", "From the text"], rows)
 
 
 PARTS = {"nested": nested, "unspaced": unspaced, "unspaced-speed": unspaced_speed}

@@ -15,13 +15,16 @@ class EntityPredictor:
         self.model = model
 
     def predict(self, texts: Any, params: Any = None) -> pd.DataFrame:
-        """Return a column `entities`, with a list for each text. A null text has none."""
+        """Return the columns `entities`, with a list for each text, and `model_version`. A null text has no entities.
+
+        MLflow's Spark function can give a list of records only as one of several columns.
+        """
         column = pd.DataFrame(texts)
         if len(column.columns) != 1:
             raise LexitagError(f"this model takes one column of texts, and was given {len(column.columns)}.")
         found = self.model.iter_entities("" if pd.isna(text) else text for text in column.iloc[:, 0])
         rows = [[{name: getattr(each, name) for name in ENTITY_FIELDS} for each in own] for own in found]
-        return pd.DataFrame({"entities": pd.Series(rows, column.index, object)})
+        return pd.DataFrame({"entities": pd.Series(rows, column.index, object), "model_version": self.model.version})
 
 
 def _load_pyfunc(folder: str) -> EntityPredictor:

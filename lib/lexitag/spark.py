@@ -89,7 +89,7 @@ def tag_rows(
         )
     key = hashlib.sha256(pickled).hexdigest()
     kernels = {}
-    if isinstance(spark, SparkSession) and spark.sparkContext.master.partition("[")[0] != "local":
+    if isinstance(spark, SparkSession) and str(spark.sparkContext.master).partition("[")[0] != "local":
         model.warm_up()  # an executor is often new, and compiling would take it far longer than its first task
         kernels = kernels_in_use()
     listed = pa.list_(pa.struct(_ENTITY | ({"id": pa.string()} if always_ids or model.corrections.ids else {})))

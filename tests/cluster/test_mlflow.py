@@ -30,7 +30,7 @@ spark = SparkSession.builder.master("local[1]").getOrCreate()
 rows = spark.createDataFrame([(text,) for text in texts], "body string")
 tagged = rows.select(mlflow.pyfunc.spark_udf(spark, uri)("body").alias("found")).collect()
 report = mlflow.artifacts.load_text(f"runs:/{run.info.run_id}/report.html")
-in_spark = [[each.asDict() for each in row.found] for row in tagged]
+in_spark = [[each.asDict() for each in row.found.entities] for row in tagged]
 print(json.dumps([run.data.params, run.data.metrics, report[:100], list(local["entities"]), in_spark]))
 """
 

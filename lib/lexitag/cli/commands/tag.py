@@ -1,5 +1,8 @@
+import gc
 import os
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, TextIO
@@ -52,7 +55,7 @@ def command(
     form = "text" if markup else input_format(input, format or ("text" if is_text else None), encoding)
     if form == "columns" and html:
         raise LexitagError("--html shows running text, and this is a column file. Give --format text or lines.", input)
-    with output(out) as file:
+    with output(out) as file, _tuned_for_bulk():
         if form == "columns":
             how = options.reading(None, encoding, token_column, None)
             for blocks, labels in in_context(
@@ -69,6 +72,22 @@ def command(
         else:
             for document in documents:
                 _write_document(file, document, with_ids=bool(loaded.corrections.ids))
+
+
+@contextmanager
+def _tuned_for_bulk() -> Iterator[None]:
+    """Have Python hand over between threads sooner, and look for reference cycles less often.
+
+    A thread that comes back from a kernel would otherwise wait 5 ms, and batches make many lists but no cycles.
+    """
+    interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
+    sys.setswitchinterval(0.0002)
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(interval)
+        gc.set_threshold(*thresholds)
 
 
 def _usable_cores() -> int:

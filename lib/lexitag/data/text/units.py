@@ -21,7 +21,7 @@ _CLUSTER = (
     rf"|(?={_LETTER}[ิ့ุ]?[์໌်់៍])){_CHARACTER})*"  # a consonant that is silent, or ends the syllable
 )
 
-RUN = regex.compile(rf"(?V1)(?<!{_LINKED})((?:{_CHARACTER})+)")
+RUN = regex.compile(rf"(?V1)(?<!{_LINKED})({_LETTER}[{_LETTER}{_JOINS_BACK}]*)")
 """Matches a stretch of letters of scripts without spaces."""
 is_unspaced = regex.compile(rf"(?V1)[[{_SCRIPTS}]&&[\p{{L}}\p{{M}}]]").match
 characters: Callable[[str], list[str]] = regex.compile(f"(?V1){_CHARACTER}").findall
@@ -29,16 +29,16 @@ clusters: Callable[[str], list[str]] = regex.compile(f"(?V1){_CLUSTER}").findall
 """The pieces of a `RUN` that the spelling rules never let a word end inside: about a syllable each, or less."""
 
 
-def dictionary_cuts(text: str) -> set[int]:
-    """The offsets at which ICU ends a word."""
+def dictionary_ends(text: str) -> list[int]:
+    """The offsets at which ICU ends a word, in order."""
     from icu4py.breakers import WordBreaker
 
-    return set(accumulate(map(len, WordBreaker(text.encode(errors="replace").decode(), ""))))
+    return list(accumulate(map(len, WordBreaker(text.encode(errors="replace").decode(), ""))))
 
 
 def dictionary_words(run: str) -> list[str]:
     """ICU's words of a `RUN`, joined wherever ICU would cut inside a character."""
-    pieces, cuts = characters(run), dictionary_cuts(run)
+    pieces, cuts = characters(run), set(dictionary_ends(run))
     ends = [end for end in accumulate(map(len, pieces)) if end in cuts]
     return [run[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import lexitag
 from lexitag.errors import LexitagError
 from lexitag.extras import tagging_requirements
 from lexitag.pipeline.stages.stage import STAGED_REPORT, Job, Stage, digest
@@ -64,9 +63,10 @@ def _log_model(job: Job) -> str | None:
         log.warning("this model needs further columns, which text lacks, so it is not logged to MLflow")
         return None
     entity = Object([Property(name, DataType[kind]) for name, kind in ENTITY_FIELDS.items()])
-    signature = mlflow.models.ModelSignature(Schema([ColSpec("string")]), Schema([ColSpec(Array(entity), "entities")]))
+    columns = [ColSpec(Array(entity), "entities"), ColSpec("string", "model_version")]
+    signature = mlflow.models.ModelSignature(Schema([ColSpec("string")]), Schema(columns))
     with job.workspace.reading_folder(job.finished) as folder, TemporaryDirectory(prefix="lexitag-") as scratch:
-        source = Path(lexitag.__file__).parent
+        source = Path(__file__).parents[2]
         code = shutil.copytree(source, Path(scratch, "lexitag"), ignore=shutil.ignore_patterns("__pycache__", ".*"))
         logged = mlflow.pyfunc.log_model(
             name="model",

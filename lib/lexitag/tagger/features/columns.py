@@ -18,7 +18,7 @@ from lexitag.lexicon.pretrained import Pretrained, piece_columns
 from lexitag.lexicon.vectors import Floats
 from lexitag.lexicon.words import Words
 from lexitag.state_dict import StateDict
-from lexitag.tagger.features.dictionary import DICTIONARY_COLUMNS, dictionary_values
+from lexitag.tagger.features.dictionary import DICTIONARY_COLUMNS, dictionary_keys, dictionary_values
 from lexitag.tagger.features.lexical import CLASSES, ROUTES, SIMILAR, family_of, lexical_columns, write_lexical
 from lexitag.tagger.features.patterns import Pattern
 from lexitag.tagger.features.phrases import MATCHING, Entry, ListColumn, Phrases, list_finder
@@ -142,10 +142,12 @@ class Columns:
         """A row of keys for each token: those of `phrase_columns`, then of `further` columns of the user's file."""
         if not further and not self.phrase_columns:
             return _NO_KEYS
-        names = [*self.phrase_columns, *map(str, range(1, further + 1))]
-        found = dict(zip(DICTIONARY_COLUMNS, dictionary_values(sentences), strict=True)) if self.dictionary else {}
-        columns = (distinct(found[name]) if name in found else self.given_values(name, sentences) for name in names)
-        return np.column_stack([keys_of(lines_of(strings))[places] for strings, places in columns])
+        names = [*(name for name in self.phrase_columns if name in self._finders), *map(str, range(1, further + 1))]
+        values = (self.given_values(name, sentences) for name in names)
+        columns = [keys_of(lines_of(strings))[places] for strings, places in values]
+        if self.dictionary:
+            columns.insert(len(names) - further, dictionary_keys(sentences))
+        return np.column_stack(columns)
 
     def given_values(self, name: str, sentences: Sequence[Sentence]) -> tuple[list[str], Ids]:
         """The distinct values of a phrase column or a numbered column, and each token's index among them."""
