@@ -35,10 +35,15 @@ def finished(data: Path, name: str, goal: str = "publish") -> Job:
     return job
 
 
+def lexicon_folder(data: Path, name: str) -> Path:
+    """That corpus's workspace, whose lexicon is built only if there is none."""
+    if not ((folder := WORK / "accuracy" / name.replace("/", "-")) / "lexicon").exists():
+        finished(data, name, "lexicon")
+    return folder
+
+
 def lexicon_of(data: Path, name: str) -> Lexicon:
-    """The lexicon of that corpus's workspace, which is built only if there is none."""
-    folder = WORK / "accuracy" / name.replace("/", "-")
-    return load_lexicon(folder) if (folder / "lexicon").exists() else finished(data, name, "lexicon").lexicon
+    return load_lexicon(lexicon_folder(data, name))
 
 
 def state(job: Job, stage: str) -> dict:

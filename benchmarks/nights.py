@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product, starmap
 from pathlib import Path
 
 import numpy as np
@@ -111,33 +111,31 @@ def month(data: Path) -> None:
 
 
 def _coverage(data: Path, settings: Training, seeds: range) -> None:
-    """Train on a stretch of a training file. The fresh samples are five other stretches as long, and the test set."""
+    """Train on a sample of a training file. The fresh samples are up to five others of that sort, and the test set."""
 
-    def rows() -> Iterator[list[object]]:
-        for size in (300, 1000):
-            held, tested, widths, errors = [], [], [], []
-            for name in SETS:
-                train, test = (read_labelled(split_files(data, name)[each], quiet=True) for each in ("train", "test"))
-                for seed in seeds:
-                    parts = np.random.default_rng(seed).permutation(len(train.sentences) // size)
-                    own, *others = (train.subset(range(size * n, size * (n + 1))) for n in parts[:6])
-                    trained = train_model(Inputs(settings, Splits(own)))
-                    estimate = estimated(trained.judged, trained.splits, settings)
-                    (low, high), fresh = estimate.interval, [evaluate(trained.model, each).f1 for each in others]
-                    held += [low <= f1 <= high for f1 in fresh]
-                    tested.append(low <= evaluate(trained.model, test).f1 <= high)
-                    widths.append(high - low)
-                    errors.append(estimate.scores.f1 - np.mean(fresh))
-            yield [
-                size,
-                f"{sum(held)} of {len(held)}",
-                f"{sum(tested)} of {len(tested)}",
-                100 * np.mean(widths),
-                100 * np.mean(errors),
-            ]
+    def samples(train: Dataset, size: int, is_stretch: bool, seed: int) -> list[Dataset]:
+        random, count = np.random.default_rng(seed), len(train.sentences) // size
+        if is_stretch:
+            return [train.subset(range(size * n, size * (n + 1))) for n in random.permutation(count)[:6]]
+        return [train.subset(np.sort(own)) for own in random.permutation(size * count).reshape(count, size)[:6]]
 
-    header = ["Sentences", "Fresh samples held", "Test sets held", "Mean width", "Mean error"]
-    print_table("The interval of a cross-validated score", header, rows())
+    def row(size: int, is_stretch: bool) -> list[object]:
+        held, tested, widths, errors = [], [], [], []
+        for name, seed in product(SETS, seeds):
+            train, test = (read_labelled(split_files(data, name)[each], quiet=True) for each in ("train", "test"))
+            own, *others = samples(train, size, is_stretch, seed)
+            trained = train_model(Inputs(settings, Splits(own)))
+            estimate = estimated(trained.judged, trained.splits, settings)
+            (low, high), fresh = estimate.interval, [evaluate(trained.model, each).f1 for each in others]
+            held += [low <= f1 <= high for f1 in fresh]
+            tested.append(low <= evaluate(trained.model, test).f1 <= high)
+            widths.append(high - low)
+            errors.append(estimate.scores.f1 - np.mean(fresh))
+        counts = (f"{sum(each)} of {len(each)}" for each in (held, tested))
+        return [size, "a stretch" if is_stretch else "at random", *counts, 100 * np.mean(widths), 100 * np.mean(errors)]
+
+    header = ["Sentences", "Drawn", "Fresh samples held", "Test sets held", "Mean width", "Mean error"]
+    print_table("The interval of a cross-validated score", header, starmap(row, product((300, 1000), (False, True))))
 
 
 def news_drift(data: Path) -> None:

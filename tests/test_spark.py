@@ -121,7 +121,13 @@ def test_stored_corrections_hold_and_an_old_table_gains_ids_without_being_tagged
     assert set(read_documents(spark, str(target)).inputFiles()) == files
     documents(1, 2)
     printed = cli("tag-table", tmp_path / "corrected", "documents", target).out
-    assert printed.startswith("Tagged 1 ") and "unknown words" in printed
+    assert printed.startswith("Tagged 1 ") and "9 tokens are too few to measure drift on." in printed
+    drifts = read_documents(spark, f"{target}_drift").orderBy("measured_at").collect()
+    assert (drifts[-1].model_version, drifts[-1].tokens, drifts[-1].drifted) == (
+        lexitag.load(tmp_path / "corrected").version,
+        9,
+        None,
+    )
     assert "1 row(s) are still another model's. To tag them again, add --retag." in printed
     assert {row.id: bool(row.tagged_at) for row in read_documents(spark, str(target)).collect()} == {1: False, 2: True}
     stored = {

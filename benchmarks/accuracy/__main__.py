@@ -23,6 +23,7 @@ run_parts(
         "scorers-others": scorers.other_sets,
         "search": search.gains,
         "budgets": search.budgets,
+        "whole-models": search.whole_models,
         "train-budget": search.local_budget,
         "vectors": skip_gram.compare,
         "main": main_job.scores,

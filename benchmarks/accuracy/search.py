@@ -1,9 +1,13 @@
 """What the default search gives over none. It runs the stages `select` and `train`, and keeps their results."""
 
 import json
+import os
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from statistics import mean
+
+import numpy as np
 
 from benchmarks.corpora import WORK, lexicon_of, megabytes, project_file, split_files, state
 from benchmarks.tables import print_table
@@ -15,11 +19,14 @@ from lexitag.pipeline.project import read_project
 from lexitag.pipeline.stages.stage import Job
 from lexitag.pipeline.workspace.selections import STAGED_OPTIONS
 from lexitag.tagger.model import Model
+from lexitag.training.budgets import Options, chosen_option, load
 from lexitag.training.costs import tagging_time
 from lexitag.training.fitting import without_network
 from lexitag.training.inputs import Inputs, fit_model
+from lexitag.training.model_search import ModelSearch
+from lexitag.training.pruning import Pruner
 from lexitag.training.settings import Training
-from lexitag.training.train import train_model
+from lexitag.training.train import fullest_time, train_model, trained_variants, usual_recipes
 
 SETS = ("bn/news", "hi/ijcnlp08", "de/germeval", "bio", "african/twi", "african/xho")
 
@@ -33,7 +40,12 @@ def trained(data: Path, name: str, *assignments: str) -> Job:
 def _described(model: Model, baseline: Model, job: Job) -> dict:
     def time_of(each: Model) -> float:
         encoder = each.tagger.encoder
-        return tagging_time(encoder.columns, encoder.templates, len(each.tagger.tags), bool(each.tagger.network))
+        return tagging_time(
+            encoder.columns,
+            encoder.templates,
+            len(each.tagger.tags),
+            each.tagger.network.width if each.tagger.network else 0,
+        )
 
     before, after = (evaluate(each, job.splits.test) for each in (baseline, model))
     gain = paired_difference(before, after)
@@ -92,3 +104,48 @@ def budgets(data: Path) -> None:
 
     asked = ("search.max_size_mb=10", "search.max_size_mb=2", "search.min_speed=5")
     print_table("Budgets on bn/news", ["Setting", "Test F1", "MB", "Speed"], map(row, asked))
+
+
+def whole_models(data: Path) -> None:
+    """Each arm takes its best model on dev. Random search builds as many models as NSGA-II did, of the same genes."""
+
+    def rows(name: str) -> Iterator[list[object]]:
+        splits = read_splits(LabelledSettings.parse(split_files(data, name)))
+        inputs = Inputs(Training(), splits, None if name.startswith("african") else lexicon_of(data, name))
+        inputs = replace(inputs, pool=(pool := inputs.chosen_pool()))
+        recipes, fullest = usual_recipes(pool), fullest_time(inputs)
+        options, pruned = Options(Pruner(inputs.lexicon), splits.dev, fullest), []
+        for _, model, candidate in trained_variants(inputs, recipes):
+            pruned += options.add(model, candidate)
+
+        def test_f1(model: Model) -> float:
+            return 100 * evaluate(model, splits.test).f1
+
+        for budget in ({"max_size_mb": 1}, {"min_speed": round(4 * pruned[0].speed, 2)}):
+            limited = replace(inputs, settings=Training.parse({"search": budget}))
+            limits, cells = limited.settings.search, []
+            fitting = [each for each in pruned if load(each.megabytes, each.speed, limits) <= 1]
+            cells.append(test_f1(options.model(chosen_option(fitting, limits))) if fitting else "none fits")
+            evolved, drawn = (ModelSearch(limited, recipes, options, options.models[0]) for _ in range(2))
+            evolved.run()
+            drawn.builder, drawn.trainings = evolved.builder, len(evolved.found)
+            drawn.costs(np.array(list(drawn.random_rows(np.random.default_rng(1)))))
+            winners = [search.winner() for search in (drawn, evolved)]
+            cells += [test_f1(each[1]) if each else "none fits" for each in winners]
+            design, _, option = winners[1] or (None, None, None)
+            taken = option and chosen_option([*fitting, option], limits) == option
+            yield [name, budget, test_f1(options.models[0]), *cells, taken, len(evolved.found), design]
+
+    header = [
+        "Data",
+        "Budget",
+        "No budget",
+        "Pruning alone",
+        "Random search",
+        "NSGA-II",
+        "Dev prefers it",
+        "Models",
+        "Its design",
+    ]
+    names = os.environ.get("SETS", "bn/news bio african/twi african/xho").split()
+    print_table("Whole models: test F1", header, (row for name in names for row in rows(name)))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.speed import costs, expectation, search, tagging, thesaurus, training
+from benchmarks.speed import costs, expectation, processes, search, tagging, thesaurus, training
 from benchmarks.speed.ratio import Ratio
 from benchmarks.tables import print_table, run_parts
 
@@ -14,6 +14,11 @@ PARTS = {
     "search": search.measure,
     "cores": search.cores,
     "tagging": tagging.measure,
+    "spacy": tagging.against_spacy,
+    "two-cores": processes.two_cores,
+    "table": processes.table,
+    "starting": processes.starting,
+    "audit": processes.audit,
     "em": expectation.measure,
     "thesaurus": thesaurus.measure,
 }

@@ -8,6 +8,7 @@ from benchmarks.tables import print_table
 from lexitag.search.chromosome import Chromosome
 from lexitag.tagger.crf.training import EncodedDataset, train_tagger
 from lexitag.tagger.model import Model
+from lexitag.tagger.network.training import WIDTH
 from lexitag.training.costs import CostModel, tagging_time
 
 
@@ -15,8 +16,10 @@ def compare(data: Path) -> None:
     job, text = finished(data, "bn/news", "lexicon"), unseen_text(data).sentences
     train, pool, chromosome = job.splits.train, job.pool.widened(), Chromosome.of(job.pool, {}, {})
     encoder, states, _ = EncodedDataset.of(train, pool)
-    costs = CostModel(encoder, len(states), tagging_time(pool.columns, job.pool.templates, len(states), True))
-    fullest = on_new_text(bengali_model(data, network_epochs=1, network_weight=1)[1], lambda m: m.predict(text))
+    costs = CostModel(encoder, len(states), tagging_time(pool.columns, job.pool.templates, len(states), WIDTH))
+    fullest = on_new_text(
+        bengali_model(data, network_epochs=1, network_weight=1, network_always=True)[1], lambda m: m.predict(text)
+    )
 
     def row(positions: tuple[int, ...]) -> list:
         tagger = train_tagger("crf", train, pool.only(pool.templates[each] for each in positions), job.project.crf)

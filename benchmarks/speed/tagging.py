@@ -1,15 +1,15 @@
 """Training on bn/news with its lexicon, and tagging with the default model and the linear one."""
 
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
+from math import inf
 from pathlib import Path
 
 import pycrfsuite
 
 import lexitag
-from benchmarks.corpora import WORK, finished, megabytes, split_files
+from benchmarks.corpora import WORK, lexicon_folder, megabytes, split_files
 from benchmarks.speed import crfsuite, spacy_peer
 from benchmarks.speed.ratio import Ratio, timed
 from lexitag.data.formats.labelled import read_labelled
@@ -17,14 +17,19 @@ from lexitag.data.text.printing import printed
 from lexitag.data.text.sentence import Dataset
 from lexitag.tagger.model import Model
 
-_KNOWN = 3000
+_REPEATS = 3
+_MODELS = {"linear": {"network_enabled": False}, "default": {}, "no-lexicon": {"has_lexicon": False}}
 
 
-def bengali_model(data: Path, **settings: object) -> tuple[float, Model]:
+def bengali_model(data: Path, has_lexicon: bool = True, **settings: object) -> tuple[float, Model]:
     """The seconds that `lexitag.train` takes, and its model."""
-    workspace, files = finished(data, "bn/news", "lexicon").workspace.root, split_files(data, "bn/news")
+    workspace, files = lexicon_folder(data, "bn/news"), split_files(data, "bn/news")
     given = {name.replace("_", "."): value for name, value in settings.items()}
-    return timed(lambda: lexitag.train(files["train"], dev=files["dev"], lexicon=workspace, settings=given))
+    return timed(
+        lambda: lexitag.train(
+            files["train"], dev=files["dev"], lexicon=workspace if has_lexicon else None, settings=given
+        )
+    )
 
 
 def unseen_text(data: Path) -> Dataset:
@@ -45,34 +50,40 @@ def measure(data: Path) -> Iterator[Ratio]:
     peer, text, test = crfsuite.trained(data / "bn/news"), unseen_text(data), data / "bn/news/test.conll.gz"
     tagger, sentences = pycrfsuite.Tagger(), [each.tokens for each in text.sentences]
     tagger.open_inmemory(peer.model)
-    theirs, _ = timed(lambda: [tagger.tag(crfsuite.attributes(each)) for each in sentences])
-    their_known, _ = timed(lambda: [tagger.tag(crfsuite.attributes(each)) for each in sentences[:_KNOWN]])
+    theirs, _ = timed(lambda: [tagger.tag(crfsuite.attributes(each)) for each in sentences], _REPEATS)
     print(f"CRFsuite: {len(peer.model) / 1e6:.1f} MB, {text.token_count / theirs:,.0f} tokens a second")
     bengali_model(data, network_epochs=1)  # compiles
-    for name, enabled in {"linear": False, "default": True}.items():
-        seconds, model = bengali_model(data, network_enabled=enabled)
-        f1 = f"F1 {100 * lexitag.evaluate(model, test).f1:.1f} against {peer.f1:.1f}; {megabytes(model):.0f} MB"
-        yield Ratio(f"training, {name}", "CRFsuite, L-BFGS", seconds, peer.training_seconds, f1)
-        ours = on_new_text(model, lambda fresh: fresh.predict(text.sentences))
-        beside = f"{text.token_count / ours:,.0f} tokens a second"
+    for name, settings in _MODELS.items():
+        seconds, model = bengali_model(data, **settings)
+        scores = [lexitag.evaluate(each, test).f1 for each in (model, _with_network_always(model))]
+        f1 = f"F1 {100 * scores[0]:.2f} against {peer.f1:.1f}; {100 * scores[1]:.2f} with any network always running"
+        yield Ratio(
+            f"training, {name}", "CRFsuite, L-BFGS", seconds, peer.training_seconds, f"{f1}; {megabytes(model):.0f} MB"
+        )
+        share = model.tagger.network_share(text.sentences)
+        ours = on_new_text(model, lambda fresh: fresh.predict(text.sentences), _REPEATS)
+        beside = f"{text.token_count / ours:,.0f} tokens a second; network on {share:.0%}"
         yield Ratio(f"in bulk, {name}", "CRFsuite with its attributes", ours, theirs, beside)
-        ours = on_new_text(model, lambda fresh: list(map(fresh.tag, sentences)), 1)
+        ours = on_new_text(model, lambda fresh: list(map(fresh.tag, sentences)), _REPEATS)
         yield Ratio(f"a sentence a call, {name}", "the same", ours, theirs, f"{1e6 * ours / len(sentences):.0f} µs")
-        ours, _ = timed(lambda model=model: list(map(model.tag, sentences[:_KNOWN])), 2)
-        yield Ratio(f"the same, known words, {name}", "the same", ours, their_known, f"{1e6 * ours / _KNOWN:.0f} µs")
-    yield from _against_spacy(data, model, [printed(each)[0] for each in text.sentences[:5000]])
-    model.save(folder := str(WORK / "bengali-model"))
-
-    def process(code: str) -> float:
-        return timed(lambda: subprocess.run([sys.executable, "-c", code], check=True), 3)[0]
-
-    ours = process(f"import lexitag; lexitag.load({folder!r}).tag({list(sentences[0])!r})")
-    yield Ratio("load and tag one sentence", "import numpy, numba", ours, process("import numpy, numba"))
+        model.save(WORK / f"bengali-{name}")
 
 
-def _against_spacy(data: Path, model: Model, texts: list[str]) -> Iterator[Ratio]:
+def _with_network_always(model: Model) -> Model:
+    return replace(model, tagger=replace(model.tagger, sure_lead=inf))
+
+
+def default_model(data: Path) -> Path:
+    """The folder of the default model, which is trained only if there is none."""
+    if not (folder := WORK / "bengali-default").exists():
+        bengali_model(data)[1].save(folder)
+    return folder
+
+
+def against_spacy(data: Path) -> Iterator[Ratio]:
     """Both sides split the text into tokens too."""
     nlp, result = spacy_peer.trained(data, "bn/news")
+    model, texts = Model.load(default_model(data)), [printed(each)[0] for each in unseen_text(data).sentences[:5000]]
     model.entities(texts[0])
     ours = on_new_text(model, lambda fresh: list(map(fresh.entities, texts[:2000])), 1)
     theirs, _ = timed(lambda: [nlp(text).ents for text in texts[:2000]])

@@ -1,6 +1,6 @@
 import pytest
 
-from lexitag.data.text.labels import Scheme
+from lexitag.data.text.labels import Scheme, spans_of
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.evaluation.breakdowns import confidence_of, confusions, seen_and_unseen
 from lexitag.evaluation.scores import Counts
@@ -14,7 +14,9 @@ def data(tokens, labels):
 def test_an_entity_is_seen_if_training_labels_the_same_words():
     train = data("New York Zoë Rome", "B-X I-X B-Y O")
     test = data("New York Zoe\u0308 Rome York Paris", "B-X I-X B-X B-X O B-X")
-    found = seen_and_unseen(train, test, [["B-X", "I-X", "O", "B-X", "B-X", "B-X"]])
+    found = seen_and_unseen(
+        train, test, [(spans_of(test.labels[0]), spans_of(["B-X", "I-X", "O", "B-X", "B-X", "B-X"]))]
+    )
     assert {name: (each.correct, each.predicted, each.gold) for name, each in found.items()} == {
         "seen in training": (1, 1, 2),
         "unseen": (2, 3, 2),

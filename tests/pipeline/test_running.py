@@ -164,7 +164,10 @@ def test_a_worse_model_is_held_back_and_a_published_one_rolls_back(cli, project)
     for table in (project.parent / "work/tables").iterdir():
         if table.name != "front":  # a vacuum takes seconds for each
             shutil.rmtree(table)
-    assert cli("clean", project, "--set", "publish.keep=1").out == "Deleted 1 old model(s), and vacuumed 1 table(s).\n"
+    clean = ["clean", project, "--set", "publish.keep=1"]
+    assert cli(*clean).out == "Deleted 0 old model(s), and vacuumed 1 table(s).\n"  # the first is still the best
+    (project.parent / "work/models/best.json").write_text("2")
+    assert cli(*clean).out.startswith("Deleted 1 old model(s)")
     assert cli("rollback", project).code == 2
 
 

@@ -48,6 +48,8 @@ def no_lexicon(monkeypatch):
     for name in ("vocabulary", "thesaurus", "classes", "clusters"):
         stage = import_module(f"lexitag.pipeline.stages.{name}")
         monkeypatch.setattr(stage, "STAGE", replace(stage.STAGE, applies=lambda project: False))
+    teach = import_module("lexitag.pipeline.stages.teach")  # it follows the corpus by way of the lexicon
+    monkeypatch.setattr(teach, "STAGE", replace(teach.STAGE, needs=("ingest", *teach.STAGE.needs)))
 
 
 def test_a_project_without_labels_goes_from_raw_text_to_a_model_and_a_report(cli, spark, ready_made, tmp_path):

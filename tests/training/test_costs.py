@@ -11,15 +11,16 @@ DATA = samples.dataset(600, novel=0.5)
 POOL = Pool.of(DATA, samples.lexicon())
 
 
-def time_of(*templates, states=9, network=False):
-    return tagging_time(POOL.columns, list(map(Template.parse, templates)), states, network)
+def time_of(*templates, states=9, width=0, share=1.0):
+    return tagging_time(POOL.columns, list(map(Template.parse, templates)), states, width, share)
 
 
 def test_work_at_each_token_costs_more_than_work_for_each_word():
     word, joined = "%x[0,0]", "%x[0,0]/%x[1,0]"
     assert time_of(word) < time_of(word, "%x[1,0]") < time_of(word, "%x[0,lower]") < time_of(word, joined)
     assert time_of(word, joined) < time_of("%x[0,frequency]", joined) < time_of("%x[0,class]", joined)
-    assert time_of(word) < time_of(word, states=49) < time_of(word, network=True)
+    assert time_of(word) < time_of(word, states=49) < time_of(word, width=32) < time_of(word, width=128)
+    assert time_of(word) < time_of(word, width=128, share=0) < time_of(word, width=128, share=0.5)
 
 
 def test_sizes_are_near_those_of_trained_models():

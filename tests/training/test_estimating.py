@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 
 from lexitag.data.splits import Splits
 from lexitag.data.text.labels import Span
+from lexitag.data.text.sentence import Sentence
+from lexitag.evaluation.folds import local_repetition
 from lexitag.evaluation.intervals import prediction_interval
 from lexitag.evaluation.scores import score_spans
 from lexitag.training import estimating
@@ -23,6 +27,24 @@ def test_few_labels_are_cross_validated_so_a_model_that_learns_by_heart_gets_no_
     estimate = estimated(trained.judged, trained.splits, LINEAR)
     assert estimate.is_cross_validated and len(estimate.pairs) == 200
     assert estimate.interval.low < 0.5 < estimate.interval.high < 0.7
+
+
+def test_the_interval_reaches_lower_where_nearby_sentences_repeat_their_names():
+    lot, data = np.random.default_rng(0), samples.dataset(0)
+    for topic in range(40):
+        data.sentences += [Sentence(["we", "met", f"name{topic}"], ["O", "O", "B-X"]) for _ in range(5)]
+    shuffled, marked = (
+        data.subset(lot.permutation(200)),
+        [replace(each, document=n // 5) for n, each in enumerate(data.sentences)],
+    )
+    assert local_repetition(data) == 1 and local_repetition(shuffled) < 0.1
+    assert local_repetition(replace(data, sentences=marked)) == 0
+    lows = [
+        estimated(each.judged, each.splits, LINEAR).interval.low
+        for own in (data, shuffled)
+        for each in [train_model(Inputs(LINEAR, Splits(own)))]
+    ]
+    assert lows[0] < 0.5 and lows[1] > 0.85
 
 
 def test_no_dev_sentence_is_tagged_with_weights_that_were_fitted_on_it(monkeypatch):

@@ -79,7 +79,10 @@ def score_layers(pairs: Iterable[tuple[Sequence[Span], Sequence[Span]]]) -> Scor
     pairs = list(pairs)
     layered = [list(zip_longest(layers_of(gold), layers_of(found), fillvalue=())) for gold, found in pairs]
     depth = max(map(len, layered), default=0)
-    layers = (score_spans(own[number] for own in layered if number < len(own)) for number in range(max(depth, 2)))
+    layers = (
+        score_spans(own[number] if number < len(own) else ((), ()) for own in layered)
+        for number in range(max(depth, 2))
+    )
     return replace(score_spans(pairs), layers="all", by_layer=tuple(layers))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
+from lexitag.lexicon.hashing import sorted_place
 from lexitag.lexicon.words import Words
 from lexitag.state_dict import StateDict
 
@@ -110,8 +111,8 @@ def guessed(
         for side in range(2):
             row = -1
             for key in word_keys[word, side]:
-                place = np.searchsorted(keys, key)
-                if place == len(keys) or keys[place] != key:
+                place = sorted_place(keys, key)
+                if place < 0:
                     break
                 row = place
             for k in range(CANDIDATES):

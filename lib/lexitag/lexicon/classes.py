@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
+from lexitag.lanes import prefetch
 from lexitag.lexicon.class_affixes import CANDIDATES, AffixClassifier, guessed, hashed_affixes
 from lexitag.lexicon.hashing import Ids, Keys
 from lexitag.lexicon.words import Words
@@ -57,15 +58,14 @@ class WordClasses:
         `words[token_types[t]]`, and sentence s has the tokens from `starts[s]` up to `starts[s + 1]`.
         """
         keys = np.zeros((len(words), CANDIDATE_KEYS), np.uint64)
-        self.write_candidates(Words.of(words), np.asarray(lexicon_ids, np.int32).reshape(-1, 1), keys)
+        spelt, ids = Words.of(words), np.asarray(lexicon_ids, np.int32).reshape(-1, 1)
+        write_candidates(spelt.codes, spelt.starts, spelt.initials, ids, self.candidate_tables, keys)
         return best_classes(keys, np.asarray(token_types, np.int32), np.asarray(starts, np.int64), *self.transitions)
 
-    def write_candidates(self, words: Words, ids: Ids, keys: Keys) -> None:
-        """Start each word's row with its candidate classes, plus 1, and their shares. Its id is `ids[word, 0]`."""
-        guesses = self.affixes.keys, self.affixes.candidates, self.affixes.shares
-        _write_candidates(
-            words.codes, words.starts, words.initials, ids, self.candidates, self.shares, tuple(guesses), keys
-        )
+    @property
+    def candidate_tables(self) -> tuple[NDArray[Any], ...]:
+        """What `write_candidates` reads."""
+        return self.candidates, self.shares, self.affixes.keys, self.affixes.candidates, self.affixes.shares
 
     def pruned(self, word_count: int) -> Self:
         """Return a copy with only the `word_count` commonest words, and at most as many trigrams."""
@@ -111,17 +111,11 @@ class WordClasses:
 
 
 @kernel
-def _write_candidates(
-    codes: NDArray[np.uint32],
-    starts: NDArray[np.int64],
-    initials: NDArray[np.int64],
-    ids: Ids,
-    candidates: NDArray[np.int16],
-    shares: NDArray[np.uint8],
-    guesses: tuple[NDArray[Any], ...],
-    keys: Keys,
+def write_candidates(
+    codes: NDArray[np.uint32], starts: NDArray[np.int64], initials: NDArray[np.int64], ids: Ids, tables: Any, keys: Keys
 ) -> None:
-    affixes, affix_candidates, affix_shares = guesses
+    """Start each word's row with its candidate classes, plus 1, and their shares. Its id is `ids[word, 0]`."""
+    candidates, shares, affixes, affix_candidates, affix_shares = tables
     unknown, count = np.empty(len(ids), np.int64), 0
     for word in range(len(ids)):
         if ids[word, 0] < 0 or candidates[ids[word, 0], 0] < 0:
@@ -171,6 +165,12 @@ def best_classes(
                 emissions[t, k] = np.uint8(keys[word, CANDIDATES + k]) / prior[options[t, k]]
                 k += 1
             widths[t] = k
+            for j in range(widths[t - 1]):
+                for i in range(k):
+                    pair = options[t - 1, j] * size + options[t, i]
+                    prefetch(offsets, pair)
+                    prefetch(scale, pair)
+                    prefetch(backoff, pair)
         # best[t, b, c] = P(c | word t) / P(c) * max over a of best[t - 1, a, b] * P(c | a, b), rescaled at each t
         best[1, 0, 0] = top = 1.0
         for t in range(2, end + 1):

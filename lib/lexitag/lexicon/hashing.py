@@ -11,6 +11,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
+from lexitag.lanes import prefetch
 
 Keys = NDArray[np.uint64]
 Ids = NDArray[np.int32]
@@ -73,6 +74,33 @@ def slot_of(slots: Any, keys: Any, key: Any) -> int:
     while slots[slot] >= 0 and keys[slots[slot]] != key:
         slot = (slot + 1) & mask
     return int(slot)
+
+
+@kernel
+def find_all(slots: Ids, known: Keys, keys: Keys, found: Ids) -> None:
+    """Fill `found` with each key's position in `known`, or -1.
+
+    The first two passes have no branch, so the CPU waits for many cache misses at once.
+    """
+    mask = np.uint64(len(slots) - 1)
+    for at in range(len(keys)):
+        found[at] = slots[(keys[at] >> np.uint64(32)) & mask]
+    for at in range(len(keys)):
+        prefetch(known, found[at])
+    for at in range(len(keys)):
+        if found[at] >= 0 and known[np.uint64(found[at])] != keys[at]:
+            found[at] = slots[slot_of(slots, known, keys[at])]
+
+
+@register_jitable
+def sorted_place(values: Any, value: Any) -> int:
+    """The value's position in a sorted array, or -1. The search has no branch that depends on the values."""
+    low, left = 0, len(values)
+    while left > 1:
+        half = left >> 1
+        low += half if values[np.uint64(low + half)] <= value else 0
+        left -= half
+    return low if left > 0 and values[low] == value else -1
 
 
 @kernel

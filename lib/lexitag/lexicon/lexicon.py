@@ -7,26 +7,38 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
 from lexitag.data.text.normalise import normalise
 from lexitag.lexicon.classes import WordClasses
-from lexitag.lexicon.hashing import Ids, Keys, indexed, key_between, keys_of, lines_of, slot_of, spelt
+from lexitag.lexicon.hashing import (
+    SEED,
+    Ids,
+    Keys,
+    find_all,
+    indexed,
+    key_between,
+    keys_of,
+    lines_of,
+    mixed,
+    slot_of,
+    spelt,
+)
 from lexitag.lexicon.vectors import (
     Bytes,
     Floats,
+    as_bytes,
     as_half_bytes,
     ngram_table,
     put_vectors,
     stored_vectors,
-    word_vectors,
+    write_vectors,
 )
 from lexitag.lexicon.words import AS_IT_IS, LOWER, TITLE, Words
 from lexitag.state_dict import StateDict
 
-SHORTEST_PART = 3
+SHORTEST_PART, _LONGEST_PART = 3, 40
 SIMILAR_WORDS = 3
 OWN, STEM, HEAD, COMMON, TITLE_CASE, LOWER_CASE = range(6)
 """The places in a row of `Lexicon.look_up`."""
@@ -110,15 +122,21 @@ class Lexicon:
         light.vectors = self.vectors if vectors else None
         return light
 
-    def pruned(self, word_count: int, vector_count: int) -> "Lexicon":
-        """A copy with the `word_count` commonest words, and 4-bit vectors for the first `vector_count` of them."""
+    def pruned(self, word_count: int, vector_count: int, dimensions: int | None = None) -> "Lexicon":
+        """A copy with the `word_count` commonest words, and 4-bit vectors for the first `vector_count` of them.
+
+        With `dimensions`, the vectors keep so many of their first numbers, which are the most telling.
+        """
+        vectors = None if self.vectors is None else self.vectors[: min(word_count, vector_count)]
+        if vectors is not None and dimensions:
+            vectors = as_bytes(vectors[:, :dimensions].astype(np.float32))
         pruned = Lexicon(
             self.words[:word_count],
             self.counts[:word_count],
             None if self.similar is None else np.where(self.similar < word_count, self.similar, -1)[:word_count],
             self.classes and self.classes.pruned(word_count),
             {name: cluster[:word_count] for name, cluster in self.clusters.items()},
-            None if self.vectors is None else as_half_bytes(self.vectors[: min(word_count, vector_count)]),
+            None if vectors is None else as_half_bytes(vectors),
         )
         if word_count >= len(self):
             pruned._spellings = self._spellings
@@ -126,7 +144,8 @@ class Lexicon:
 
     def ids(self, words: Sequence[str]) -> Ids:
         """The id of each normalised word, matched exactly as it is spelt, or -1."""
-        return _find(*self._spellings.exact, keys_of(lines_of(words)))
+        find_all(*self._spellings.exact, keys_of(lines_of(words)), found := np.empty(len(words), np.int32))
+        return found
 
     def look_up(self, words: Words) -> Ids:
         """For each word, a row with the ids of six related entries.
@@ -135,14 +154,19 @@ class Lexicon:
         `HEAD` are the longest shorter words that it starts and ends with. `COMMON` is its commonest spelling in any
         letter case, and the last two are its spellings with and without a capital.
         """
-        return _look_up(
-            *self._spellings.exact, *self._spellings.caseless, words.codes, words.starts, len(words.strings)
-        )
+        return look_up_words(*self.hash_tables, words.codes, words.starts, len(words.strings))
+
+    @property
+    def hash_tables(self) -> tuple[Ids, Keys, Ids, Keys]:
+        """Those that find a word as it is spelt, and in any letter case."""
+        return *self._spellings.exact, *self._spellings.caseless
 
     def word_vectors(self, words: Words, ids: Ids) -> Floats:
         """Return a unit vector for each word: its own mixed with its n-grams' vector, or that alone if it has none."""
         assert self.vectors is not None
-        return word_vectors(*words.form(LOWER), ids, self.vectors, self.ngrams)
+        vectors = np.empty((len(ids), self.vectors.shape[1]), np.float32)
+        write_vectors(*words.form(LOWER), ids, self.vectors, self.ngrams, vectors)
+        return vectors
 
     def similar_to(self, word: str) -> list[str]:
         found = self.ids([normalise(word)])[0]
@@ -203,20 +227,7 @@ class Lexicon:
 
 
 @kernel
-def _find(slots: Ids, known: Keys, keys: Keys) -> Ids:
-    found = np.empty(len(keys), np.int32)
-    for at in range(len(keys)):
-        found[at] = slots[slot_of(slots, known, keys[at])]
-    return found
-
-
-@register_jitable
-def _id_between(slots: Any, keys: Any, codes: Any, start: int, end: int) -> int:
-    return slots[slot_of(slots, keys, key_between(codes, start, end))]
-
-
-@kernel
-def _look_up(
+def look_up_words(
     exact_slots: Ids,
     exact_keys: Keys,
     slots: Ids,
@@ -226,22 +237,35 @@ def _look_up(
     count: int,
 ) -> Ids:
     """The kernel of `Lexicon.look_up`. `slots` and `keys` are the hash table that ignores letter case."""
-    ids = np.full((count, 6), -1, np.int32)
+    ids, lower, total = np.full((count, 6), -1, np.int32), starts[LOWER * count :], 0
+    asked = np.empty(3 * count + 2 * (lower[count] - lower[0]), np.uint64)
+    found = np.empty(len(asked), np.int32)
+    for at in range(3 * count):
+        asked[at] = key_between(codes, starts[at], starts[at + 1] - 1)
+    find_all(exact_slots, exact_keys, asked[: 3 * count], found)
     for word in range(count):
         for place, form in ((OWN, AS_IT_IS), (TITLE_CASE, TITLE), (LOWER_CASE, LOWER)):
-            at = form * count + word
-            ids[word, place] = _id_between(exact_slots, exact_keys, codes, starts[at], starts[at + 1] - 1)
-        start, end = starts[LOWER * count + word], starts[LOWER * count + word + 1] - 1
-        ids[word, COMMON] = _id_between(slots, keys, codes, start, end)
-        for length in range(min(end - start - 1, 40), SHORTEST_PART - 1, -1):
-            if ids[word, STEM] < 0:
-                ids[word, STEM] = _id_between(slots, keys, codes, start, start + length)
-            if ids[word, HEAD] < 0:
-                ids[word, HEAD] = _id_between(slots, keys, codes, end - length, end)
+            ids[word, place] = found[form * count + word]
+    for word in range(count):
+        start, end, prefix = lower[word], lower[word + 1] - 1, SEED
+        for length in range(1, min(end - start - 1, _LONGEST_PART) + 1):
+            prefix = mixed(prefix, codes[start + length - 1])
+            if length >= SHORTEST_PART:
+                asked[total], asked[total + 1], total = prefix, key_between(codes, end - length, end), total + 2
+        asked[total], total = key_between(codes, start, end), total + 1
+    find_all(slots, keys, asked[:total], found)
+    total = 0
+    for word in range(count):
+        start, end, stem, head = lower[word], lower[word + 1] - 1, np.int32(-1), np.int32(-1)
+        for _ in range(SHORTEST_PART, min(end - start - 1, _LONGEST_PART) + 1):
+            stem = found[total] if found[total] >= 0 else stem
+            head = found[total + 1] if found[total + 1] >= 0 else head
+            total += 2
+        ids[word, STEM], ids[word, HEAD], ids[word, COMMON], total = stem, head, found[total], total + 1
         if ids[word, OWN] < 0:
             while start < end and codes[start] in _EDGE_MARKS:
                 start += 1
             while start < end and codes[end - 1] in _EDGE_MARKS:
                 end -= 1
-            ids[word, OWN] = _id_between(slots, keys, codes, start, end)
+            ids[word, OWN] = slots[slot_of(slots, keys, key_between(codes, start, end))]
     return ids

@@ -7,6 +7,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
+from lexitag.lanes import LANES, load, prefetch, splat, store
 from lexitag.lexicon.hashing import SEED, Spelt, mixed
 from lexitag.state_dict import StateDict
 
@@ -90,16 +91,32 @@ def ngram_table(words: Spelt, vectors: Bytes) -> Bytes:
 
 
 @kernel
-def word_vectors(
-    codes: NDArray[np.uint32], starts: NDArray[np.int64], ids: NDArray[np.int32], own: Bytes, table: Bytes
-) -> Floats:
-    """unit(unit(own[ids[word, 0]]) + _NGRAM_SHARE * unit(the sum of its n-grams' rows of `table`))"""
-    vectors, found = np.zeros((len(ids), table.shape[1]), np.float32), np.empty(128, np.int64)
+def write_vectors(
+    codes: NDArray[np.uint32],
+    starts: NDArray[np.int64],
+    ids: NDArray[np.int32],
+    own: Bytes,
+    table: Bytes,
+    vectors: Floats,
+) -> None:
+    """Start each word's row with unit(unit(own[ids[word, 0]]) + _NGRAM_SHARE * unit(its n-grams' rows of `table`))."""
+    found, width = np.empty(128, np.int64), table.shape[1]
+    whole = width - width % LANES
     for word in range(len(ids)):
-        vector = vectors[word]
-        for bucket in found[: _buckets(codes, starts[word], starts[word + 1] - 1, found)]:
-            for place in range(len(vector)):
-                vector[place] += table[bucket, place]
+        vector, count = vectors[word, :width], _buckets(codes, starts[word], starts[word + 1] - 1, found)
+        for at in range(count):
+            for place in range(0, width + 63, 64):
+                prefetch(table, found[at] * width + min(place, width - 1))
+        for block in range(0, whole, LANES):
+            summed = splat(0.0)
+            for at in range(count):
+                summed = summed + load(table, found[at] * width + block)
+            store(vector, block, summed)
+        for place in range(whole, width):
+            number = 0
+            for at in range(count):
+                number += table[np.uint64(found[at]), np.uint64(place)]
+            vector[place] = number
         _scale_to(vector, 1.0)
         if 0 <= ids[word, 0] < len(own):
             row, square = own[ids[word, 0]], 0
@@ -109,7 +126,6 @@ def word_vectors(
             for place in range(len(vector)):
                 vector[place] += row[place]
             _scale_to(vector, 1.0)
-    return vectors
 
 
 @register_jitable

@@ -13,7 +13,7 @@ from lexitag.lexicon.hashing import Spelt, line_starts, lines_of
 
 AS_IT_IS, LOWER, TITLE, UNACCENTED = range(4)
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_CHARACTERS = np.zeros((0x110000, 2), np.uint32)
+CHARACTERS = np.zeros((0x110000, 2), np.uint32)
 """Caches the result of `_describe_character` for each code point seen so far."""
 
 
@@ -31,20 +31,28 @@ class Words(NamedTuple):
 
     @classmethod
     def of(cls, strings: Sequence[str]) -> "Words":
-        lines = lines_of(strings)
-        lower = lines.lower()
-        text = "".join((lines, lower, lines.title(), _ACCENTS.sub("", unicodedata.normalize("NFD", lower))))
-        codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
-        starts, shapes, initials, all_met = _split(codes, len(strings), _CHARACTERS)
-        if not all_met:
-            for character in set(lines):
-                _CHARACTERS[ord(character)] = _describe_character(character)
-            starts, shapes, initials, _ = _split(codes, len(strings), _CHARACTERS)
-        return cls(strings, codes, starts, shapes, initials)
+        codes = forms_of(strings)
+        while not (parts := split_forms(codes, len(strings), CHARACTERS))[-1]:
+            learn_characters(strings)
+        return cls(strings, codes, *parts[:-1])
 
     def form(self, form: int) -> Spelt:
         count = len(self.strings)
         return Spelt(self.codes, self.starts[form * count : (form + 1) * count + 1])
+
+
+def forms_of(strings: Sequence[str]) -> NDArray[np.uint32]:
+    """The `codes` of `Words`."""
+    lines = lines_of(strings)
+    lower = lines.lower()
+    text = "".join((lines, lower, lines.title(), _ACCENTS.sub("", unicodedata.normalize("NFD", lower))))
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+
+
+def learn_characters(strings: Sequence[str]) -> None:
+    """Add the strings' characters to `CHARACTERS`."""
+    for character in set(lines_of(strings)):
+        CHARACTERS[ord(character)] = _describe_character(character)
 
 
 def _describe_character(character: str) -> tuple[int, int]:
@@ -56,9 +64,10 @@ def _describe_character(character: str) -> tuple[int, int]:
 
 
 @kernel
-def _split(
+def split_forms(
     codes: NDArray[np.uint32], count: int, characters: NDArray[np.uint32]
 ) -> tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.int64], bool]:
+    """The other arrays of `Words`, and whether `characters` knows all the words' characters."""
     starts, all_met = line_starts(codes), True
     shapes, initials = np.empty(starts[count], np.uint32), np.empty(count, np.int64)
     for at in range(len(shapes)):

@@ -39,7 +39,6 @@ class Front(NamedTuple):
     cloud: list[tuple[int, float]]
     history: list[tuple[int, float, float]]
     """Generation, hypervolume and minimal spacing."""
-    options: Sequence[Option] = ()
 
     def usage(self) -> list[tuple[str, float, bool]]:
         """Each template, the share of the front that uses it, and whether the chosen model does."""
@@ -58,6 +57,7 @@ class ReportData:
     before_refit: Model | None = None
     """What is scored on dev, if `model` was trained on that too."""
     front: Front | None = None
+    options: Sequence[Option] = ()
     curve: Sequence[Point] = ()
     gains: Sequence[Gain] = ()
     steps: Sequence[Step] = ()
@@ -68,6 +68,16 @@ class ReportData:
     def measure(self, name: str) -> str:
         """What the score on that set is called: F1, or agreement if nobody checked its labels."""
         return self.splits.measure if name == "dev" else "F1"
+
+    def teacher_at(self, cost: str) -> tuple[float, float] | None:
+        """The teacher's `speed` or `megabytes` on the scale of `options`, and its score, if both are known."""
+        if not self.comparison:
+            return None
+        teacher, chosen = self.comparison.teacher, next(each for each in self.options if each.chosen)
+        own = self.comparison.student if self.comparison.student_is_used else self.comparison.alone
+        speed = teacher.speed and own and own.speed and chosen.speed * teacher.speed / own.speed
+        place = speed if cost == "speed" else teacher.megabytes
+        return (place, teacher.f1) if place and teacher.f1 is not None else None
 
     @cached_property
     def sets(self) -> dict[str, Dataset]:

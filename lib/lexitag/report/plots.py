@@ -50,11 +50,11 @@ def front(found: Front) -> str:
     return _image(axes)
 
 
-def budgets(options: Sequence[Option], cost: str) -> str:
+def budgets(options: Sequence[Option], cost: str, teacher: tuple[float, float] | None = None) -> str:
     """Plot F1 against `speed` or `megabytes`. A line joins the models that a budget on that cost could pick."""
     axes = _axes({"speed": "search.min_speed", "megabytes": "search.max_size_mb"}[cost], "dev F1")
     axes.set_xscale("log")
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1,) if teacher else (1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(NullFormatter())
     picked: list[tuple[float, float]] = []
@@ -75,6 +75,8 @@ def budgets(options: Sequence[Option], cost: str) -> str:
             axes.plot(
                 [getattr(each, cost) for each in own], [100 * each.f1 for each in own], style, label=label, ms=size
             )
+    if teacher:
+        axes.plot(teacher[0], 100 * teacher[1], "kD", label="teacher", ms=6)
     return _image(axes)
 
 

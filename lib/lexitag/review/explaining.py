@@ -24,7 +24,8 @@ class Explanation(NamedTuple):
     features: list[tuple[str, float]]
     """Each feature and what it adds to the entity's score over O, or the commonest tag. Largest magnitude first.
 
-    The network and the document context count as one feature each.
+    The network and the document context count as one feature each. Where the templates' weights leave no doubt, the
+    network does not run, and `the clear lead` takes its place.
     """
 
 
@@ -39,19 +40,20 @@ def explain(model: Model, sentences: Iterable[Sentence]) -> Iterator[Explanation
 
 def _explain_batch(model: Model, tagger: CrfTagger, sentences: Sequence[Sentence]) -> list[list[Explanation]]:
     read = model.in_usual_case(sentences)
-    encoder, crf, (bounds, _, parts, path) = tagger.encoder, tagger.crf, tagger.lattice(read)
+    encoder, crf, (bounds, _, parts, path, leads) = tagger.encoder, tagger.crf, tagger.lattice(read)
     weights = crf.attribute_weights(encoder.encode(read).attributes(tagger.slots), path)
     by_template = np.add.reduceat(weights, np.cumsum([0, *map(len, encoder.layout.steps)]), axis=1)
     by_scorer = {name: part[np.arange(len(path)), path] - part[:, len(crf.states) - 1] for name, part in parts.items()}
     shown = shown_columns(encoder.columns, encoder.templates, read)
     explained: list[list[Explanation]] = []
     for sentence, first, spans in zip(sentences, bounds.tolist(), model.outer_layer.spans(sentences), strict=False):
+        names = {"network": "clear lead"} if leads[len(explained)] > tagger.sure_lead else {}
         explained.append([])
         for span, confidence in spans:
             found: dict[str, float] = defaultdict(float)
             for place in range(span.start, span.end):
                 for name, added in by_scorer.items():
-                    found[f"the {name}"] += float(added[first + place])
+                    found[f"the {names.get(name, name)}"] += float(added[first + place])
                 for template, weight in zip(encoder.templates, by_template[first + place].tolist(), strict=False):
                     cells = [(place + row, shown[column]) for row, column in template.cells]
                     value = "/".join(each[first + at] if 0 <= at < len(sentence) else "(edge)" for at, each in cells)

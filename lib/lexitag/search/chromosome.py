@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from lexitag.search.nsga import Bits, bits_of, numbers_of
 from lexitag.tagger.features.lexical import family_of
 from lexitag.tagger.features.pool import Pool
+from lexitag.training.nsga import Bits, bits_of, numbers_of
 
 _ADDED_SHARE = 0.3
 

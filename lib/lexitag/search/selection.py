@@ -12,7 +12,7 @@ from lexitag.evaluation.pareto import Points, knee
 from lexitag.evaluation.scores import Counts
 from lexitag.search.settings import COSTS, Objective, SearchSettings
 from lexitag.tagger.features.templates import Template
-from lexitag.training.train import Recipe
+from lexitag.training.inputs import Recipe
 
 _BEATS = 1.28
 """Standard errors by which a finalist must beat the seed: a one-sided test at 10%."""

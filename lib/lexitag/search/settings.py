@@ -17,10 +17,7 @@ class SearchSettings(BudgetSettings):
     CHOICE: ClassVar[set[str]] = {"choose", "within", "member", "max_size_mb", "min_speed", "prune"}
     """The settings that pick from a finished search, and so never repeat it."""
 
-    population: int = Field(32, ge=2, le=2000, description="Candidates in each generation.")
-    generations: int = Field(
-        50, ge=0, description="The most generations. With 0 there is no search, and the default templates are used."
-    )
+    population: int = Field(16, ge=2, le=2000, description="Candidates in each generation.")
     crossover: float = Field(0.8, ge=0, le=1, description="The probability that two parents exchange templates.")
     mutation: float | None = Field(
         None, ge=0, le=1, description="The probability that each bit flips. By default, one bit a candidate."
@@ -35,13 +32,13 @@ class SearchSettings(BudgetSettings):
         "seeded", description="Whether the first generation holds variants of the default templates, or is random."
     )
     patience: int | None = Field(
-        3, ge=1, description="Stop after this many generations in which the front's hypervolume has hardly grown."
+        1, ge=1, description="Stop after this many generations in which the front's hypervolume has hardly grown."
     )
     score_on: Literal["folds", "dev"] = Field(
         "folds", description="Score candidates on folds of the training file, where poor ones stop early, or on dev."
     )
     sample: int = Field(
-        100_000, ge=1, description="Candidates are trained and scored on about this many tokens at most."
+        40_000, ge=1, description="Candidates are trained and scored on about this many tokens at most."
     )
     epochs: int = Field(3, ge=1, description="Passes that each candidate makes. Finalists make crf.epochs.")
     engine: Engine | None = Field(
@@ -53,7 +50,7 @@ class SearchSettings(BudgetSettings):
         "default margin, recall_margin and sharing, unless the project sets them. With {}, none.",
     )
     finalists: int = Field(
-        6,
+        2,
         ge=0,
         description="Candidates to score again by cross-validation on the whole training file, beside the one with "
         "the default templates. With 0, the choice goes by the search's own scores.",

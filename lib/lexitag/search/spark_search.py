@@ -24,6 +24,7 @@ from lexitag.search.templates import CostFunction, FitnessFunction, TemplateSear
 from lexitag.tagger.crf.settings import CrfSettings
 from lexitag.tagger.crf.training import EncodedDataset
 from lexitag.tagger.features.pool import Pool
+from lexitag.tagger.network.training import WIDTH
 from lexitag.training.costs import CostModel, tagging_time
 
 log = logging.getLogger(__name__)
@@ -53,7 +54,7 @@ class SparkSearch:
         sample, dev = (data.subset(sample_of(data, settings.sample, self.seed)) for data in (train, dev))
         pool, folds = offered.widened(), min(settings.folds, len(sample.sentences))
         encoder, states, examples = encoded = EncodedDataset.of(sample, pool)
-        fullest = tagging_time(pool.columns, offered.templates, len(states), self.network)
+        fullest = tagging_time(pool.columns, offered.templates, len(states), WIDTH * self.network)
         model = CostModel(encoder, len(states), fullest, train.token_count / sample.token_count)
         costs = cache(lambda templates: (model.speed(templates), model.megabytes(templates)))
         quick = settings.trainer(self.crf).model_copy(update={"epochs": settings.epochs})

@@ -7,9 +7,9 @@ import numpy as np
 
 from lexitag.evaluation.pareto import hypervolume, minimal_spacing, non_dominated
 from lexitag.search.chromosome import Chromosome, Configuration
-from lexitag.search.nsga import Bits, Breeding, Costs, evolve
 from lexitag.search.selection import Candidate, Generation, Quality, costs_of, ranked
 from lexitag.search.settings import SearchSettings
+from lexitag.training.nsga import Bits, Breeding, Costs, evolve
 
 FitnessFunction = Callable[[Sequence[Configuration]], list[Quality]]
 """Trains each configuration and scores it. The same configuration must always get the same scores."""

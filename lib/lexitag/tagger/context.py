@@ -9,7 +9,6 @@ from lexitag.compiled import kernel
 from lexitag.data.text.documents import CONTEXT_SENTENCES
 from lexitag.data.text.sentence import Sentence
 from lexitag.lexicon.hashing import Ids, Keys, slot_count, slot_of
-from lexitag.tagger.crf.lanes import padded
 from lexitag.tagger.crf.lattice import Floats
 from lexitag.tagger.crf.scoring import Batch
 from lexitag.tagger.crf.states import States
@@ -25,14 +24,22 @@ def nearby_shares(sentences: Sequence[Sentence], batch: Batch, path: Ids, states
     capital on, in any letter case. O gets `_OUTSIDE` times its share, and nothing if all mentions are O. None stands
     for all zeros, as in most lone sentences.
     """
-    documents, count = np.array([sentence.document for sentence in sentences], np.int64), len(states.names)
-    labelling = path, states.types, count - states.spans, padded(count)
-    shares, any_share = _shares(batch.word_keys, batch.words, batch.bounds, documents, CONTEXT_SENTENCES, *labelling)
-    return shares if any_share else None
+    documents = np.array([sentence.document for sentence in sentences], np.int64)
+    labelling = (
+        path,
+        states.types,
+        len(states.names) - states.spans,
+        (shares := np.zeros(batch.scores.shape, np.float32)),
+    )
+    return (
+        shares
+        if _write_shares(batch.word_keys, batch.words, batch.bounds, documents, CONTEXT_SENTENCES, *labelling)
+        else None
+    )
 
 
 @kernel
-def _shares(
+def _write_shares(
     word_keys: Keys,
     words: Ids,
     bounds: NDArray[np.int64],
@@ -41,9 +48,9 @@ def _shares(
     path: Ids,
     types: NDArray[np.int64],
     scored_states: int,
-    width: int,
-) -> tuple[Floats, bool]:
-    """Compute `nearby_shares`. Each word's mentions are linked in a list, and a window slides along that list."""
+    shares: Floats,
+) -> bool:
+    """Return whether any share was written. Each word's mentions are linked in a list, and a window slides along it."""
     count = len(words)
     slots, keys = np.full(slot_count(count), -1, np.int32), np.empty(count, np.uint64)
     following, places, place = np.empty(count, np.int32), np.empty(count, np.int64), 0
@@ -53,7 +60,7 @@ def _shares(
             slot = slot_of(slots, keys, keys[token])
             following[token], slots[slot] = slots[slot], token
         place -= 1 + reach * (documents[sentence] != documents[sentence - 1])
-    shares, counts, any_share = np.zeros((count, width), np.float32), np.zeros(width, np.int64), False
+    counts, any_share = np.zeros(shares.shape[1], np.int64), False
     for head in slots:
         if head < 0 or following[head] < 0:
             continue
@@ -72,4 +79,4 @@ def _shares(
             mention = following[mention]
         for kind in range(types[-1] + 1):
             counts[kind] = 0
-    return shares, any_share
+    return any_share

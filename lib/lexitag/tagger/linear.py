@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from lexitag.lanes import aligned_zeros, padded
 from lexitag.tagger.crf.decoding import Crf, Examples, masked
-from lexitag.tagger.crf.lanes import aligned_zeros, padded
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.crf.tagger import CrfTagger
 from lexitag.tagger.features.table import Slots

@@ -287,13 +287,13 @@ class Model:
         return [labels_of(each, len(sentence), self.scheme) for each, sentence in zip(spans, sentences, strict=True)]
 
     def tag_texts(
-        self, documents: Iterable[Iterable[str]], markup: Markup | None = None, threads: int = 1
+        self, documents: Iterable[Iterable[str]], markup: Markup | None = None, processes: int = 1
     ) -> Iterator[Iterator[TaggedBlock]]:
         """Tag documents of any length, each given as pieces of its text, and yield each one's tagged blocks."""
         self.check_takes_text()
         id_of = self.corrections.id_of if self.corrections.ids else None
         documents = documents if markup else map(self._warn_of_markup, documents)
-        return tagged_documents(documents, self.tokeniser, self.spans, id_of, markup, threads)
+        return tagged_documents(documents, self.tokeniser, self.spans, id_of, markup, processes)
 
     def _warn_of_markup(self, pieces: Iterable[str]) -> Iterator[str]:
         """Pass a document's pieces on, and warn once for this model if the first one clearly has markup."""
@@ -341,6 +341,8 @@ class Model:
 
     def _sentence(self, tokens: Any, columns: Any, name: str, columns_name: str) -> Sentence:
         tokens, columns = checked_strings(tokens, name), checked_list(columns, columns_name)
+        if not columns and not self.column_count:
+            return Sentence(tokens)
         if tokens and len(columns) == self.column_count and all(map(is_list, columns)):
             columns = [checked_strings(column, f"{columns_name}[{place}]") for place, column in enumerate(columns)]
             if all(len(column) == len(tokens) for column in columns):

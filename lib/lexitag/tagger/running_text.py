@@ -69,7 +69,7 @@ def tagged_documents(
     spans: Callable[[Sequence[Sentence]], list[list[ScoredSpan]]],
     id_of: IdOf | None = None,
     markup: Markup | None = None,
-    threads: int = 1,
+    processes: int = 1,
 ) -> Iterator[Iterator[TaggedBlock]]:
     """Tag documents, each given as any pieces of its text, and yield at least one block for each.
 
@@ -88,7 +88,7 @@ def tagged_documents(
     )
     tagged = (
         each
-        for batch, found in in_context(stream, spans, threads)
+        for batch, found in in_context(stream, spans, processes)
         for each in _with_entities(batch, iter(found), id_of)
     )
     return ((block for _, block in group) for _, group in groupby(tagged, lambda entry: entry[0]))

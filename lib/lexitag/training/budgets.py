@@ -32,7 +32,7 @@ class Option(NamedTuple):
     """A whole model that a budget may pick."""
 
     model: int
-    """Which of the trained models it is."""
+    """Which of the trained models it is. The winner of a search over whole models is -1."""
     level: int
     """How far it is pruned; 0 is not at all."""
     candidate: int
@@ -46,6 +46,10 @@ class Option(NamedTuple):
     speed: float
     megabytes: float
     chosen: bool = False
+    width: int = 0
+    """That of its network."""
+    network_share: float = 1.0
+    """The share of dev's tokens that its network runs on."""
 
 
 class Options:
@@ -54,24 +58,41 @@ class Options:
     def __init__(self, pruner: Pruner, dev: Dataset, fullest_time: float) -> None:
         """`fullest_time` is the `tagging_time` of the model whose speed is 1."""
         self._pruner, self._fullest_time, self.models = pruner, fullest_time, list[Model]()
-        self._dev = dev.head(_MOST_TOKENS)
+        self.dev = dev.head(_MOST_TOKENS)
+
+    def on(self, dev: Dataset) -> "Options":
+        """New options, to be scored on other sentences."""
+        return Options(self._pruner, dev, self._fullest_time)
 
     def add(self, whole: Model, candidate: int = 0) -> Iterator[Option]:
         """The model's options, from the whole one down. Each is worked out when it is asked for."""
         self.models.append(whole)
-        number, dev, first = len(self.models) - 1, self._dev, None
-        for level, (model, tagger) in enumerate(self._ladder(whole)):
-            encoder, predicted = tagger.encoder, model.predict(dev.sentences)
-            time = tagging_time(encoder.columns, encoder.templates, len(tagger.tags), bool(tagger.network))
+        number, first = len(self.models) - 1, None
+        for level, (model, _) in enumerate(self._ladder(whole)):
+            predicted = model.predict(self.dev.sentences)
             first = first or predicted
-            yield Option(
-                *(number, level, candidate, len(encoder.templates), bool(tagger.network)),
-                pretrained=bool(encoder.columns.pretrained),
-                f1=score(dev.labels, judged(dev.sentences, predicted), dev.scheme).f1,
-                agreement=1.0 if predicted == first else score(first, predicted, dev.scheme).f1,
-                speed=floor(100 * round(self._fullest_time / time, 6)) / 100,
-                megabytes=megabytes(model),
-            )
+            agreement = 1.0 if predicted == first else score(first, predicted, self.dev.scheme).f1
+            yield self.scored(model, candidate, predicted)._replace(model=number, level=level, agreement=agreement)
+
+    def scored(self, model: Model, candidate: int, predicted: list[list[str]] | None = None) -> Option:
+        """The option of a model as it stands. It has no number yet."""
+        tagger, dev = model.crf_tagger, self.dev
+        assert tagger
+        encoder, width = tagger.encoder, tagger.network.width if tagger.network else 0
+        share = round(tagger.network_share(dev.sentences), 2)
+        return Option(
+            *(-1, 0, candidate, len(encoder.templates), bool(width), bool(encoder.columns.pretrained)),
+            f1=score(dev.labels, judged(dev.sentences, predicted or model.predict(dev.sentences)), dev.scheme).f1,
+            agreement=1.0,
+            speed=self.speed(tagging_time(encoder.columns, encoder.templates, len(tagger.tags), width, share)),
+            megabytes=megabytes(model),
+            width=width,
+            network_share=share,
+        )
+
+    def speed(self, time: float) -> float:
+        """The speed of a model with that `tagging_time`, rounded down so that it can be copied into a budget."""
+        return floor(100 * round(self._fullest_time / time, 6)) / 100
 
     def model(self, option: Option) -> Model:
         return next(self._ladder(self.models[option.model], option.level))[0]
@@ -82,7 +103,7 @@ class Options:
         Without a budget it is pruned as far as the option, or as far as that hardly changes its output. With one it is
         pruned until it fits, and None means that it never does, or changes far more on the way than the option did.
         """
-        whole, dev = model.predict(self._dev.sentences), self._dev
+        whole, dev = model.predict(self.dev.sentences), self.dev
 
         def agreement(smaller: Model) -> float:
             predicted = smaller.predict(dev.sentences)
@@ -101,6 +122,11 @@ class Options:
 
 def fits(model: Model, settings: BudgetSettings) -> bool:
     return not settings.max_size_mb or megabytes(model) <= settings.max_size_mb
+
+
+def load(size: float, speed: float, settings: BudgetSettings) -> float:
+    """How much of the tighter budget a model of that size and speed takes. Above 1, it does not fit."""
+    return max(size / (settings.max_size_mb or np.inf), (settings.min_speed or 0) / max(speed, 0.01))
 
 
 def check_still_fits(model: Model, settings: BudgetSettings) -> None:
@@ -127,12 +153,9 @@ def chosen_option(options: Sequence[Option], settings: BudgetSettings) -> Option
     if not settings.has_budget:
         return harmless_pruning(each for each in options if each.model == 0)[-1] if settings.prune else options[0]
 
-    def excess(each: Option) -> float:
-        return max(each.megabytes / (settings.max_size_mb or np.inf), (settings.min_speed or 0) / max(each.speed, 0.01))
-
-    if within := [each for each in options if excess(each) <= 1]:
+    if within := [each for each in options if load(each.megabytes, each.speed, settings) <= 1]:
         return max(within, key=lambda each: (each.f1, -each.megabytes, each.speed))
-    nearest = min(options, key=lambda each: (excess(each), -each.f1))
+    nearest = min(options, key=lambda each: (load(each.megabytes, each.speed, settings), -each.f1))
     raise LexitagError(
         f"no model fits the budget. The nearest has dev F1 {100 * nearest.f1:.2f}, and needs "
         f"search.max_size_mb = {nearest.megabytes:g} and search.min_speed = {nearest.speed:g}."

@@ -14,7 +14,7 @@ from lexitag.data.formats.rounds import ROUND
 from lexitag.data.splits import DEV_SHARE, Splits, joined
 from lexitag.data.text.labels import Span, units_of
 from lexitag.data.text.sentence import Dataset
-from lexitag.evaluation.folds import folds_of, passages_of
+from lexitag.evaluation.folds import folds_of, local_repetition, passages_of
 from lexitag.evaluation.intervals import Interval, prediction_interval
 from lexitag.evaluation.predicting import counts_all_layers, entity_pairs
 from lexitag.evaluation.scores import Scores, score_layers, score_spans
@@ -33,6 +33,9 @@ Pairs = list[Pair]
 _DEV_FOLDS, _TRAIN_FOLDS = 5, 4
 _ENOUGH_ENTITIES, _ENOUGH_SENTENCES, _MOST_TOKENS = 300, 200, 50_000
 """With fewer held-out entities or sentences than this, a training set of up to this many tokens is cross-validated."""
+_SHORTFALL, _LEAK = 0.1, 1.2
+"""The share of the mistakes that the rest of the labels may mend, and the share of F1 that a unit of
+`local_repetition` may be worth. Both were fitted on samples of eight training files."""
 
 
 class Estimate(NamedTuple):
@@ -53,8 +56,16 @@ class Estimate(NamedTuple):
         return self.interval_of(self.scores)
 
     def interval_of(self, scores: Scores) -> Interval:
-        """Where a score of these sentences is likely to fall on as many new ones."""
-        return prediction_interval(scores, passages_of(self.data))
+        """Where a score of these sentences is likely to fall on as many new ones.
+
+        A cross-validated score is too low, since each fold's model lacks a quarter of the labels. It is too high if the
+        sentences are a stretch of running text, since other text will not repeat its names.
+        """
+        low, high = prediction_interval(scores, passages_of(self.data))
+        if not self.is_cross_validated:
+            return Interval(low, high)
+        leak = _LEAK * scores.f1 * local_repetition(self.splits.whole or self.data)
+        return Interval(max(low - leak, 0.0), min(high + _SHORTFALL * (1 - scores.f1), 1.0))
 
 
 def estimated(model: Model, splits: Splits, settings: Training) -> Estimate:

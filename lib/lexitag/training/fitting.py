@@ -10,11 +10,13 @@ from lexitag.progress import Progress
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.crf.tagger import CrfTagger, ScorerWeights
 from lexitag.tagger.crf.training import USUAL_CALIBRATION, calibrated, train_tagger
+from lexitag.tagger.features.columns import Columns
 from lexitag.tagger.model import Model
-from lexitag.tagger.network.training import default_epochs, train_network
+from lexitag.tagger.network.scorer import Network
+from lexitag.tagger.network.training import WIDTH, default_epochs, train_network
 from lexitag.training.inputs import Inputs
 from lexitag.training.settings import Training
-from lexitag.training.weighting import fitted_weights
+from lexitag.training.weighting import fitted_sure_lead, fitted_weights
 
 log = logging.getLogger(__name__)
 
@@ -36,21 +38,23 @@ def train_from_templates(inputs: Inputs) -> Model:
     with threadpool_limits(1):
         tagger = train_tagger(settings.model.kind, data, pool, settings.crf, settings.seed)
         if network != 0:
-            epochs, progress = (
-                settings.network.epochs or default_epochs(data.token_count),
-                Progress("training the network"),
-            )
-            tagger = tagger.with_network(
-                train_network(data, pool.columns, tagger.crf.states, epochs, settings.seed, progress)
-            )
+            width = earlier.network.width if earlier and earlier.network else WIDTH
+            tagger = tagger.with_network(trained_network(inputs, pool.columns, tagger.crf.states, width))
         if earlier or not dev.sentences:
             weights = ScorerWeights(network or 0.0, context or 0.0)
             tagger = replace(tagger, weights=weights, calibration=(earlier or tagger).calibration)
+            tagger = replace(tagger, sure_lead=(earlier or tagger).sure_lead)
         else:
-            tagger = _fit_weights_and_confidences(tagger, dev, network, context)
+            tagger = _fit_weights_and_confidences(tagger, dev, network, context, settings.network.always)
     if settings.model.kind == "crf":
         log.info("the network's scores have the weight %g, and the document's %g", *tagger.weights)
     return Model.trained(tagger, data, inputs.tokeniser)
+
+
+def trained_network(inputs: Inputs, columns: Columns, states: States, width: int) -> Network:
+    data, settings = inputs.data, inputs.settings
+    epochs = settings.network.epochs or default_epochs(data.token_count)
+    return train_network(data, columns, states, epochs, settings.seed, Progress("training the network"), width)
 
 
 def without_network(tagger: CrfTagger, dev: Dataset, settings: Training) -> CrfTagger:
@@ -68,8 +72,11 @@ def given_weights(settings: Training, state_count: int) -> tuple[float | None, f
 
 
 def _fit_weights_and_confidences(
-    tagger: CrfTagger, dev: Dataset, network: float | None, context: float | None
+    tagger: CrfTagger, dev: Dataset, network: float | None, context: float | None, always: bool = True
 ) -> CrfTagger:
     """A network that gets the weight 0 is dropped."""
     weights = fitted_weights(tagger, dev, network, context)
-    return calibrated(replace(tagger if weights.network else tagger.with_network(None), weights=weights), dev)
+    tagger = replace(tagger if weights.network else tagger.with_network(None), weights=weights)
+    if tagger.network and not always:
+        tagger = replace(tagger, sure_lead=fitted_sure_lead(tagger, dev))
+    return calibrated(tagger, dev)

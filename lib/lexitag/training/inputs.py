@@ -1,9 +1,10 @@
 """What every kind of model is trained from. A kind uses those inputs that its row in `kinds` names."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
+from typing import Any, NamedTuple, cast
 
 from lexitag.classic.hmm.corpus import Corpus
 from lexitag.data.splits import Splits, joined
@@ -12,9 +13,19 @@ from lexitag.data.text.sentence import Dataset
 from lexitag.data.text.tokeniser import Tokeniser
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.tagger.features.pool import Pool
+from lexitag.tagger.features.templates import Template
 from lexitag.tagger.kinds import imported
 from lexitag.tagger.model import Model
 from lexitag.training.settings import Training
+
+
+class Recipe(NamedTuple):
+    """Templates, and changes to the settings of [crf]: all that a search hands to training."""
+
+    templates: Sequence[Template]
+    settings: Mapping[str, Any] = {}
+    candidate: int = 0
+    """The search's number for it."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,8 @@ class Inputs:
     """The templates to use, if not all those that the settings offer."""
     fitted: Model | None = None
     """A model whose weights and calibration, fitted on held-out sentences, the new one takes over."""
+    with_front: bool = False
+    """Whether smaller and faster models are to be scored even without a budget, so that a report can show them."""
 
     @cached_property
     def data(self) -> Dataset:

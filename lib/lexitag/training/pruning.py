@@ -1,7 +1,8 @@
 """Smaller forms of a trained tagger, with coarser vectors and without rare words and small weights."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,9 @@ class Pruner:
         for number, level in list(enumerate(LEVELS, 1))[max(first - 1, 0) :]:
             columns = self.columns(tagger.encoder.columns, number)
             encoder, crf = compacted(replace(tagger.encoder, columns=columns), whole, level.least_weight)
-            network = tagger.network and _prune_network(tagger.network, columns, level.embeddings)
+            network = tagger.network and pruned_network(
+                tagger.network, columns, partial(_count_to_keep, share=level.embeddings)
+            )
             yield replace(tagger, encoder=encoder, crf=crf).with_network(network)
 
     def columns(self, columns: Columns, level: int) -> Columns:
@@ -82,10 +85,13 @@ def _count_to_keep(count: int, share: float) -> int:
     return min(count, max(_FEWEST, round(share * count)))
 
 
-def _prune_network(network: Network, columns: Columns, share: float) -> Network:
-    """Keep a share of the embeddings. A dropped value gets the unknown value's, as it often did in training."""
+def pruned_network(network: Network, columns: Columns, kept: Callable[[int], int]) -> Network:
+    """Keep the embeddings of each column's commonest values. `kept` says how many, of those that it has.
+
+    A dropped value gets the unknown value's embedding, as it often did in training.
+    """
     encoder = network.encoder
-    vocabularies = {group: keys[: _count_to_keep(len(keys), share)] for group, keys in encoder.vocabularies.items()}
+    vocabularies = {group: keys[: kept(len(keys))] for group, keys in encoder.vocabularies.items()}
     firsts = np.cumsum([1, *encoder.layout.sizes])
     rows = [np.arange(first, first + 1 + len(keys)) for first, keys in zip(firsts, vocabularies.values(), strict=False)]
     smaller = replace(encoder, columns=columns, vocabularies=vocabularies)

@@ -33,6 +33,9 @@ class NetworkSettings(Settings):
     weight: float | None = Field(
         None, ge=0, le=100, description="How much its scores count. By default this is fitted on held-out sentences."
     )
+    always: bool = Field(
+        False, description="Run it on every sentence. By default it is skipped where the CRF alone leaves no doubt."
+    )
 
 
 class ContextSettings(Settings):
@@ -71,6 +74,9 @@ class BudgetSettings(Settings):
     )
 
     prune: bool = Field(True, description="Without a budget, prune the model as far as that hardly changes its labels.")
+    generations: int = Field(
+        50, ge=0, description="The most generations. With 0 there is no search, and the default templates are used."
+    )
 
     @property
     def has_budget(self) -> bool:

@@ -1,7 +1,7 @@
 """The one way from labels to a finished model. `lexitag train`, `lexitag.train` and the pipeline all call it."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
@@ -11,14 +11,15 @@ from lexitag.errors import LexitagError
 from lexitag.evaluation.drift import profiled
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.crf.tagger import CrfTagger
+from lexitag.tagger.crf.training import calibrated
 from lexitag.tagger.features.pool import Pool
-from lexitag.tagger.features.templates import Template
 from lexitag.tagger.model import Model
-from lexitag.training.budgets import Option, Options, chosen_option, fits, harmless_pruning, worth_showing
+from lexitag.tagger.network.training import WIDTH
+from lexitag.training.budgets import Option, Options, chosen_option, fits, harmless_pruning, load, worth_showing
 from lexitag.training.cleaning import with_doubts
 from lexitag.training.costs import tagging_time
 from lexitag.training.fitting import MANY_STATES, without_network
-from lexitag.training.inputs import Inputs, fit_model
+from lexitag.training.inputs import Inputs, Recipe, fit_model
 from lexitag.training.letter_case import train_restorer
 from lexitag.training.nesting import supported_depth, train_inner_tagger, warn_of_unlearned_layers
 from lexitag.training.pruning import Pruner, with_fewer_weights
@@ -31,15 +32,6 @@ _FEWEST_HELD_OUT = 10
 """Entities, or plain tags. Fewer say nothing about weights or confidences."""
 _OUTER_SHARE = 0.85
 """If entities nest, the outer tagger gets this share of a budget for size."""
-
-
-class Recipe(NamedTuple):
-    """Templates, and changes to the settings of [crf]: all that a search hands to training."""
-
-    templates: Sequence[Template]
-    settings: Mapping[str, Any] = {}
-    candidate: int = 0
-    """The search's number for it."""
 
 
 class Trained(NamedTuple):
@@ -147,15 +139,19 @@ def _can_fit(splits: Splits) -> bool:
 def _train_within_budgets(inputs: Inputs, recipes: Sequence[Recipe]) -> Trained:
     settings, splits, pool = inputs.settings, inputs.splits, inputs.chosen_pool()
     budget, variants = settings.search, list[Inputs]()
-    fullest = tagging_time(pool.columns, pool.templates, len(States.of(inputs.data)), settings.has_network)
+    fullest = fullest_time(inputs)
     options, scored = Options(Pruner(inputs.lexicon), splits.dev if splits.dev.sentences else splits.train, fullest), []
-    for variant, model, candidate in _trained_variants(inputs, recipes or _usual_recipes(pool)):
+    for variant, model, candidate in trained_variants(inputs, recipes or usual_recipes(pool)):
         variants.append(variant)
         ladder = options.add(model, candidate)
-        if not recipes and not budget.has_budget:  # nobody will see the other options
+        if not inputs.with_front and not budget.has_budget:  # nobody will see the other options
             scored += harmless_pruning(ladder) if budget.prune and splits.dev.sentences else [next(ladder)]
             break
         scored += ladder
+    if _is_worth_a_search(inputs, scored) and (
+        searched := _searched(inputs, recipes or usual_recipes(pool), options, scored)
+    ):
+        return searched
     option = chosen_option(scored, budget if splits.dev.sentences else budget.model_copy(update={"prune": False}))
     model, shown, whole = options.model(option), worth_showing(scored, option), options.models[option.model]
     if not splits.whole:
@@ -166,6 +162,41 @@ def _train_within_budgets(inputs: Inputs, recipes: Sequence[Recipe]) -> Trained:
     if not (final := options.shrunk(refitted, option, budget)):
         log.info("trained on the held-out sentences too, the model suits the budget less, so the one before is kept")
     return Trained(final or model, model, splits, shown)
+
+
+def fullest_time(inputs: Inputs) -> float:
+    """The `tagging_time` of the model whose speed is 1: it has all the templates, and its network always runs."""
+    pool = inputs.chosen_pool()
+    return tagging_time(pool.columns, pool.templates, len(States.of(inputs.data)), WIDTH * inputs.settings.has_network)
+
+
+def _is_worth_a_search(inputs: Inputs, scored: Sequence[Option]) -> bool:
+    """Whether there is a budget that the usual model misses, and held-out sentences to tell better models by."""
+    budget, usual = inputs.settings.search, harmless_pruning(each for each in scored if each.model == 0)[-1]
+    is_allowed = budget.generations and inputs.splits.dev.sentences and inputs.settings.crf.engine == "compiled"
+    return bool(is_allowed) and load(usual.megabytes, usual.speed, budget) > 1
+
+
+def _searched(inputs: Inputs, recipes: Sequence[Recipe], options: Options, scored: list[Option]) -> Trained | None:
+    """Add the winner of a search over whole models to `scored`. Finish it if it is the one to take."""
+    from lexitag.training.model_search import ModelSearch
+
+    splits, budget = inputs.splits, inputs.settings.search
+    (search := ModelSearch(inputs, recipes, options, options.models[0])).run()
+    if not (winner := search.winner()):
+        return None
+    design, model, option = winner
+    scored.append(option)
+    if chosen_option(scored, budget) != option:
+        return None
+    model, shown = (
+        replace(model, tagger=calibrated(cast(CrfTagger, model.tagger), splits.dev)),
+        worth_showing(scored, option),
+    )
+    if not splits.whole:
+        return Trained(model, None, splits, shown)
+    refitted = search.refitted(design, model)
+    return Trained(refitted if fits(refitted, budget) else model, model, splits, shown)
 
 
 def _with_restorer(trained: Trained, inputs: Inputs) -> Trained:
@@ -181,7 +212,7 @@ def _with_restorer(trained: Trained, inputs: Inputs) -> Trained:
     return trained._replace(model=model, before_refit=before_refit)
 
 
-def _trained_variants(inputs: Inputs, recipes: Sequence[Recipe]) -> Iterator[tuple[Inputs, Model, int]]:
+def trained_variants(inputs: Inputs, recipes: Sequence[Recipe]) -> Iterator[tuple[Inputs, Model, int]]:
     """The first recipe with and without the network and the pretrained vectors, and the others without the network."""
     chosen, fullest = recipes[0], _variant(inputs, recipes[0], network=True, pretrained=True)
     first = profiled(fit_model(fullest), inputs.splits.whole or inputs.splits.train, inputs.splits.dev)
@@ -198,7 +229,7 @@ def _trained_variants(inputs: Inputs, recipes: Sequence[Recipe]) -> Iterator[tup
             yield variant, replace(fit_model(variant), profile=first.profile), recipe.candidate
 
 
-def _usual_recipes(pool: Pool) -> list[Recipe]:
+def usual_recipes(pool: Pool) -> list[Recipe]:
     """Without a search: all templates, the core ones, and each of those sets without the lexicon."""
     sets = [list(pool.templates), [pool.templates[position] for position in pool.core]]
     sets += [[each for each in own if not any(name in pool.columns.lexical for _, name in each.cells)] for own in sets]

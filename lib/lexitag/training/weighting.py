@@ -1,6 +1,7 @@
-"""Fits the weights of the network and of the document context, by F1 on held-out sentences."""
+"""Fits, on held-out sentences, the weights of the network and of the document context, and where the network runs."""
 
 from collections.abc import Callable, Sequence
+from math import inf
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from lexitag.data.text.sentence import Dataset
 from lexitag.tagger.context import nearby_shares
 from lexitag.tagger.crf.decoding import count_matches
 from lexitag.tagger.crf.lattice import Floats
+from lexitag.tagger.crf.scoring import Batch
 from lexitag.tagger.crf.supervision import Supervision
 from lexitag.tagger.crf.tagger import CrfTagger, ScorerWeights
 
@@ -18,6 +20,10 @@ _CONTEXT_WEIGHTS = (0.0, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0)
 _MOST_TOKENS = 100_000
 _LEAST_GAIN = 2.0
 """A scorer must be worth this many more right entities on the held-out sentences, or it gets the weight 0."""
+
+
+_MOST_CHANGE = 0.003
+"""Running the network on fewer sentences may take this much from the F1 against its running on all."""
 
 
 def fitted_weights(tagger: CrfTagger, held_out: Dataset, network: float | None, context: float | None) -> ScorerWeights:
@@ -47,6 +53,37 @@ def fitted_weights(tagger: CrfTagger, held_out: Dataset, network: float | None, 
         grid = [weight * (1 + network / 2) for weight in _CONTEXT_WEIGHTS]
         context = best_weight(grid, lambda weight: right_entities(first + np.float32(weight) * shares), _LEAST_GAIN)
     return ScorerWeights(network, context)
+
+
+def fitted_sure_lead(tagger: CrfTagger, held_out: Dataset, most_share: float = 1.0) -> float:
+    """The least lead of the CRF's own path above which the network hardly ever changes an entity.
+
+    It is lowered further if that leaves the network more than `most_share` of the tokens.
+    """
+    batch = tagger.scorer(next(batches(held_out.sentences, _MOST_TOKENS)))
+    harmless = _harmless_lead(tagger, batch)
+    if most_share == 1:
+        return harmless
+    return min(harmless, float(np.quantile(batch.leads.repeat(np.diff(batch.bounds)), most_share, method="lower")))
+
+
+def _harmless_lead(tagger: CrfTagger, batch: Batch) -> float:
+    """This reads no label, since a change is far easier to count than a loss.
+
+    One change more than was seen is assumed, so with few held-out entities the network runs everywhere.
+    """
+    summed = batch.scores + np.float32(tagger.weights.network) * tagger.network_scores(batch)
+    path, states = tagger.crf.best_path(summed, batch.bounds), tagger.crf.states
+    spare = _MOST_CHANGE * 2 * states.closes[path].sum() - 1
+    if spare < 0:
+        return inf
+    for sentence in np.argsort(-batch.leads, kind="stable").tolist():
+        start, end = batch.bounds[sentence : sentence + 2, None]
+        same, own = count_matches(batch.path, path, start, end, states.continues, states.closes)
+        spare -= own + states.closes[path[start[0] : end[0]]].sum() - 2 * same
+        if spare < 0:
+            return float(batch.leads[sentence])
+    return float(np.median(batch.leads))
 
 
 def best_weight(grid: Sequence[float], score: Callable[[float], float], slack: float = 0.0) -> float:

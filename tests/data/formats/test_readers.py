@@ -163,7 +163,7 @@ def test_more_labels_move_few_sentences_out_of_dev():
 @pytest.mark.parametrize(
     ("name", "sentences", "tokens", "entities"),
     [
-        ("germeval2014-de-dev-first200.tsv", 200, 3610, 248),
+        ("germeval2014-de-dev-first200.tsv", 200, 3610, 248 + 22),
         ("iob1-docstart-wikigold-en.txt", 286, 6851, 633),
         ("bioes-ncbi-disease-en.tsv", 200, 4909, 171),
         ("conllu-mwt-empty-nodes-ewt-en.conllu", 82, 1955, 1955),
@@ -172,7 +172,7 @@ def test_more_labels_move_few_sentences_out_of_dev():
         ("leipzig-sentences-deu-newscrawl-2017.txt", 500, 7841, 0),
         ("muc-enamex-id.txt", None, None, 237),
         ("inline-xml-tags-id.txt", None, None, 156),
-        ("brat-litbank-persuasion-en.ann", 45, 2088, 178 - 35),
+        ("brat-litbank-persuasion-en.ann", 45, 2088, 178),
         ("doccano-export-bsner-tn.jsonl", None, None, 444),
         ("universal-ner-pud-sv.iob2", 150, 3117, 139),
         ("hi-ijcnlp08-sample1.ssf", 99, None, None),

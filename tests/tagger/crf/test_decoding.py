@@ -4,8 +4,8 @@ from scipy.special import softmax
 from seqeval.metrics.sequence_labeling import get_entities
 
 from lexitag.data.text.labels import Scheme, convert
+from lexitag.lanes import aligned_zeros, padded
 from lexitag.tagger.crf.decoding import Crf, count_matches, masked, normalise_locally
-from lexitag.tagger.crf.lanes import aligned_zeros, padded
 from lexitag.tagger.crf.states import States
 from tests.tagger.crf.small import encoded, labelled, path_scores
 

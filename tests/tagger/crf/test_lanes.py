@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from lexitag.tagger.crf.lanes import aligned_zeros, exp, largest, load, maximum, padded, splat, store, total
+from lexitag.lanes import aligned_zeros, exp, largest, load, maximum, padded, splat, store, total
 
 
 def test_widths_are_whole_blocks_of_sixteen():

@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 
 import lexitag
 from lexitag.data.text.sentence import Sentence
@@ -11,7 +12,14 @@ from tests import samples
 def test_known_words_are_not_worked_out_again_and_memory_is_bounded(monkeypatch):
     monkeypatch.setattr("lexitag.tagger.features.word_cache.MOST_BYTES", 10_000)
     asked = []
-    cache = WordCache(lambda words: asked.extend(words) or [np.array(list(map(len, words)))], [np.array(-1)])
+
+    def write_lengths(words, arrays, first):
+        if "stop" in words:
+            raise KeyboardInterrupt
+        asked.extend(words)
+        arrays[0][first : first + len(words)] = list(map(len, words))
+
+    cache = WordCache(write_lengths, [np.array(-1)])
 
     def lengths(words):
         numbers, (rows,) = cache(words)
@@ -22,8 +30,12 @@ def test_known_words_are_not_worked_out_again_and_memory_is_bounded(monkeypatch)
     assert asked == ["a", "bb", "é"]
     for size in range(2, 500):
         assert lengths(["a", "x" * size]) == [1, size]
-        assert len(cache._store[0]) <= 50 and sum(map(len, cache._store[0])) <= 2500
-    assert lengths(["y" * size for size in range(1, 300)]) == list(range(1, 300))
+        assert len(cache._store[2][0]) <= 10_000 / 32 + 1
+    assert lengths(["y" * size for size in range(1, 400)]) == list(range(1, 400))
+    assert lengths(["a-\nb", "", "c"]) == [2, 1, 1]
+    with pytest.raises(KeyboardInterrupt):
+        lengths(["eleven long", "stop"])
+    assert lengths(["eleven long"]) == [11]
 
 
 def test_a_sentence_a_call_from_many_threads_gives_what_one_batch_does(monkeypatch):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from lexitag.tagger.network.characters import Convolution, ConvolutionTrainer
+from lexitag.lexicon.hashing import lines_of, spelt
+from lexitag.tagger.network.characters import FILTERS, Convolution, ConvolutionTrainer, write_pooled
 
 WORDS = ["abba", "b", "cab", "ढाका", "aq"]
 ALPHABET = "\nabा"
@@ -18,7 +19,13 @@ def plain(words, embeddings, filters):
 
 def test_each_filter_gives_its_highest_value_in_the_word_whatever_words_stand_beside_it():
     trainer = ConvolutionTrainer(WORDS, np.random.default_rng(0))
-    convolution, words = Convolution.from_state_dict(trainer.trained().to_state_dict()), ["z", *WORDS, "ab" * 40]
+    stored, words = Convolution.from_state_dict(trainer.trained().to_state_dict()), ["z", *WORDS, "ab" * 40]
+
+    def convolution(words):
+        write_pooled(*spelt(lines_of(words)), *stored, dense := np.zeros((len(words), 3 + FILTERS), np.float32))
+        assert not dense[:, :3].any()
+        return dense[:, 3:]
+
     assert convolution(words) == pytest.approx(plain(words, trainer.embeddings, trainer.filters), abs=2e-3)
     assert np.array_equal(convolution(words), np.vstack([convolution([word]) for word in words]))
     assert np.isfinite(convolution([""])).all()

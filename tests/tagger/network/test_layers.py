@@ -7,8 +7,10 @@ from scipy.special import expit, logsumexp
 from lexitag.data.text.sentence import LabelSource, Sentence
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.crf.supervision import Supervision
-from lexitag.tagger.network.layers import Layers, TrainingBatch, backpropagate, embed, logits
-from lexitag.tagger.network.lstm import product
+from lexitag.tagger.network import quantised
+from lexitag.tagger.network.inference import QuantisedLayers, gate_inputs, write_logits
+from lexitag.tagger.network.layers import Layers, TrainingBatch, backpropagate, embed, logits, longest_first
+from lexitag.tagger.network.lstm import multiply
 from tests.tagger.crf.small import path_scores, wanted_shares
 
 DENSE, WIDTH, SIZE, STATES = 5, 32, 32, 5
@@ -69,22 +71,40 @@ def plain_loss(layers, embeddings, batch, shift=0.0):
     return loss
 
 
-def compiled_logits(layers, embeddings, batch):
-    summed = product(batch.dense, layers.projection)
+def compiled_logits(layers, embeddings, batch, in_integers):
+    summed, rows = np.empty((len(batch.dense), WIDTH), np.float32), np.arange(len(batch.dense))
+    multiply(batch.dense, len(summed), layers.projection, summed)
     embed(batch.keys, embeddings, 1.0, summed)
-    return logits(layers, summed, np.arange(len(summed)), batch.bounds)
+    order = longest_first(batch.bounds[:-1], batch.bounds[1:])
+    if not in_integers:
+        return logits(layers, summed, rows, *order)
+    tables, found = tuple(QuantisedLayers.of(layers)), np.empty((len(rows), 16), np.float32)
+    write_logits(tables, gate_inputs(tables, summed), rows, *order, found)
+    return found
 
 
-def test_tagging_scores_equal_a_plain_lstms_and_do_not_depend_on_the_batch():
+@pytest.mark.parametrize(("in_integers", "error"), [(False, 1e-4), (True, 5e-3)])
+def test_tagging_scores_equal_a_plain_lstms_and_do_not_depend_on_the_batch(in_integers, error):
     layers, embeddings, batch = drawn(np.random.default_rng(1).integers(1, 9, 45).tolist())
     batch = batch._replace(input_dropout=1, output_dropout=1)
-    together = compiled_logits(layers, embeddings, batch)
-    assert together == pytest.approx(plain_logits(layers, embeddings, batch), abs=1e-4)
+    together = compiled_logits(layers, embeddings, batch, in_integers)
+    assert together == pytest.approx(plain_logits(layers, embeddings, batch), abs=error)
     for start, end in zip(batch.bounds, batch.bounds[1:], strict=False):
         alone = batch._replace(
             keys=batch.keys[start:end], dense=batch.dense[start:end], bounds=np.array([0, end - start])
         )
-        assert np.array_equal(compiled_logits(layers, embeddings, alone), together[start:end])
+        assert np.array_equal(compiled_logits(layers, embeddings, alone, in_integers), together[start:end])
+
+
+@pytest.mark.parametrize("rows", [1, 4, 7])
+def test_products_in_integers_do_not_overflow_at_the_longest_rows(rows):
+    weights = np.random.default_rng(rows).normal(0, 50, (96, 32))
+    left = weights.T[:rows] / np.linalg.norm(weights.T[:rows], axis=1, keepdims=True) * np.sqrt(96)
+    left[0], found = np.sqrt(96) * np.eye(96)[5], np.empty((rows, 32), np.float32)
+    quantised.multiply(
+        np.rint(left * quantised.left_scale(96)).astype(np.int16, order="C"), rows, *quantised.Matrix.of(weights), found
+    )
+    assert found == pytest.approx(left @ weights, abs=1e-4 * np.abs(left @ weights).max())
 
 
 @pytest.mark.parametrize("lengths", [[1], [3, 1, 5, 2, 2, 4, 1, 3]])

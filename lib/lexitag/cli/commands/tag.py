@@ -50,7 +50,7 @@ def command(
     """Append labels to a column file's rows, or print a JSON line of entities for each document of a text."""
     loaded = corrections.corrected_model(model, min_confidence, always, never, alternatives)
     loaded = replace(loaded, tokeniser=loaded.tokeniser.declared(tokenised or None, sentence_per_line or None))
-    markup, threads = _markup_of(input, format), cores or min(_usable_cores(), _MOST_CORES)
+    markup, processes = _markup_of(input, format), cores or min(_usable_cores(), _MOST_CORES)
     is_text = html and input.suffix.lower() in ("", ".txt")
     form = "text" if markup else input_format(input, format or ("text" if is_text else None), encoding)
     if form == "columns" and html:
@@ -59,12 +59,12 @@ def command(
         if form == "columns":
             how = options.reading(None, encoding, token_column, None)
             for blocks, labels in in_context(
-                read_untagged(input, how, loaded.column_count), loaded.written_layers, threads
+                read_untagged(input, how, loaded.column_count), loaded.written_layers, processes
             ):
                 write_tagged(file, blocks, labels)
             return
         texts = [text_pieces(input, encoding)] if form == "text" else ([line] for line in text_lines(input, encoding))
-        documents = loaded.tag_texts(texts, markup, threads)
+        documents = loaded.tag_texts(texts, markup, processes)
         if html:
             from lexitag.report.marking import highlighted_page
 
@@ -76,9 +76,9 @@ def command(
 
 @contextmanager
 def _tuned_for_bulk() -> Iterator[None]:
-    """Have Python hand over between threads sooner, and look for reference cycles less often.
+    """Have Python hand over sooner to the threads that feed the workers, and look for reference cycles less often.
 
-    A thread that comes back from a kernel would otherwise wait 5 ms, and batches make many lists but no cycles.
+    Those threads would otherwise wait 5 ms for each 64 kB, and batches make many lists but no cycles.
     """
     interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
     sys.setswitchinterval(0.0002)

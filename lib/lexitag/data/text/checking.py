@@ -1,6 +1,7 @@
 """Checks on the values that a Python caller passes. `where` names the value's position in a message."""
 
 from collections.abc import Iterable, Mapping, Set
+from itertools import repeat
 from reprlib import repr as short_repr
 from typing import Any
 
@@ -9,7 +10,7 @@ from lexitag.errors import LexitagError
 
 def is_list(value: Any) -> bool:
     """Whether a value holds items in order, as a list, an array or a generator does and a string does not."""
-    return isinstance(value, list) or (
+    return isinstance(value, (list, tuple)) or (
         isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | Set)
     )
 
@@ -29,7 +30,7 @@ def checked_string(value: Any, where: str) -> str:
 
 def checked_strings(values: Any, where: str) -> list[str]:
     strings = checked_list(values, where)
-    for place, value in enumerate(strings):
-        if not isinstance(value, str):
+    if not all(map(isinstance, strings, repeat(str))):
+        for place, value in enumerate(strings):
             checked_string(value, f"{where}[{place}]")
     return strings

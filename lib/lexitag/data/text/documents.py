@@ -3,9 +3,9 @@
 import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, groupby, islice, starmap, takewhile
-from typing import TypeVar
+from functools import partial
+from itertools import chain, groupby, islice, takewhile
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.normalise import dehyphenated, normalise
 from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.workers import mapped
 
 CONTEXT_SENTENCES = 40
 """A sentence's labels depend on at most this many sentences of its document on either side."""
@@ -71,28 +72,35 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 def in_context(
     stream: Iterable[tuple[Key, Sequence[Sentence]]],
     predict: Callable[[Sequence[Sentence]], list[Result]],
-    threads: int = 1,
+    processes: int = 1,
 ) -> Iterator[tuple[Key, list[Result]]]:
     """Yield each batch's key and its sentences' results, as if `predict` had been given all the batches at once.
 
     A document that runs over a batch's end is seen with `CONTEXT_SENTENCES` more, so memory stays bounded. With several
-    `threads`, that many batches are predicted at a time, and the results are the same.
+    `processes`, that many batches are predicted at a time, and the results are the same.
     """
+    work = ((key, (sentences, own)) for key, sentences, own in _with_context(stream))
+    if processes > 1:
+        work = ((key, (_Travelling(sentences), own)) for key, (sentences, own) in work)
+    return mapped(partial(_own_results, predict), work, processes)
 
-    def own_results(key: Key, sentences: list[Sentence], own: slice) -> tuple[Key, list[Result]]:
-        return key, predict(sentences)[own] if sentences else []
 
-    if threads == 1:
-        yield from starmap(own_results, _with_context(stream))
-        return
-    running: deque[Future[tuple[Key, list[Result]]]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for batch in _with_context(stream):
-            running.append(pool.submit(own_results, *batch))
-            if len(running) > threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+def _own_results(
+    predict: Callable[[Sequence[Sentence]], list[Result]], batch: tuple[list[Sentence], slice]
+) -> list[Result]:
+    sentences, own = batch
+    return predict(sentences)[own] if sentences else []
+
+
+class _Travelling(list[Sentence]):
+    """Sentences on their way to another process. Only what tagging reads is pickled, which is far quicker."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _arrived, ([(each.tokens, each.columns, each.document) for each in self],)
+
+
+def _arrived(rows: list[tuple[Sequence[str], Sequence[Sequence[str]], int]]) -> list[Sentence]:
+    return [Sentence(tokens, columns=columns, document=document) for tokens, columns, document in rows]
 
 
 def _with_context(stream: Iterable[tuple[Key, Sequence[Sentence]]]) -> Iterator[tuple[Key, list[Sentence], slice]]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from itertools import groupby
 
 # Control characters, soft hyphen, zero-width space, direction marks, word joiner and byte-order mark.
@@ -20,6 +21,15 @@ def normalise(token: str) -> str:
     if not token.isprintable():
         token = dehyphenated(token).translate(_INVISIBLE).encode(errors="replace").decode()
     return _TYPED_DANDAS.get(token) or nfc(token) or "\ufffd"
+
+
+def all_normalised(tokens: Iterable[str]) -> list[str]:
+    """`normalise` for each token, by a shorter way for the usual ones."""
+    composed = unicodedata.normalize
+    return [
+        composed("NFC", each) if 2 < len(each) <= _LONG_TOKEN and each.isprintable() else normalise(each)
+        for each in tokens
+    ]
 
 
 def nfc(text: str) -> str:

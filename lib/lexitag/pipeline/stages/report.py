@@ -39,9 +39,10 @@ def run(job: Job) -> dict[str, Any]:
         selection = required_selection(job.workspace)
         history = [(step.generation, step.hypervolume, step.spacing) for step in selection.history]
         cloud = [(size, f1) for size, _, _, f1 in selection.cloud]
-        options = [Option(**each) for each in job.workspace.read_json(STAGED_OPTIONS) or []]
         chosen = chosen_candidate(job.workspace, selection, project.search)
-        data.front = Front(selection.members(chosen), cloud, history, options)
+        data.front = Front(selection.members(chosen), cloud, history)
+    if project.kind.fit:
+        data.options = [Option(**each) for each in job.workspace.read_json(STAGED_OPTIONS) or []]
     if _has_curves(job):
         quick = project.crf.model_copy(update={"engine": "compiled", "epochs": project.report.epochs})
         curves = LearningCurves(splits.train, splits.dev, job.pool, project.model.kind, quick, project.seed)

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def run(job: Job) -> dict[str, Any]:
-    project, inputs = job.project, Inputs(job.project, job.splits, job.lexicon)
+    project, inputs = job.project, Inputs(job.project, job.splits, job.lexicon, with_front=True)
     selection = required_selection(job.workspace) if project.has_search else None
     if selection:
         trained = train_model(replace(inputs, pool=job.pool), selection.recipes(project.search))
@@ -86,7 +86,7 @@ def _ensemble(job: Job, selection: Selection, single: Trained) -> tuple[Trained,
 
 STAGE = Stage(
     run,
-    version=7,
+    version=8,
     needs=("lexicon", "select", "teach"),
     settings=(
         *("model", "features", "crf", "seed", "vectors", "network", "context", "ensemble"),

@@ -7,8 +7,8 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
+from lexitag.lanes import LANES, aligned_zeros, largest, load, maximum, padded, splat, store, total
 from lexitag.tagger.crf.decoding import Crf, Examples, masked
-from lexitag.tagger.crf.lanes import LANES, aligned_zeros, largest, load, maximum, padded, splat, store, total
 from lexitag.tagger.crf.lattice import Floats, add_rows, forward_backward, longest, potentials, times_matrix
 from lexitag.tagger.crf.settings import CrfSettings
 from lexitag.tagger.crf.states import States

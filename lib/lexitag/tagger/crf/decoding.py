@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
 from lexitag.data.text.sentence import Sentence
-from lexitag.tagger.crf.lanes import padded
+from lexitag.lanes import padded
 from lexitag.tagger.crf.lattice import FORBIDDEN, Floats, emit, forward_backward, longest, potentials, viterbi
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.crf.supervision import Supervision

@@ -12,7 +12,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
-from lexitag.tagger.crf.lanes import LANES, exp, largest, load, maximum, splat, store, total
+from lexitag.lanes import LANES, exp, largest, load, maximum, splat, store, total
 
 Floats = NDArray[np.float32]
 
@@ -151,8 +151,12 @@ def viterbi(
     edges: Floats,
     best: Floats,
     path: NDArray[np.int32],
-) -> None:
-    """Write the best sequence of labels into `path`. Links and edges are scores here, FORBIDDEN in the padding."""
+) -> float:
+    """Write the best sequence of labels into `path`, and return its lead over the next best.
+
+    Links and edges are scores here, FORBIDDEN in the padding. The next best path joins the best one for good at some
+    token, so the lead is the least by which a step back beats its runner-up.
+    """
     width = scores.shape[1]
     for t in range(length):
         # best[t, j] = scores[t, j] + max over i of (best[t - 1, i] + links[i, j])
@@ -162,13 +166,15 @@ def viterbi(
                 reached = splat(best[np.uint64(t - 1), np.uint64(i)]) + load(links, (t * stride + i) * width + block)
                 top, other = other, maximum(top, reached)
             store(best, t * width + block, maximum(top, other) + load(scores, t * width + block))
+    lead = np.float32(np.inf)
     for t in range(length - 1, -1, -1):
-        chosen, highest = 0, -np.inf
+        chosen, highest, second = 0, np.float32(-np.inf), np.float32(-np.inf)
         for i in range(labels):
             score = best[t, i] + (edges[1, i] if t == length - 1 else links[(t + 1) * stride + i, path[t + 1]])
-            if score > highest:
-                chosen, highest = i, score
-        path[t] = chosen
+            chosen = i if score > highest else chosen
+            highest, second = max(highest, score), max(second, min(highest, score))
+        path[t], lead = chosen, min(lead, highest - second)
+    return float(lead)
 
 
 @kernel

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from lexitag.compiled import kernel
-from lexitag.tagger.crf.lanes import LANES, aligned_zeros, load, padded, splat, store
+from lexitag.lanes import LANES, aligned_zeros, load, padded, splat, store
 from lexitag.tagger.crf.lattice import FORBIDDEN, Floats, add_rows, forward_backward, longest, potentials, viterbi
 from lexitag.tagger.crf.lbfgs import minimise
 

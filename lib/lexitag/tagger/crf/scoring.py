@@ -1,7 +1,6 @@
 """Computes the CRF's scores and best path in one compiled call, and caches what depends on a word alone."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -10,16 +9,17 @@ from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
 from lexitag.data.text.sentence import Sentence
+from lexitag.lanes import LANES, load, splat, store
 from lexitag.lexicon.hashing import Ids, Keys
 from lexitag.tagger.crf.decoding import Crf, normalise_locally
-from lexitag.tagger.crf.lanes import LANES, load, splat, store
 from lexitag.tagger.crf.lattice import Floats, emit, longest, viterbi
-from lexitag.tagger.crf.word_sums import SplitSlots, word_sums
+from lexitag.tagger.crf.word_rows import WordRows
+from lexitag.tagger.crf.word_sums import SplitSlots
 from lexitag.tagger.features.columns import token_keys
 from lexitag.tagger.features.joining import Numbers, table_rows, values_of
 from lexitag.tagger.features.table import Encoder, further_columns
 from lexitag.tagger.features.tokens import sentence_bounds
-from lexitag.tagger.features.word_cache import EDGE, Arrays, WordCache
+from lexitag.tagger.features.word_cache import EDGE, WordCache
 from lexitag.tagger.network.scorer import Network
 
 
@@ -29,6 +29,8 @@ class Batch(NamedTuple):
     scores: Floats
     """[token, padded states]"""
     path: Ids
+    leads: Floats
+    """For each sentence, by how much the best path's score exceeds that of the next best."""
     token_keys: Keys
     bounds: Numbers
     words: Ids
@@ -43,17 +45,15 @@ class Scorer:
         self._columns, slots = encoder.columns, SplitSlots.of(encoder)
         self._further = further_columns([*encoder.templates, *(network.encoder.templates if network else ())])
         rows = np.arange(len(crf.weights), dtype=np.int32) if crf.rows is None else crf.rows
-        weights = rows, crf.weights
-        offsets, _, _, steps, bases = slots
+        (offsets, _, _, steps, bases), self._width = slots, crf.transitions.shape[1]
         self._model = (
             encoder.columns.class_transitions,
             (tuple(encoder.token_index), encoder.margin, offsets, steps, bases),
             (rows, crf.weights, crf.scale, crf.transitions),
             crf.local_links,
         )
-        keys, inputs = np.zeros(len(encoder.joined_places), np.uint64), network.width if network else 0
-        edge = keys, word_sums(encoder, slots, None, *weights)[0], np.zeros(inputs, np.float32)
-        self._cache = WordCache(partial(_rows, encoder, slots, weights, network), edge[: 3 if network else 2])
+        word_rows = WordRows(encoder, rows, crf.weights, network)
+        self._cache = WordCache(word_rows, word_rows.edge)
 
     def __call__(self, sentences: Sequence[Sentence]) -> Batch:
         if len(sentences) == 1:
@@ -62,15 +62,10 @@ class Scorer:
             tokens, bounds = list(chain.from_iterable([each.tokens for each in sentences])), sentence_bounds(sentences)
         words, cached = self._cache(tokens)
         given = self._columns.given_keys(sentences, self._further)
-        scores, path, keys = _score_batch(words, bounds, cached[0], cached[1], given, *self._model)
-        return Batch(scores, path, keys, bounds, words, cached[0], cached[-1])
-
-
-def _rows(encoder: Encoder, slots: SplitSlots, weights: Any, network: Network | None, words: list[str]) -> Arrays:
-    """Compute what is cached for each word: the keys that templates join, its summed weights and its network input."""
-    keys, vectors = encoder.columns.of_words(words, dense=bool(network))
-    rows = keys.take(encoder.joined_places, axis=1), word_sums(encoder, slots, keys, *weights)
-    return (*rows, network.word_inputs(words, keys, vectors)) if network else rows
+        scores, path = np.empty((len(words), self._width), np.float32), np.empty(len(words), np.int32)
+        leads = np.empty(len(sentences), np.float32)
+        keys = _score_batch(words, bounds, cached[0], cached[1], given, *self._model, scores, path, leads)
+        return Batch(scores, path, leads, keys, bounds, words, cached[0], cached[2])
 
 
 @kernel
@@ -84,14 +79,19 @@ def _score_batch(
     layout: tuple[Any, int, Numbers, Numbers, Numbers],
     crf: tuple[Ids, NDArray[Any], float, Floats],
     local_links: Floats | None,
-) -> tuple[Floats, Ids, Keys]:
-    """scores[t] = scale * (the weights of token t's other attributes + the sum over o of sums[words[t + o], o])"""
+    scores: Floats,
+    path: Ids,
+    leads: Floats,
+) -> Keys:
+    """Fill the last three arrays, and return the tokens' keys.
+
+    scores[t] = scale * (the weights of token t's other attributes + the sum over o of sums[words[t + o], o])
+    """
     (index, margin, offsets, steps, bases), (rows, weights, scale, links) = layout, crf
     keys, edge = token_keys(word_keys, words, bounds, given, class_transitions), np.int64(EDGE)
     in_rows, places = table_rows(words, bounds, edge, margin)
     values = values_of(index, word_keys, keys, in_rows, places, edge)
     labels, width, narrow = len(links) - 2, links.shape[1], weights.shape[1]
-    scores, path = np.empty((len(words), width), np.float32), np.empty(len(words), np.int32)
     best = np.empty((longest(bounds[:-1], bounds[1:]), width), np.float32)
     for sentence in range(len(bounds) - 1):
         start, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
@@ -106,5 +106,5 @@ def _score_batch(
                 store(own, t * width + block, summed * splat(scale))
         if local_links is not None:
             normalise_locally(own, length, local_links)
-        viterbi(own, length, labels, links, np.int64(0), links[labels:], best, path[start:])
-    return scores, path, keys
+        leads[sentence] = viterbi(own, length, labels, links, np.int64(0), links[labels:], best, path[start:])
+    return keys

@@ -4,17 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from math import inf
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lexitag.compiled import kernel
 from lexitag.data.text.sentence import Sentence
+from lexitag.lanes import padded
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.state_dict import StateDict
 from lexitag.tagger.context import nearby_shares
 from lexitag.tagger.crf.decoding import Crf, masked
-from lexitag.tagger.crf.lanes import padded
 from lexitag.tagger.crf.lattice import Floats
 from lexitag.tagger.crf.scoring import Batch, Scorer
 from lexitag.tagger.crf.states import States
@@ -22,6 +24,9 @@ from lexitag.tagger.features.columns import Columns
 from lexitag.tagger.features.table import Encoder, Slots
 from lexitag.tagger.network.scorer import Network
 from lexitag.tagger.protocol import Scored
+
+_STAND_IN = -4.0
+"""Where the network does not run, this stands in for its log-probability of each state that is off the CRF's path."""
 
 
 def log_odds(probabilities: NDArray[Any]) -> NDArray[np.float64]:
@@ -61,6 +66,8 @@ class Lattice(NamedTuple):
     """The weighted scores of the network and of the document context, by name."""
     path: NDArray[np.int32]
     """Each token's state on the best path."""
+    leads: Floats
+    """For each sentence, the lead of the CRF's own best path over its next best."""
 
     def by_sentence(self, values: NDArray[Any]) -> list[list[Any]]:
         listed = values.tolist()
@@ -79,6 +86,8 @@ class CrfTagger:
     network: Network | None = None
     """The BiLSTM, if there is one. It reads the same columns as `encoder`."""
     weights: ScorerWeights = ScorerWeights()  # noqa: RUF009 (a tuple)
+    sure_lead: float = inf
+    """The network does not run on a sentence where the CRF's own best path leads the next best by more than this."""
 
     @cached_property
     def slots(self) -> Slots:
@@ -108,9 +117,9 @@ class CrfTagger:
         network = network and replace(network, encoder=replace(network.encoder, columns=columns))
         return replace(self, encoder=replace(self.encoder, columns=columns), network=network)
 
-    def with_weights(self, weights: ScorerWeights) -> Self:
+    def with_weights(self, weights: ScorerWeights, sure_lead: float | None = None) -> Self:
         """The same tagger with other weights for its scorers. It shares this one's word cache."""
-        changed = replace(self, weights=weights)
+        changed = replace(self, weights=weights, sure_lead=self.sure_lead if sure_lead is None else sure_lead)
         vars(changed)["scorer"] = self.scorer
         return changed
 
@@ -118,7 +127,7 @@ class CrfTagger:
         batch, parts = self.scorer(sentences), {}
         scores, path, bounds = batch.scores, batch.path, batch.bounds
         if self.network:
-            parts["network"] = added = self.network_scores(batch)
+            parts["network"] = added = self.network_scores(batch, self.sure_lead)
             added *= np.float32(self.weights.network)
             scores += added
             path = self.crf.best_path(scores, bounds)
@@ -127,11 +136,25 @@ class CrfTagger:
             shares *= np.float32(self.weights.context)
             scores += shares
             path = self.crf.best_path(scores, bounds)
-        return Lattice(bounds, scores, parts, path)
+        return Lattice(bounds, scores, parts, path, batch.leads)
 
-    def network_scores(self, batch: Batch) -> Floats:
+    def network_scores(self, batch: Batch, sure_lead: float = inf) -> Floats:
+        """The network's log-probabilities. In a sentence whose lead is above `sure_lead`, they back the CRF's path."""
         assert self.network
-        return self.network.log_probabilities(batch.network_inputs, batch.words, batch.token_keys, batch.bounds)
+        scores, (starts, ends) = np.empty_like(batch.scores), np.empty((2, len(batch.leads)), np.int64)
+        if count := _back_sure_paths(
+            batch.path, batch.leads, sure_lead, batch.bounds, len(self.tags), scores, starts, ends
+        ):
+            unsure = starts[:count], ends[:count]
+            self.network.write_log_probabilities(batch.network_inputs, batch.words, batch.token_keys, *unsure, scores)
+        return scores
+
+    def network_share(self, sentences: Sequence[Sentence]) -> float:
+        """The share of the sentences' tokens that the network runs on."""
+        if not self.network or self.sure_lead == inf:
+            return float(bool(self.network))
+        batch = self.scorer(sentences)
+        return float(np.average(batch.leads <= self.sure_lead, weights=np.diff(batch.bounds)))
 
     def predict(self, sentences: Sequence[Sentence]) -> list[list[str]]:
         lattice = self.lattice(sentences)
@@ -171,6 +194,8 @@ class CrfTagger:
         stored.values["scorer_weights"] = self.weights._asdict()
         if self.network:
             stored.put_nested("network", self.network.to_state_dict())
+        if self.network and self.sure_lead < inf:
+            stored.values["sure_lead"] = self.sure_lead
         return stored
 
     @classmethod
@@ -189,7 +214,31 @@ class CrfTagger:
         others = ScorerWeights(
             **{name: float(value) for name, value in stored.values.get("scorer_weights", {}).items()}
         )
-        return cls(encoder, replace(crf, local=cls.kind != "crf"), (slope, intercept), network, others)
+        sure_lead = float(stored.values.get("sure_lead", inf)) if network and network.quantised else inf
+        return cls(encoder, replace(crf, local=cls.kind != "crf"), (slope, intercept), network, others, sure_lead)
+
+
+@kernel
+def _back_sure_paths(
+    path: NDArray[np.int32],
+    leads: Floats,
+    sure_lead: float,
+    bounds: NDArray[np.int64],
+    states: int,
+    scores: Floats,
+    starts: NDArray[np.int64],
+    ends: NDArray[np.int64],
+) -> int:
+    """Fill the sure sentences' rows of `scores`. List the other sentences' starts and ends, and return their number."""
+    count = 0
+    for sentence in range(len(leads)):
+        if leads[sentence] <= sure_lead:
+            starts[count], ends[count], count = bounds[sentence], bounds[sentence + 1], count + 1
+            continue
+        for token in range(bounds[sentence], bounds[sentence + 1]):
+            for state in range(scores.shape[1]):
+                scores[token, state] = _STAND_IN if state < states and state != path[token] else 0
+    return count
 
 
 def quantised_crf(

@@ -56,9 +56,12 @@ def train_tagger(
     encoder, states, examples = EncodedDataset.of(data, pool)
     maker = cast(type[CrfTagger], tagger_class(kind))
     tagger = maker(*compacted(encoder, fit(kind, examples, encoder.layout.slots(), states, settings, seed)))
-    usual = USUAL_CALIBRATION if kind == "crf" and settings.engine == "compiled" else (1.0, 0.0)
-    tagger = replace(tagger, calibration=usual)
+    tagger = replace(tagger, calibration=usual_calibration(kind, settings))
     return calibrated(tagger, dev) if dev and dev.sentences else tagger
+
+
+def usual_calibration(kind: str, settings: CrfSettings) -> tuple[float, float]:
+    return USUAL_CALIBRATION if kind == "crf" and settings.engine == "compiled" else (1.0, 0.0)
 
 
 def compacted(encoder: Encoder, crf: Crf, least: float = LEAST_WEIGHT) -> tuple[Encoder, Crf]:

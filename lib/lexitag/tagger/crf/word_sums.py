@@ -3,16 +3,13 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
-from lexitag.lexicon.hashing import Ids, Keys
-from lexitag.tagger.crf.lanes import LANES, store
+from lexitag.lanes import LANES, prefetch, store
+from lexitag.lexicon.hashing import Keys
 from lexitag.tagger.crf.lattice import Floats, add_rows
-from lexitag.tagger.features.joining import Numbers, values_of
+from lexitag.tagger.features.joining import Numbers, counted, values_of
 from lexitag.tagger.features.table import Encoder
-
-_NO_KEYS = np.zeros((0, 0), np.uint64)
 
 
 class SplitSlots(NamedTuple):
@@ -40,26 +37,22 @@ class SplitSlots(NamedTuple):
         return cls(offsets, word_slots, np.append(firsts, len(own)), steps[others], slots.bases[others])
 
 
-def word_sums(encoder: Encoder, slots: SplitSlots, keys: Keys | None, rows: Ids, weights: NDArray[Any]) -> Floats:
-    """Return each word's summed weights at each offset, as [word, offset, width]. `keys=None` is a sentence's edge."""
-    keys, edge = (_NO_KEYS, 0) if keys is None else (keys, -1)
-    return _word_sums(tuple(encoder.word_index), keys, edge, slots.word_slots, slots.word_bounds, rows, weights)
-
-
 @kernel
-def _word_sums(
-    index: Any, keys: Keys, edge: int, slots: Numbers, bounds: Numbers, rows: Ids, weights: NDArray[Any]
-) -> Floats:
-    words, width = np.empty(len(keys) if edge else 1, np.int32), weights.shape[1]
-    for word in range(len(words)):
-        words[word] = word
-    values, found = values_of(index, keys, keys, words, words, edge), np.empty(len(slots), np.int64)
-    sums = np.empty((len(words), len(bounds) - 1, width), np.float32)
-    for word in range(len(words)):
+def write_word_sums(tables: Any, keys: Keys, edge: Any, sums: Floats) -> None:
+    """Fill `sums[word, offset]` with the summed weights of each row of `keys`. The row `edge` is a sentence's edge.
+
+    `tables` are an encoder's `word_index`, `word_slots` and `word_bounds`, each attribute's row, and those rows.
+    """
+    (index, slots, bounds, rows, weights), words = tables, counted(len(keys))
+    values, found = values_of(index, keys, keys, words, words, edge), np.empty((len(keys), len(slots)), np.int64)
+    width, flat = weights.shape[1], found.reshape(-1)
+    for word in range(len(keys)):
         for slot in range(len(slots)):
-            found[slot] = rows[slots[slot, 1] + values[word, slots[slot, 0]]]
+            found[word, slot] = row = rows[np.uint64(slots[slot, 1] + values[word, np.uint64(slots[slot, 0])])]
+            prefetch(weights, row * width)
+    for word in range(len(keys)):
+        first = word * len(slots)
         for offset in range(len(bounds) - 1):
             for block in range(0, width, LANES):
-                summed = add_rows(weights, found, bounds[offset], bounds[offset + 1], block)
+                summed = add_rows(weights, flat, first + bounds[offset], first + bounds[offset + 1], block)
                 store(sums, (word * sums.shape[1] + offset) * width + block, summed)
-    return sums

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
 from lexitag.data.text.sentence import Sentence
-from lexitag.lexicon.classes import CANDIDATE_KEYS, NO_TRANSITIONS, best_classes
+from lexitag.lexicon.classes import CANDIDATE_KEYS, NO_TRANSITIONS, best_classes, write_candidates
 from lexitag.lexicon.hashing import ZERO, Ids, Keys, indexed, keys_of, lines_of, slot_of
-from lexitag.lexicon.lexicon import Lexicon
+from lexitag.lexicon.lexicon import Lexicon, look_up_words
 from lexitag.lexicon.pretrained import Pretrained, piece_columns
 from lexitag.lexicon.vectors import Floats
 from lexitag.lexicon.words import Words
@@ -31,7 +31,11 @@ LOWER_PLACE = CANDIDATE_KEYS
 NAME_PLACE = LOWER_PLACE + list(SPELLING_COLUMNS).index("from_capital")
 """The key by which a word's mentions in a document are found."""
 _FIRST_TOKEN_COLUMNS = ("first", "last", "class")
-_NO_KEYS = np.zeros((0, 0), np.uint64)
+_NO_KEYS, _NO_VECTORS = np.zeros((0, 0), np.uint64), np.zeros((0, 0), np.float32)
+_NO_LEXICON = Lexicon((), np.zeros(0))
+_NO_CLASSES = tuple(
+    np.zeros((0,) * rank, dtype) for rank, dtype in ((2, "i2"), (2, "u1"), (1, "i8"), (2, "i2"), (2, "u1"))
+)
 
 
 class Place(NamedTuple):
@@ -117,23 +121,35 @@ class Columns:
             return Place(True, len(_FIRST_TOKEN_COLUMNS) + len(self.phrase_columns) + int(name) - 1)
         return Place(True, _FIRST_TOKEN_COLUMNS.index(name))
 
+    @cached_property
+    def word_tables(self) -> tuple[Any, ...]:
+        """What `write_word_keys` reads."""
+        lexicon, first = self.lexicon or _NO_LEXICON, self._word_places["infrequent"].first + 1
+        classes = lexicon.classes.candidate_tables if lexicon.classes else _NO_CLASSES
+        return (
+            self._frequent_slots,
+            self.frequent,
+            first if self.lexicon else 0,
+            lexicon.hash_tables,
+            lexicon.tables,
+            classes,
+        )
+
     def of_words(self, strings: Sequence[str], dense: bool = False) -> tuple[Keys, list[Floats]]:
         """A row of keys for each normalised word and, with `dense`, its vectors: from the raw text, and pretrained."""
-        words, places, lexicon, vectors = Words.of(strings), self._word_places, self.lexicon, []
-        keys = np.zeros((len(strings), self._word_width), np.uint64)
-        _write_spelling(words.codes, words.starts, words.shapes, self._frequent_slots, self.frequent, keys)
-        if lexicon is not None:
-            ids = lexicon.look_up(words)
-            write_lexical(ids, *lexicon.tables, keys, places["frequency"].first)
-            if lexicon.classes:
-                lexicon.classes.write_candidates(words, ids, keys)
-            if dense and lexicon.vectors is not None:
-                vectors.append(lexicon.word_vectors(words, ids))
+        words, (keys, pretrained) = Words.of(strings), self.uncompiled_columns(strings)
+        ids = write_word_keys(self.word_tables, words.codes, words.starts, words.shapes, words.initials, keys)
+        has_own = dense and self.lexicon and self.lexicon.vectors is not None
+        vectors = [self.lexicon.word_vectors(words, ids)] if self.lexicon and has_own else []
+        return keys, vectors + [pretrained] * bool(dense and self.pretrained)
+
+    def uncompiled_columns(self, strings: Sequence[str]) -> tuple[Keys, Floats]:
+        """Each word's row of keys, with only those that `write_word_keys` leaves out, and its pretrained vector."""
+        keys, vectors, places = np.zeros((len(strings), self._word_width), np.uint64), _NO_VECTORS, self._word_places
         if self.pretrained:
-            pooled, rows = self.pretrained.look_up(words)
+            vectors, rows = self.pretrained.look_up(Words.of(strings))
             first, count = places[next(iter(self.pieces))].first, len(self.pieces)
             keys[:, first : first + count] = self.pretrained.cluster_keys[rows].reshape(-1, count)
-            vectors += [pooled] * dense
         for name, pattern in self._word_patterns.items():
             keys[:, places[name].first] = [ZERO + pattern.matches(word) for word in strings]
         return keys, vectors
@@ -230,18 +246,31 @@ _INFREQUENT_PLACE = LOWER_PLACE + sum(SPELLING_COLUMNS.values())
 
 
 @kernel
-def _write_spelling(
+def write_word_keys(
+    tables: Any,
     codes: NDArray[np.uint32],
     starts: NDArray[np.int64],
     shapes: NDArray[np.uint32],
-    slots: Ids,
-    frequent: Keys,
+    initials: NDArray[np.int64],
     keys: Keys,
-) -> None:
-    """Fill in each word's keys for the spelling columns and for `infrequent`."""
+) -> Ids:
+    """Write the keys that come from the spelling and the lexicon of `Words`. Return what `Lexicon.look_up` does."""
+    (
+        slots,
+        frequent,
+        first_lexical,
+        (exact_slots, exact, caseless_slots, caseless),
+        (counts, similar, clusters),
+        classes,
+    ) = tables
     write_spelling(codes, starts, shapes, keys, np.int64(LOWER_PLACE))
     for word in range(len(keys)):
         keys[word, _INFREQUENT_PLACE] = ZERO + (slots[slot_of(slots, frequent, keys[word, LOWER_PLACE + 1])] < 0)
+    ids = look_up_words(exact_slots, exact, caseless_slots, caseless, codes, starts, len(keys) if first_lexical else 0)
+    write_lexical(ids, counts, similar, clusters, keys, first_lexical)
+    if len(classes[0]):
+        write_candidates(codes, starts, initials, ids, classes, keys)
+    return ids
 
 
 @kernel

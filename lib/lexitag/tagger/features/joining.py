@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
-from lexitag.lexicon.hashing import ABSENT, SEED, Ids, Keys, indexed, mixed, slot_of
+from lexitag.lexicon.hashing import ABSENT, SEED, Ids, Keys, find_all, indexed, mixed
 from lexitag.tagger.features.columns import Place
 from lexitag.tagger.features.templates import Cell
 
@@ -42,6 +42,15 @@ class Index(NamedTuple):
 def cells_of(group: Group, place: Callable[[str], Place]) -> Numbers:
     """Return [cell, 3]: each cell's offset, whether it reads token keys or word keys, and its position among those."""
     return np.array([(row, *place(name)[:2]) for row, name in group], np.int64).reshape(-1, 3)
+
+
+@kernel
+def counted(count: int) -> Ids:
+    """The numbers below `count`. numba takes far longer to compile `np.arange`."""
+    numbers = np.empty(count, np.int32)
+    for number in range(count):
+        numbers[number] = number
+    return numbers
 
 
 @kernel
@@ -81,13 +90,14 @@ def values_of(index: Any, by_word: Keys, by_token: Keys, words: Ids, places: Ids
     widest = 0
     for group in range(len(groups) - 1):
         widest = max(widest, groups[group + 1, 1] - groups[group, 1])
-    values, joined = np.zeros((len(words), groups[-1, 1]), np.int32), np.empty((widest, len(words)), np.uint64)
+    values, joined = np.empty((len(words), groups[-1, 1]), np.int32), np.empty((widest, len(words)), np.uint64)
+    found = np.empty(len(words), np.int32)
     for group in range(len(groups) - 1):
         first, width = groups[group, 1], groups[group + 1, 1] - groups[group, 1]
         join(by_word, by_token, cells[groups[group, 0] : groups[group + 1, 0]], words, places, edge, joined[:width])
         known, table = keys[groups[group, 2] : groups[group + 1, 2]], slots[groups[group, 3] : groups[group + 1, 3]]
         for place in range(width):
+            find_all(table, known, joined[place], found)
             for row in range(len(words)):
-                if joined[place, row]:
-                    values[row, first + place] = table[slot_of(table, known, joined[place, row])] + 1
+                values[row, first + place] = found[row] + 1 if joined[place, row] else 0
     return values

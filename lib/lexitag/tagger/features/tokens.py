@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
-from lexitag.data.text.normalise import normalise
+from lexitag.data.text.normalise import all_normalised
 from lexitag.data.text.sentence import Sentence
 from lexitag.lexicon.hashing import Ids, key_between, slot_count, slot_of
 
@@ -17,7 +17,7 @@ def distinct(strings: Iterable[str]) -> tuple[list[str], Ids]:
     strings = list(strings)
     codes = np.frombuffer("".join(strings).encode("utf-32-le", "surrogatepass"), np.uint32)
     firsts, positions = _find_distinct(codes, np.fromiter(map(len, strings), np.int64, len(strings)))
-    return [normalise(strings[first]) for first in firsts.tolist()], positions
+    return all_normalised(strings[first] for first in firsts.tolist()), positions
 
 
 class Tokens:

@@ -1,70 +1,80 @@
 """Keeps what depends on a word alone, so that tagging works it out once."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
-from itertools import compress
-from operator import not_
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.data.text.normalise import normalise
-from lexitag.lexicon.hashing import Ids
+from lexitag.compiled import kernel
+from lexitag.data.text.normalise import all_normalised
+from lexitag.lexicon.hashing import SEED, Ids, Keys, mixed, slot_count, slot_of
 
 Arrays = Sequence[NDArray[Any]]
 EDGE = 0
 """The number of the word beyond a sentence's ends."""
 MOST_BYTES = 48_000_000
-_ENTRY_BYTES = 200
-"""The approximate memory that one entry of the dictionary takes."""
-_LETTER_BYTES = 4
+_ENTRY_BYTES = 24
+"""What a word takes in the hash table."""
+_LINE_FEED = ord("\n")
 
 
 class WordCache:
     """Caches a row of each of a few arrays for every recently seen token. When it is full, it is emptied.
 
-    It is safe under threads: a row is written before its number is published, and is never written again.
+    It is safe under threads: a row is written before its number is given out, and is never written again.
     """
 
-    def __init__(self, rows_of: Callable[[list[str]], Arrays], edge: Arrays) -> None:
-        """`rows_of` gives arrays with a row for each normalised word, and `edge` is their rows for `EDGE`."""
-        self._rows_of, self._edge, self._lock = rows_of, edge, threading.Lock()
-        self._word_bytes = _ENTRY_BYTES + sum(row.nbytes for row in edge)
-        self._store: tuple[dict[str, int], Arrays] = {}, [row[None] for row in edge]
-        self._free_bytes = 0
+    def __init__(self, write_rows: Callable[[list[str], Arrays, int], None], edge: Arrays) -> None:
+        """`write_rows` writes normalised words' rows from a given row on, and `edge` is the rows of `EDGE`."""
+        self._write_rows, self._edge, self._lock = write_rows, edge, threading.Lock()
+        self._capacity = MOST_BYTES // (_ENTRY_BYTES + sum(row.nbytes for row in edge))
+        self._store: tuple[Ids, Keys, Arrays, int] | None = None
 
     def __call__(self, tokens: Sequence[str]) -> tuple[Ids, Arrays]:
         """Return each token's row number and the cached arrays, after adding the tokens that are new."""
-        known, arrays = self._store
-        numbers = list(map(known.get, tokens))
-        if not all(numbers):
-            with self._lock:
-                missing = compress(tokens, map(not_, numbers)) if known is self._store[0] else tokens
-                known, arrays = self._add_words(missing, tokens)
-            numbers = list(map(known.get, tokens))
-        return np.array(numbers, np.int32), arrays
+        if (text := "\n".join(tokens)).count("\n") >= len(tokens):
+            text = "\n".join(all_normalised(tokens))
+        codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+        numbers, firsts = np.empty(len(tokens), np.int32), np.empty(len(tokens), np.int32)
+        with self._lock:
+            store, self._store = self._store, None  # so that an interrupted call leaves no word without its rows
+            slots, keys, arrays, count = store if store and store[3] <= self._capacity else self._empty(len(tokens))
+            while (new := _number_tokens(codes, slots, keys, count, numbers, firsts)) < 0:
+                slots, keys, arrays, count = self._empty(len(tokens))
+            if new:
+                self._write_rows(all_normalised([tokens[place] for place in firsts[:new].tolist()]), arrays, count)
+            self._store = slots, keys, arrays, count + new
+        return numbers, arrays
 
-    def _add_words(self, missing: Iterable[str], tokens: Sequence[str]) -> tuple[dict[str, int], Arrays]:
-        known, arrays = self._store
-        new = [token for token in dict.fromkeys(missing) if token not in known]
-        self._free_bytes -= self._bytes(new)
-        if self._free_bytes < 0 or len(known) + len(new) >= len(arrays[0]):
-            new = list(dict.fromkeys(tokens))
-            size = 1 + max(len(new), MOST_BYTES // self._word_bytes)
-            known, arrays = {}, [np.empty((size, *row.shape), row.dtype) for row in self._edge]
-            for array, row in zip(arrays, self._edge, strict=True):
-                array[EDGE] = row
-            self._free_bytes = MOST_BYTES - self._bytes(new)
-        first = 1 + len(known)
-        for array, rows in zip(arrays, self._rows_of(list(map(normalise, new))), strict=True):
-            array[first : first + len(new)] = rows
-        known.update(zip(new, range(first, first + len(new)), strict=True))
-        self._store = known, arrays
-        return known, arrays
-
-    def _bytes(self, words: list[str]) -> int:
-        return len(words) * self._word_bytes + _LETTER_BYTES * sum(map(len, words))
+    def _empty(self, least: int) -> tuple[Ids, Keys, Arrays, int]:
+        size = 1 + max(least, self._capacity)
+        arrays = [np.empty((size, *row.shape), row.dtype) for row in self._edge]
+        for array, row in zip(arrays, self._edge, strict=True):
+            array[EDGE] = row
+        return np.full(slot_count(size), -1, np.int32), np.empty(size, np.uint64), arrays, 1
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return type(self), (self._rows_of, self._edge)
+        return type(self), (self._write_rows, self._edge)
+
+
+@kernel
+def _number_tokens(codes: NDArray[np.uint32], slots: Ids, keys: Keys, count: int, numbers: Ids, firsts: Ids) -> int:
+    """Number the lines of `codes`, adding new ones to a table that holds `count`. `firsts` gets the new ones' places.
+
+    Return how many are new, or -1 if they do not fit.
+    """
+    at = new = 0
+    for token in range(len(numbers)):
+        key = SEED
+        while at < len(codes) and codes[at] != _LINE_FEED:
+            key, at = mixed(key, codes[at]), at + 1
+        slot, at = slot_of(slots, keys, key), at + 1
+        if slots[slot] < 0:
+            if count + new == len(keys):
+                return -1
+            slots[slot], keys[count + new], firsts[new] = count + new, key, token
+            new += 1
+        numbers[token] = slots[slot]
+    return new

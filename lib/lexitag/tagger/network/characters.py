@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
-from lexitag.lexicon.hashing import Ids, lines_of, spelt
+from lexitag.lanes import LANES, load, maximum, splat, store
+from lexitag.lexicon.hashing import Ids, lines_of, sorted_place, spelt
 from lexitag.state_dict import StateDict
-from lexitag.tagger.crf.lattice import Floats
+from lexitag.tagger.crf.lattice import FORBIDDEN, Floats
 from lexitag.tagger.network.lstm import Places
 from lexitag.tagger.network.optimisers import adam
 
@@ -27,11 +28,6 @@ class Convolution(NamedTuple):
     """Code points, in order. The line feed stands for a word's edge."""
     table: Floats
     """[place in the window, character, filter]. The character after the alphabet's last is any other."""
-
-    def __call__(self, words: Sequence[str]) -> Floats:
-        """[word, filter]"""
-        codes, starts = spelt(lines_of(words))
-        return _max_pool(_rows(codes, self.alphabet), starts[:-1], starts[1:], self.table)[0]
 
     def to_state_dict(self) -> StateDict:
         return StateDict(arrays={"alphabet": self.alphabet, "table": self.table.astype(np.float16)})
@@ -80,8 +76,8 @@ def _rows(codes: NDArray[np.uint32], alphabet: NDArray[np.uint32]) -> Ids:
     rows = np.empty(len(codes) + 2, np.int32)
     for at in range(len(rows)):
         code = codes[at - 1] if 0 < at <= len(codes) else np.uint32(_EDGE)
-        row = np.searchsorted(alphabet, code)
-        rows[at] = row if row < len(alphabet) and alphabet[row] == code else len(alphabet)
+        row = sorted_place(alphabet, code)
+        rows[at] = row if row >= 0 else len(alphabet)
     return rows
 
 
@@ -99,6 +95,23 @@ def _max_pool(rows: Ids, starts: Places, ends: Places, table: Floats) -> tuple[F
                 places[at] = window if value > highest[at] else places[at]
                 highest[at] = max(value, highest[at])
     return pooled, windows
+
+
+@kernel
+def write_pooled(
+    codes: NDArray[np.uint32], starts: Places, alphabet: NDArray[np.uint32], table: Floats, dense: Floats
+) -> None:
+    """Write what `_max_pool` gives for the words of `Spelt(codes, starts)` into the last columns of `dense`."""
+    rows, (_, characters, filters), width = _rows(codes[: starts[len(dense)]], alphabet), table.shape, dense.shape[1]
+    for word in range(len(dense)):
+        for block in range(0, filters, LANES):
+            highest = splat(FORBIDDEN)
+            for window in range(starts[word], max(starts[word + 1] - 1, starts[word] + 1)):
+                value = splat(0.0)
+                for place in range(_WINDOW):
+                    value = value + load(table, (place * characters + rows[window + place]) * filters + block)
+                highest = maximum(highest, value)
+            store(dense, (word + 1) * width - filters + block, highest)
 
 
 @kernel

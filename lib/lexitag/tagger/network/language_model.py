@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from lexitag.lanes import padded
 from lexitag.lexicon.lexicon import Lexicon
-from lexitag.tagger.crf.lanes import padded
 from lexitag.tagger.crf.lattice import Floats
 from lexitag.tagger.features.tokens import Tokens
 from lexitag.tagger.network.layers import log_softmax

@@ -1,4 +1,4 @@
-"""The network's weights, its scores for tagging, and the gradient of its loss.
+"""The network's weights, and the gradient of its loss.
 
 A token is the sum of its keys' embeddings and a projection of its dense inputs: its vectors, and a convolution over its
 characters. Then come layer normalisation, a bidirectional LSTM, and a score for each of the CRF's states. It is trained
@@ -12,12 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
-from lexitag.tagger.crf.lanes import LANES, aligned_zeros, exp, largest, load, maximum, padded, splat, store, total
+from lexitag.lanes import LANES, aligned_zeros, exp, largest, load, maximum, padded, splat, store, total
 from lexitag.tagger.crf.lattice import Floats, forward_backward
 from lexitag.tagger.network import lstm
-from lexitag.tagger.network.lstm import Places, product
-
-_NO_CELLS = np.zeros((0, 0), np.float32)
+from lexitag.tagger.network.lstm import Places
 
 
 class Layers(NamedTuple):
@@ -101,20 +99,26 @@ def log_softmax(scores: Floats) -> None:
             store(scores, at, load(scores, at) - logarithm)
 
 
-def _longest_first(bounds: Places) -> tuple[Places, Places]:
-    if len(bounds) == 2:
-        return bounds[:1], bounds[1:]
-    order = np.argsort(bounds[:-1] - bounds[1:], kind="stable")
-    return bounds[:-1][order], bounds[1:][order]
+def longest_first(starts: Places, ends: Places) -> tuple[Places, Places]:
+    """The starts and ends of sentences, in the order that the LSTM takes them."""
+    if len(starts) == 1:
+        return starts, ends
+    order = np.argsort(starts - ends, kind="stable")
+    return starts[order], ends[order]
 
 
-def logits(layers: Layers, normalised: Floats, rows: Places, bounds: Places) -> Floats:
-    """[token, padded states]. Token t's input is `normalised[rows[t]]`, so equal tokens share the first product."""
-    gates = product(normalised, layers.inputs)
+def logits(layers: Layers, normalised: Floats, rows: Places, starts: Places, ends: Places) -> Floats:
+    """[token, padded states], in floats. Token t's input is `normalised[rows[t]]`."""
+    gates, found = (
+        np.empty((len(normalised), len(layers.bias)), np.float32),
+        np.empty((len(rows), len(layers.output_bias)), np.float32),
+    )
+    lstm.multiply(normalised, len(normalised), layers.inputs, gates)
     gates += layers.bias
-    outputs = np.empty((len(rows), len(layers.output)), np.float32)
-    lstm.forward(gates, rows, *_longest_first(bounds), layers.recurrent, outputs, _NO_CELLS)
-    return product(outputs, layers.output) + layers.output_bias
+    outputs, cells = np.empty((2, len(rows), len(layers.output)), np.float32)
+    lstm.forward(gates[rows], starts, ends, layers.recurrent, outputs, cells)
+    lstm.multiply(outputs, len(rows), layers.output, found)
+    return found + layers.output_bias
 
 
 def backpropagate(
@@ -132,15 +136,15 @@ def backpropagate(
 
     `links` is `States.allowed` as ones and zeros, padded. `second_loss` gives a further gradient by the LSTM's outputs.
     """
-    tokens, size, bounds = np.arange(len(batch.keys)), layers.recurrent.shape[1], batch.bounds
-    order = _longest_first(bounds)
+    size, bounds = layers.recurrent.shape[1], batch.bounds
+    order = longest_first(bounds[:-1], bounds[1:])
     normalised = batch.dense @ layers.projection
     factors = embed(batch.keys, embeddings, 1.0, normalised)
     inputs = normalised * batch.input_dropout
     gates = inputs @ layers.inputs
     gates += layers.bias
-    outputs, cells = np.empty((2, len(tokens), 2 * size), np.float32)
-    lstm.forward(gates, tokens, *order, layers.recurrent, outputs, cells)
+    outputs, cells = np.empty((2, len(gates), 2 * size), np.float32)
+    lstm.forward(gates, *order, layers.recurrent, outputs, cells)
     kept = outputs * batch.output_dropout
     scores = kept @ layers.output + layers.output_bias
     right, wanted = _marginals(batch.evidence + scores * ~batch.soft[:, None], bounds, links)

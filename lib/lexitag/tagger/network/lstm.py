@@ -1,4 +1,4 @@
-"""The compiled bidirectional LSTM, forward and backward, over sentences that lie end to end.
+"""The bidirectional LSTM as training runs it, forward and backward, over sentences that lie end to end.
 
 A direction's gates are in the order input, forget, output, candidate. Widths are multiples of sixteen. Sentences are
 given from the longest to the shortest, so that those still running at a step are the first of their group.
@@ -11,7 +11,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
-from lexitag.tagger.crf.lanes import LANES, aligned_zeros, exp, load, maximum, splat, store
+from lexitag.lanes import LANES, aligned_zeros, exp, load, maximum, splat, store
 from lexitag.tagger.crf.lattice import Floats
 
 Places = NDArray[np.int64]
@@ -57,12 +57,6 @@ def multiply(left: Floats, rows: int, right: Floats, product: Floats) -> None:
             store(product, row * width + block, a)
 
 
-def product(left: Floats, right: Floats) -> Floats:
-    found = np.empty((len(left), right.shape[1]), np.float32)
-    multiply(left, len(left), right, found)
-    return found
-
-
 @register_jitable
 def _sigmoid(vector: Any) -> Any:
     negated = maximum(splat(0.0) - maximum(vector, splat(-20.0)), splat(-20.0))
@@ -75,12 +69,10 @@ def _tanh(vector: Any) -> Any:
 
 
 @kernel
-def forward(
-    inputs: Floats, rows: Places, starts: Places, ends: Places, recurrent: Floats, outputs: Floats, cells: Floats
-) -> None:
-    """Fills `outputs[token]` with both directions' states. `inputs[rows[token]]` is what the token adds to the gates.
+def forward(inputs: Floats, starts: Places, ends: Places, recurrent: Floats, outputs: Floats, cells: Floats) -> None:
+    """Fills `outputs` and `cells` with both directions' states at each token.
 
-    For training, `cells` has a row for each token too. It is then filled, and `inputs` becomes the gates' values.
+    `inputs[token]` is what the token adds to the gates, and becomes the gates' values.
     """
     size, most = recurrent.shape[1], min(_GROUP, len(starts))
     hidden, cell, summed = aligned_zeros(most, size), aligned_zeros(most, size), aligned_zeros(most, 4 * size)
@@ -97,7 +89,7 @@ def forward(
                 for member in range(running):
                     token = ends[first + member] - 1 - step if direction else starts[first + member] + step
                     for block in range(0, size, LANES):
-                        at, own = (rows[token] * 2 + direction) * 4 * size + block, member * 4 * size + block
+                        at, own = (token * 2 + direction) * 4 * size + block, member * 4 * size + block
                         i = _sigmoid(load(inputs, at) + load(summed, own))
                         f = _sigmoid(load(inputs, at + size) + load(summed, own + size))
                         o = _sigmoid(load(inputs, at + 2 * size) + load(summed, own + 2 * size))
@@ -107,10 +99,9 @@ def forward(
                         store(cell, member * size + block, c)
                         store(hidden, member * size + block, h)
                         store(outputs, place, h)
-                        if len(cells):
-                            store(cells, place, c)
-                            for gate, value in enumerate((i, f, o, g)):
-                                store(inputs, at + gate * size, value)
+                        store(cells, place, c)
+                        for gate, value in enumerate((i, f, o, g)):
+                            store(inputs, at + gate * size, value)
 
 
 @kernel

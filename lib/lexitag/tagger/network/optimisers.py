@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
-from lexitag.tagger.crf.lanes import LANES, load, splat, store, total
+from lexitag.lanes import LANES, load, splat, store, total
 from lexitag.tagger.crf.lattice import Floats
 
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lexitag.data.text.sentence import Dataset
+from lexitag.lanes import aligned_zeros, padded
 from lexitag.lexicon.hashing import Ids
-from lexitag.tagger.crf.lanes import aligned_zeros, padded
 from lexitag.tagger.crf.lattice import Floats
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.crf.supervision import Supervision
@@ -31,13 +31,14 @@ _AFFIXES = tuple(f"{side}{length}" for side in ("prefix", "suffix") for length i
 _SPELLING = ("lower", *_AFFIXES, "ngrams", "from_capital", "unaccented")
 _KEYS = (*_SPELLING, "shape", "first", "capitalised", "frequency", "word_place", "word")
 """The columns whose values have embeddings, as far as they exist, besides the user's own."""
+_CLUSTER_KEYS = ("cluster256", "cluster1024", "stem_cluster256", "head_cluster256")
+"""These stand in for the raw text's word vectors, where a budget leaves no room for those."""
 _LEAST_COUNT = 2
 """Rarer values share the embedding of the unknown value, which so learns what a new word is like."""
 _MOST_VALUES, _TOKENS_A_VALUE = 15_000, 25
 """A column has embeddings for this many values or, in a large training set, for one in so many tokens."""
 
-_WIDTH = 128
-_STATE_SIZE = 96
+WIDTH = 128
 _BATCH_TOKENS = 300
 _FEWEST_BATCHES, _MOST_BATCHES = 60, 1500
 """In an epoch. A small file gets smaller batches, and so enough steps; a large one gets larger batches."""
@@ -59,16 +60,28 @@ def default_epochs(token_count: int) -> int:
     return int(np.clip(round(12 * (100_000 / token_count) ** 0.3), 6, 12))
 
 
-def _dropouts(token_count: int, columns: Columns) -> tuple[float, float]:
+def state_size(width: int) -> int:
+    """The number of the LSTM's units on each side, for embeddings of this width."""
+    return max(32, 3 * width // 4)
+
+
+def _dropouts(token_count: int, columns: Columns, width: int) -> tuple[float, float]:
     """The dropout rates of the LSTM's inputs and outputs, and of a token's keys.
 
-    A large file needs less of the first. The second makes the network lean on its word vectors, if it has any.
+    A large file or a narrow network needs less of the first. The second makes it lean on its word vectors, if any.
     """
-    return float(np.interp(token_count, (100_000, 400_000), (0.5, 0.3))), 0.5 if columns.dense_width else 0.3
+    rate = np.interp(token_count, (100_000, 400_000), (0.5, 0.3)) * np.sqrt(width / WIDTH)
+    return float(rate), 0.5 if columns.dense_width else 0.3
 
 
 def train_network(
-    data: Dataset, columns: Columns, states: States, epochs: int, seed: int, after_batch: Callable[[float], object]
+    data: Dataset,
+    columns: Columns,
+    states: States,
+    epochs: int,
+    seed: int,
+    after_batch: Callable[[float], object],
+    width: int = WIDTH,
 ) -> Network:
     """Train the network on all cores. `after_batch` is told the share of the work that is done.
 
@@ -76,7 +89,7 @@ def train_network(
     the same seed gives the same network on any number of cores, provided that the caller holds BLAS to one thread.
     """
     random = np.random.default_rng([seed, 2])
-    trainer = _NetworkTrainer(data, columns, states, random)
+    trainer = _NetworkTrainer(data, columns, states, width, random)
     size, step = _batch_tokens(data.token_count), 0
     shards = [trainer.shard(each) for each in random.spawn(_shard_count(size))]
     with ThreadPoolExecutor(min(len(shards), cpu_count() or 1)) as threads:
@@ -124,7 +137,9 @@ class _Gradients(NamedTuple):
 class _NetworkTrainer:
     """The encoded training set, the weights so far, and the optimisers' state."""
 
-    def __init__(self, data: Dataset, columns: Columns, states: States, random: np.random.Generator) -> None:
+    def __init__(
+        self, data: Dataset, columns: Columns, states: States, width: int, random: np.random.Generator
+    ) -> None:
         self.tokens, self.known = Tokens(data.sentences), Supervision.of(data.sentences, states)
         self._encoder, self._state_count, words = _encoder(data, columns), len(states), self.tokens.words
         slots = self._encoder.layout.slots()
@@ -132,7 +147,7 @@ class _NetworkTrainer:
         self._dense = np.hstack([np.zeros((len(words), 0), np.float32), *columns.of_words(words, dense=True)[1]])
         self._dense *= _scales(columns)
         self._convolution = ConvolutionTrainer(words, random)
-        self._shapes = Layers.shapes(self._dense.shape[1] + FILTERS, _WIDTH, _STATE_SIZE, len(states))
+        self._shapes = Layers.shapes(self._dense.shape[1] + FILTERS, width, state_size(width), len(states))
         self._weights, self._layers = Layers.zeros(self._shapes)
         self._embeddings = _draw_first_weights(self._layers, slots.attribute_count, random)
         self._layers.output_bias[len(states) :] = -100  # the padding's scores stay out of the way
@@ -140,10 +155,10 @@ class _NetworkTrainer:
         rows = len(self._embeddings)
         self._by_row = np.zeros_like(self._embeddings), np.zeros(rows, np.float32), np.zeros(rows, np.int64)
         self._targets = word_targets(self.tokens, self._keys[:, 0] - slots.bases[0], columns.lexicon)
-        self._language_model = LanguageModel(_STATE_SIZE, int(self._targets.max()) + 1, random)
+        self._language_model = LanguageModel(state_size(width), int(self._targets.max()) + 1, random)
         self._predicts_words = 2 * sum(each.source.checked for each in data.sentences) > len(data.sentences)
         """The second loss steadies a small training set. Much model-labelled text does that better."""
-        self._dropout, self._key_dropout = _dropouts(data.token_count, columns)
+        self._dropout, self._key_dropout = _dropouts(data.token_count, columns, width)
         self._links = np.pad(states.allowed, [(0, 0), (0, padded(len(states)) - len(states))]).astype(np.float32)
         self._unknown, self._spelling = np.append(slots.bases, 0).astype(np.int32), _is_spelling(self._encoder)
 
@@ -165,8 +180,8 @@ class _NetworkTrainer:
             known.evidence[known.rows[places]],
             known.weights[sentences].repeat(lengths),
             known.soft[sentences].repeat(lengths),
-            shard.masks.draw(count, _WIDTH),
-            shard.masks.draw(count, 2 * _STATE_SIZE),
+            shard.masks.draw(count, len(self._layers.inputs)),
+            shard.masks.draw(count, len(self._layers.output)),
         )
         second_loss = partial(
             self._language_model.backpropagate, self._targets[places], bounds, shard.language_gradient
@@ -219,8 +234,9 @@ def _is_spelling(encoder: Encoder) -> list[bool]:
 
 def _encoder(data: Dataset, columns: Columns) -> Encoder:
     own = [*map(str, range(1, data.column_count + 1)), *columns.lists, *columns.patterns]
+    keys = _KEYS if columns.dense_width else (*_KEYS, *_CLUSTER_KEYS)
     templates = [
-        Template.parse(f"%x[0,{name}]") for name in dict.fromkeys([*filter(columns.names.__contains__, _KEYS), *own])
+        Template.parse(f"%x[0,{name}]") for name in dict.fromkeys([*filter(columns.names.__contains__, keys), *own])
     ]
     encoder, _ = Encoder.fit(columns, templates, data.sentences, _LEAST_COUNT)
     most = max(_MOST_VALUES, data.token_count // _TOKENS_A_VALUE)
@@ -234,6 +250,6 @@ def _draw_first_weights(layers: Layers, key_count: int, random: np.random.Genera
     layers.projection[:] = random.normal(0, 0.3, layers.projection.shape)
     layers.projection[-FILTERS:] /= np.sqrt(FILTERS)
     layers.bias.reshape(2, 4, -1)[:, 1] = 1  # the forget gates start open
-    embeddings = aligned_zeros(key_count, _WIDTH)
+    embeddings = aligned_zeros(key_count, len(layers.inputs))
     embeddings[:] = random.standard_normal(embeddings.shape, np.float32) * 0.02
     return embeddings

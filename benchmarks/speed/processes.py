@@ -1,0 +1,105 @@
+"""Whole commands: on two cores, on a Delta table, from a cold start, and `audit`."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+
+from benchmarks.corpora import lexicon_folder, split_files
+from benchmarks.speed.ratio import Ratio, timed
+from benchmarks.speed.tagging import default_model
+from lexitag.local_training import raw_texts
+from lexitag.pipeline.workspace.session import spark_session
+from lexitag.spark import tag_dataframe
+from lexitag.spark_versions import from_arrow
+from lexitag.tagger.model import Model
+
+_SPARK = "from lexitag.pipeline.workspace.session import spark_session; spark_session(brief=True).range(1).count()"
+
+
+def seconds_of(*arguments: object, repeats: int = 1, **environment: str) -> float:
+    command = [sys.executable, *map(str, arguments)]
+    return timed(
+        lambda: subprocess.run(command, env=os.environ | environment, check=True, capture_output=True), repeats
+    )[0]
+
+
+def documents(data: Path, count: int) -> list[str]:
+    """Twenty lines of Bengali raw text each. The text is repeated if it is too short."""
+    lines = list(islice(raw_texts([data / "bn/raw"], "utf-8"), 20 * count))
+    found = [" ".join(" ".join(lines[first : first + 20]).split()) for first in range(0, len(lines), 20)]
+    return (found * (1 + count // len(found)))[:count]
+
+
+def two_cores(data: Path) -> Iterator[Ratio]:
+    model, texts = default_model(data), documents(data, 25_000)
+    with TemporaryDirectory() as scratch:
+        files = {"lines": Path(scratch, "a.txt"), "columns": Path(scratch, "a.conll")}
+        files["lines"].write_text("\n".join(texts), encoding="utf-8")
+        columns = ("\n".join(text.split()).replace("।\n", "\n।\n\n") for text in texts)
+        files["columns"].write_text("\n\n".join(columns), encoding="utf-8")
+        for form, file in files.items():
+            command, outputs = ["-m", "lexitag", "tag", model, file, "--format", form], [Path(scratch, n) for n in "21"]
+            two, one = (seconds_of(*command, "--cores", each.name, "-o", each) for each in outputs)
+            same = "the same output" if len({each.read_bytes() for each in outputs}) == 1 else "DIFFERENT"
+            yield Ratio(f"tag on two cores, {form}", "on one", two, one, f"{file.stat().st_size / 1e6:.0f} MB; {same}")
+
+
+def table(data: Path) -> Iterator[Ratio]:
+    folder, texts = default_model(data), documents(data, 15_000)
+    with TemporaryDirectory() as scratch:
+        spark, model = spark_session({"spark.master": "local[1]"}), Model.load(folder)
+        for name, rows in {"few": texts[:3], "many": texts}.items():
+            frame = from_arrow(spark, pa.table({"id": range(len(rows)), "text": rows}))
+            frame.coalesce(1).write.format("delta").save(f"{scratch}/{name}")
+
+        def tag(name: str) -> None:
+            tagged = tag_dataframe(spark.read.format("delta").load(f"{scratch}/{name}"), folder, id_column="id")
+            tagged.write.format("delta").save(f"{scratch}/{name}-tagged")
+
+        tag("few")
+        model.warm_up()
+        ours, theirs = timed(lambda: tag("many"))[0], timed(lambda: sum(map(len, model.iter_entities(texts))))[0]
+        yield Ratio("from one Delta table to another, on one core", "the texts in one process", ours, theirs)
+        spark.stop()
+        ours = seconds_of("-m", "lexitag", "tag-table", folder, f"{scratch}/few", f"{scratch}/entities")
+        yield Ratio("tag-table on three documents", "starting Spark to count a row", ours, seconds_of("-c", _SPARK))
+
+
+def starting(data: Path) -> Iterator[Ratio]:
+    folder, imports = default_model(data), seconds_of("-c", "import numpy, numba", repeats=3)
+    with TemporaryDirectory() as scratch:
+        (file := Path(scratch, "a.txt")).write_text(text := documents(data, 1)[0][:100], encoding="utf-8")
+        for name, repeats in {"nothing compiled": 1, "with the kernels on disk": 3}.items():
+            ours = seconds_of("-m", "lexitag", "tag", folder, file, repeats=repeats, NUMBA_CACHE_DIR=f"{scratch}/own")
+            yield Ratio(f"tag on one sentence, {name}", "import numpy, numba", ours, imports)
+        settings = {"spark.master": "local-cluster[1,1,2048]", "spark.executorEnv.NUMBA_CACHE_DIR": f"{scratch}/new"}
+        os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+        frame = spark_session(settings).createDataFrame([(text,)], "text string").coalesce(1)
+        frame.mapInArrow(lambda batches: batches, frame.schema).collect()
+        tagged = tag_dataframe(frame, folder)
+        first, later = (timed(tagged.where(f"length(text) > {number}").collect)[0] for number in range(2))
+        compiled = len(list(Path(scratch, "new").rglob("*.kernel")))
+        yield Ratio("the first task on a new executor", "its second", first, later, f"it compiled {compiled} kernels")
+
+
+def audit(data: Path) -> Iterator[Ratio]:
+    files, given = split_files(data, "de/germeval"), ["--lexicon", lexicon_folder(data, "de/germeval")]
+    with TemporaryDirectory() as scratch:
+        train = [
+            "train",
+            "--train",
+            files["train"],
+            "--dev",
+            files["dev"],
+            "--no-advice",
+            "--model",
+            f"{scratch}/model",
+        ]
+        theirs = seconds_of("-m", "lexitag", *train, *given)
+    yield Ratio("audit on de/germeval", "train", seconds_of("-m", "lexitag", "audit", files["train"], *given), theirs)
