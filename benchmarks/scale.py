@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +16,7 @@ import lexitag
 from benchmarks.corpora import WORK, project_file
 from benchmarks.speed.ratio import timed
 from benchmarks.tables import print_table, run_parts
+from lexitag import limits
 from lexitag.data.formats.labelled import read_labelled
 from lexitag.data.formats.writers import output, write_columns
 from lexitag.evaluation.folds import sample_of
@@ -103,6 +105,20 @@ def training(data: Path) -> None:
     print_table("lexitag train on bn/karim", ["Tokens", "Seconds", "MB"], map(row, (0.1, 1.0)))
 
 
+def labels(data: Path) -> None:
+    """12,000 tokens of German, which take the tags in turn."""
+    sentences = read_labelled(data / "de/germeval/train.conll.gz", quiet=True).head(12_000).sentences
+
+    def row(count: int) -> list:
+        tags = cycle(range(count))
+        with TemporaryDirectory() as scratch:
+            lines = ("".join(f"{token}\tT{next(tags)}\n" for token in each.tokens) for each in sentences)
+            (file := Path(scratch, "train.conll")).write_text("\n".join(lines), encoding="utf-8")
+            return [count, *measured("train", "--model", f"{scratch}/model", "--train", file, "--set=crf.epochs=1")]
+
+    print_table("lexitag train with many tags, one epoch", ["Tags", "Seconds", "MB"], map(row, (limits.LABELS,)))
+
+
 def streaming(data: Path) -> None:
     """Tagging one long document, and EM over a growing corpus."""
     rows, train = [], data / "en/ner/worldwide-dev.conll.gz"
@@ -149,5 +165,12 @@ def calls(data: Path) -> None:
 if __name__ == "__main__":
     run_parts(
         __doc__,
-        {"lexicon": lexicon, "similarity": similarity, "training": training, "streaming": streaming, "calls": calls},
+        {
+            "lexicon": lexicon,
+            "similarity": similarity,
+            "training": training,
+            "labels": labels,
+            "streaming": streaming,
+            "calls": calls,
+        },
     )

@@ -35,7 +35,7 @@ def settings_page() -> Iterator[str]:
     yield "A project file is TOML, and its paths are relative to it. `--set section.key=value` overrules any setting."
     yield "`train` and `audit` take `seed` and the sections `model`, `tokeniser`, `features`, `crf`, `network`,"
     yield "`context`, `vectors` and `hmm`; `train` also takes `output`, `teacher`, and of `search` the keys"
-    yield "`max_size_mb`, `min_speed` and `prune`."
+    yield "`max_size_mb`, `min_speed`, `prune` and `generations`."
     yield "Whatever `tokeniser` leaves unset is learned from the training file."
     for section, fields in sections().items():
         yield f"\n## {f'[{section}]' if section else 'Top level'}\n\n| Key | Default | Meaning |\n|---|---|---|"

@@ -6,6 +6,8 @@ DOCUMENT_CHARACTERS = 10_000_000
 SENTENCE_TOKENS = 50_000
 LABELLED_CHARACTERS = 500_000_000
 LABELS = 2_000
+ENTITY_TYPES = 500
+"""A CRF has four states for each, which makes as many as for the most labels."""
 COLUMNS = 500
 NESTING = 50
 TEMPLATES = 2_000

@@ -128,3 +128,20 @@ def test_the_bias_is_never_hidden_and_so_never_scaled():
 def test_the_seed_alone_decides_the_weights():
     first, again, other = (train_adagrad(*encoded(SPANS, 0), CrfSettings(), seed).weights for seed in (1, 1, 2))
     assert first.tolist() == again.tolist() != other.tolist()
+
+
+def test_the_length_of_a_compiled_call_changes_no_weight(monkeypatch):
+    parts, settings = encoded(PARTIAL, -1, 0, 1), CrfSettings(epochs=30, dropout=0.3)
+    whole = train_adagrad(*parts, settings, 0)
+    monkeypatch.setattr("lexitag.tagger.crf.adagrad._WORK_A_CALL", 1)
+    in_pieces = train_adagrad(*parts, settings, 0)
+    assert np.array_equal(whole.weights, in_pieces.weights)
+    assert np.array_equal(whole.transitions, in_pieces.transitions)
+
+
+def test_hundreds_of_tags_get_the_weights_of_adagrad_written_out():
+    data = labelled(*(f"w{number % 7}/T{number}" for number in range(260)), "w1/T2 w2/T1")
+    inputs, settings = encoded(data, 0), CrfSettings(epochs=1, rate=2, dropout=0)
+    crf, (weights, links) = train_adagrad(*inputs, settings, 0), textbook(data, *inputs, settings)
+    np.testing.assert_allclose(crf.scale * crf.weights[:, :259], weights, atol=2e-3)
+    np.testing.assert_allclose(crf.transitions[:, :260], links, atol=2e-3)

@@ -6,7 +6,7 @@ from lexitag.lanes import padded
 from lexitag.tagger.crf.lattice import FORBIDDEN, emit, forward_backward, potentials, viterbi
 from tests.tagger.crf.small import path_scores
 
-SIZES = pytest.mark.parametrize(("labels", "length"), [(2, 1), (3, 6), (7, 4), (16, 3), (19, 3), (35, 2)])
+SIZES = pytest.mark.parametrize(("labels", "length"), [(2, 1), (3, 6), (7, 4), (16, 3), (19, 3), (35, 2), (270, 2)])
 
 
 def wide(rows, padding=0.0):

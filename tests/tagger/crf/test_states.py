@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 
+from lexitag.errors import LexitagError
 from lexitag.tagger.crf.states import States
 from tests.tagger.crf.small import labelled
 
@@ -25,3 +27,10 @@ def test_plain_tags_may_follow_freely_and_all_but_o_are_scored():
     assert states.names == states.written.tolist() == ["B", "EX", "O", "IN"]
     assert states.allowed.all()
     assert states.closes.tolist() == [True, True, False, True]
+
+
+def test_more_entity_types_than_the_limit_are_refused():
+    rows = [f"a/B-T{number}" for number in range(501)]
+    assert len(States.of(labelled(*rows[:500]))) == 2001
+    with pytest.raises(LexitagError, match="501 entity types, and the limit is 500"):
+        States.of(labelled(*rows))

@@ -9,7 +9,16 @@ from numpy.typing import NDArray
 from lexitag.compiled import kernel
 from lexitag.lanes import LANES, aligned_zeros, largest, load, maximum, padded, splat, store, total
 from lexitag.tagger.crf.decoding import Crf, Examples, masked
-from lexitag.tagger.crf.lattice import Floats, add_rows, forward_backward, longest, potentials, times_matrix
+from lexitag.tagger.crf.lattice import (
+    WIDE,
+    Floats,
+    add_rows,
+    forward_backward,
+    longest,
+    potentials,
+    times_matrix,
+    times_wide_matrix,
+)
 from lexitag.tagger.crf.settings import CrfSettings
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.features.table import Slots
@@ -21,6 +30,8 @@ _FIRST_SQUARE = 5.0
 """Where AdaGrad's sums start. It keeps the steps of rare attributes small, as a penalty would."""
 _TRANSITION_BATCH = 16
 _DROPOUT_MASKS = 256
+_WORK_A_CALL = 10**9
+"""A compiled call cannot be interrupted, so one is given only about this many products of a label with another."""
 
 
 def train_adagrad(examples: Examples, slots: Slots, states: States, settings: CrfSettings, seed: int) -> Crf:
@@ -34,10 +45,22 @@ def train_adagrad(examples: Examples, slots: Slots, states: States, settings: Cr
     shown = _shown_slots(slots.steps // examples.table.values.shape[1], kept, random)
     loss = _costs(examples.known.evidence, states, settings), _coupling(states, settings)
     data = tuple(examples.table), tuple(examples.known)
-    _descend(*data, *slots[:2], (order, rate), shown, loss, (weights, squares), transitions)
+    counts, links, scheme = (_pair_like(transitions) for _ in range(3))
+    learned, lot = (weights, squares, transitions, np.full_like(transitions, 1e-3)), np.ones(1, np.uint64)
+    _step_transitions(*learned[2:], *counts, np.float32(0), *scheme)
+    work = _TRANSITION_BATCH * (len(states) + 50) ** 2 * len(examples.known.rows) / len(examples.table.starts)
+    step = _TRANSITION_BATCH * max(1, int(_WORK_A_CALL / work))
+    for first in range(0, len(order), step):
+        schedule = order, first, min(first + step, len(order)), rate
+        _descend(*data, *slots[:2], schedule, (shown, lot), loss, learned, (*counts, *links, *scheme))
+    _step_transitions(*learned[2:], *counts, np.float32(rate * (1 - (len(order) - 1) / len(order))), *links)
     scale = kept / len(slots.steps)
     weights[0] /= scale  # the bias was never hidden
     return Crf(states, weights, transitions, scale)
+
+
+def _pair_like(transitions: Floats) -> tuple[Floats, Floats]:
+    return aligned_zeros(*transitions.shape), aligned_zeros(*transitions.shape)
 
 
 def _pace(settings: CrfSettings, slot_count: int) -> tuple[float, float]:
@@ -82,11 +105,11 @@ def _coupling(states: States, settings: CrfSettings) -> Floats:
 def _add_pairs(counts: Any, alpha: Any, scores: Any, t: int, weight: Any, links: Any) -> None:
     """counts[i, j] += weight P(y[t - 1] = i, y[t] = j), from what `forward_backward` left."""
     width = counts.shape[1]
-    for block in range(0, width, LANES):
-        ahead = load(scores, t * width + block) * splat(weight)
-        for i in range(len(counts) - 2):
+    for i in range(len(counts) - 2):
+        before = splat(alpha[np.uint64(t - 1), np.uint64(i)] * weight)
+        for block in range(0, width, LANES):
             at = i * width + block
-            store(counts, at, load(counts, at) + splat(alpha[np.uint64(t - 1), np.uint64(i)]) * ahead * load(links, at))
+            store(counts, at, load(counts, at) + before * load(scores, t * width + block) * load(links, at))
 
 
 @kernel
@@ -95,15 +118,17 @@ def _descend(
     supervision: tuple[Any, ...],
     steps: NDArray[np.int64],
     bases: NDArray[np.int64],
-    schedule: tuple[NDArray[np.int64], float],
-    shown: NDArray[np.uint16],
+    schedule: tuple[NDArray[np.int64], int, int, float],
+    dropout: tuple[NDArray[np.uint16], NDArray[np.uint64]],
     loss: tuple[Floats, Floats],
-    learned: tuple[Floats, Floats],
-    transitions: Floats,
+    learned: tuple[Floats, Floats, Floats, Floats],
+    pairs: tuple[Floats, Floats, Floats, Floats, Floats, Floats],
 ) -> None:
-    """One step for each sentence in the schedule's order, at a rate that falls linearly from its first one."""
+    """One step for each sentence in a stretch of the schedule, whose rate falls linearly from its first one."""
     (values, starts, ends), (rows, evidence, sentence_weights, soft) = table, supervision
-    (order, first_rate), (costs, coupling), (weights, squares) = schedule, loss, learned
+    (order, begin, end, first_rate), (shown, last_lot), (costs, coupling) = schedule, dropout, loss
+    weights, squares, transitions, transition_squares = learned
+    expected, observed, links, back_links, scheme, back_scheme = pairs
     labels, width = len(transitions) - 2, transitions.shape[1]
     flat, narrow, most = values.reshape(-1), weights.shape[1], longest(starts, ends)
     scores, alpha, beta = aligned_zeros(most, width), aligned_zeros(most, width), aligned_zeros(most, width)
@@ -113,15 +138,12 @@ def _descend(
         aligned_zeros(most, width),
         aligned_zeros(most, width),
     )
-    norms = np.empty(most, np.float32)
+    norms, wide_step = np.empty(most, np.float32), aligned_zeros(1, width)[0]
     count = shown.shape[1] + 1  # the last is the bias
     active, sizes = np.zeros(most * count, np.int64), np.empty(count, np.float32)
-    links, back_links = aligned_zeros(labels + 2, width), aligned_zeros(labels + 2, width)
-    expected, observed = aligned_zeros(labels + 2, width), aligned_zeros(labels + 2, width)
-    transition_squares, scheme, back_scheme = np.full_like(transitions, 1e-3), links.copy(), links.copy()
-    _step_transitions(transitions, transition_squares, expected, observed, np.float32(0), scheme, back_scheme)
-    lot = np.uint64(1)
-    for done, sentence in enumerate(order):
+    lot = last_lot[0]
+    for done in range(begin, end):
+        sentence = order[done]
         rate, weight, is_partial = np.float32(first_rate * (1 - done / len(order))), sentence_weights[sentence], False
         if done % _TRANSITION_BATCH == 0:
             _step_transitions(transitions, transition_squares, expected, observed, rate, links, back_links)
@@ -184,12 +206,14 @@ def _descend(
                 sizes[place] = squares[attribute] = squares[attribute] + added
             for place in range(count):
                 sizes[place] = rate / np.sqrt(sizes[place])
+            if width > WIDE:
+                times_wide_matrix(beta[t], labels, coupling, 0, wide_step)
             for block in range(0, narrow, LANES):
-                step = times_matrix(beta, t, labels, coupling, 0, block)
+                step = load(wide_step, block) if width > WIDE else times_matrix(beta, t, labels, coupling, 0, block)
                 for place in range(count):
                     at = active[np.uint64(first + place)] * narrow + block
                     store(weights, at, load(weights, at) - splat(sizes[place]) * step)
-    _step_transitions(transitions, transition_squares, expected, observed, rate, links, back_links)
+    last_lot[0] = lot
 
 
 @kernel

@@ -19,6 +19,8 @@ Floats = NDArray[np.float32]
 FORBIDDEN = -1e30
 _LEAST_SCORE = -30.0
 """Scores are clipped this far below a token's best, so that products of potentials avoid slow subnormal floats."""
+WIDE = 256
+"""A matrix of more labels than this outgrows the CPU's cache, and must be read in the order in which it is stored."""
 
 
 @register_jitable
@@ -56,6 +58,17 @@ def times_matrix(vectors: Any, row: int, count: int, matrix: Any, first: Any, bl
     for i in range(count & ~3, count):
         a = a + splat(vectors[source, np.uint64(i)]) * load(matrix, at + i * width)
     return (a + b) + (c + d)
+
+
+@kernel
+def times_wide_matrix(vector: Floats, count: int, matrix: Floats, first: int | np.int64, product: Floats) -> None:
+    """product = the sum over i < count of `vector[i] * matrix[first + i]`."""
+    width = matrix.shape[1]
+    product[:width] = 0
+    for i in range(count):
+        factor, at = splat(vector[i]), (first + i) * width
+        for block in range(0, width, LANES):
+            store(product, block, load(product, block) + factor * load(matrix, at + block))
 
 
 @kernel
@@ -116,8 +129,12 @@ def forward_backward(
     for t in range(length):
         # alpha[t, j] = psi[t, j] * sum over i of alpha[t - 1, i] links[i, j], scaled by norms[t] to sum to 1
         mass = splat(0.0)
+        if t and width > WIDE:
+            times_wide_matrix(alpha[t - 1], labels, links, t * stride, alpha[t])
         for block in range(0, width, LANES):
-            incoming = times_matrix(alpha, t - 1, labels, links, t * stride, block) if t else load(edges, block)
+            incoming = load(alpha, t * width + block) if t else load(edges, block)
+            if t and width <= WIDE:
+                incoming = times_matrix(alpha, t - 1, labels, links, t * stride, block)
             if t == length - 1:
                 store(scores, t * width + block, load(scores, t * width + block) * load(edges, width + block))
             incoming = incoming * load(scores, t * width + block)
@@ -132,9 +149,11 @@ def forward_backward(
             logarithm, product = logarithm + np.log(product), 1.0
     for t in range(length - 1, -1, -1):
         # beta[t, i] = sum over j of links[i, j] scores[t + 1, j];  scores[t] = psi[t] beta[t] norms[t]
+        if t < length - 1 and width > WIDE:
+            times_wide_matrix(scores[t + 1], labels, back_links, (t + 1) * stride, beta[t])
         for block in range(0, width, LANES):
-            ahead = splat(1.0)
-            if t < length - 1:
+            ahead = load(beta, t * width + block) if t < length - 1 else splat(1.0)
+            if t < length - 1 and width <= WIDE:
                 ahead = times_matrix(scores, t + 1, labels, back_links, (t + 1) * stride, block)
             store(beta, t * width + block, ahead)
             store(scores, t * width + block, load(scores, t * width + block) * splat(norms[t]) * ahead)

@@ -10,8 +10,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lexitag import limits
 from lexitag.data.text.labels import OUTSIDE, Scheme, convert, join_label, split_label
 from lexitag.data.text.sentence import Dataset
+from lexitag.errors import LexitagError
 from lexitag.state_dict import StateDict
 
 
@@ -28,7 +30,14 @@ class States:
         if data.scheme is Scheme.PLAIN:
             counts -= Counter(each.labels[position] for each in data.sentences for position in each.open_tokens)
             return cls(sorted(counts, key=lambda label: (counts[label], label)), False)
-        return cls.of_types({split_label(label)[1] for label in counts if label != OUTSIDE})
+        types = {split_label(label)[1] for label in counts if label != OUTSIDE}
+        if len(types) > limits.ENTITY_TYPES:
+            raise LexitagError(
+                f"the labels have {len(types):,} entity types, and the limit is {limits.ENTITY_TYPES:,}. "
+                "Merge some with labelled.label_map.",
+                data.source,
+            )
+        return cls.of_types(types)
 
     @classmethod
     def of_types(cls, types: Iterable[str]) -> Self:
