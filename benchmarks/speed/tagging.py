@@ -1,5 +1,6 @@
 """Training on bn/news with its lexicon, and tagging with the default model and the linear one."""
 
+import gc
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -17,7 +18,8 @@ from lexitag.data.text.printing import printed
 from lexitag.data.text.sentence import Dataset
 from lexitag.tagger.model import Model
 
-_REPEATS = 3
+_ROUNDS = 4
+"""All sides take turns, so that a slow spell of the machine hits them alike. Each one's best time counts."""
 _MODELS = {"linear": {"network_enabled": False}, "default": {}, "no-lexicon": {"has_lexicon": False}}
 
 
@@ -50,23 +52,27 @@ def measure(data: Path) -> Iterator[Ratio]:
     peer, text, test = crfsuite.trained(data / "bn/news"), unseen_text(data), data / "bn/news/test.conll.gz"
     tagger, sentences = pycrfsuite.Tagger(), [each.tokens for each in text.sentences]
     tagger.open_inmemory(peer.model)
-    theirs, _ = timed(lambda: [tagger.tag(crfsuite.attributes(each)) for each in sentences], _REPEATS)
-    print(f"CRFsuite: {len(peer.model) / 1e6:.1f} MB, {text.token_count / theirs:,.0f} tokens a second")
     bengali_model(data, network_epochs=1)  # compiles
+    works = {"CRFsuite": lambda: timed(lambda: [tagger.tag(crfsuite.attributes(each)) for each in sentences])[0]}
     for name, settings in _MODELS.items():
         seconds, model = bengali_model(data, **settings)
-        scores = [lexitag.evaluate(each, test).f1 for each in (model, _with_network_always(model))]
-        f1 = f"F1 {100 * scores[0]:.2f} against {peer.f1:.1f}; {100 * scores[1]:.2f} with any network always running"
-        yield Ratio(
-            f"training, {name}", "CRFsuite, L-BFGS", seconds, peer.training_seconds, f"{f1}; {megabytes(model):.0f} MB"
-        )
-        share = model.tagger.network_share(text.sentences)
-        ours = on_new_text(model, lambda fresh: fresh.predict(text.sentences), _REPEATS)
-        beside = f"{text.token_count / ours:,.0f} tokens a second; network on {share:.0%}"
-        yield Ratio(f"in bulk, {name}", "CRFsuite with its attributes", ours, theirs, beside)
-        ours = on_new_text(model, lambda fresh: list(map(fresh.tag, sentences)), _REPEATS)
-        yield Ratio(f"a sentence a call, {name}", "the same", ours, theirs, f"{1e6 * ours / len(sentences):.0f} µs")
         model.save(WORK / f"bengali-{name}")
+        f1, always = (100 * lexitag.evaluate(each, test).f1 for each in (model, _with_network_always(model)))
+        beside = f"F1 {f1:.2f} against {peer.f1:.1f}; {always:.2f} with any network always running"
+        beside += f"; it runs on {model.tagger.network_share(text.sentences):.0%}; {megabytes(model):.0f} MB"
+        yield Ratio(f"training, {name}", "CRFsuite, L-BFGS", seconds, peer.training_seconds, beside)
+        works[f"in bulk, {name}"] = partial(on_new_text, model, lambda fresh: fresh.predict(text.sentences))
+        works[f"a sentence a call, {name}"] = partial(
+            on_new_text, model, lambda fresh: list(map(fresh.tag, sentences)), 1
+        )
+    gc.collect()
+    gc.freeze()  # or both sides would pay for Python's scans of the corpora that this process holds
+    rounds = [[work() for work in works.values()] for _ in range(_ROUNDS)]
+    best = dict(zip(works, map(min, *rounds), strict=True))
+    theirs = best.pop("CRFsuite")
+    for name, ours in best.items():
+        beside = f"{text.token_count / ours:,.0f} tokens a second against {text.token_count / theirs:,.0f}"
+        yield Ratio(name, "CRFsuite with its attributes", ours, theirs, beside)
 
 
 def _with_network_always(model: Model) -> Model:

@@ -15,6 +15,7 @@ from lexitag.tagger.crf.states import States
 from lexitag.tagger.features.columns import NAME_PLACE
 
 _OUTSIDE = 0.3
+_ONE_DOCUMENT = np.zeros(1, np.int64)
 
 
 def nearby_shares(sentences: Sequence[Sentence], batch: Batch, path: Ids, states: States) -> Floats | None:
@@ -24,18 +25,10 @@ def nearby_shares(sentences: Sequence[Sentence], batch: Batch, path: Ids, states
     capital on, in any letter case. O gets `_OUTSIDE` times its share, and nothing if all mentions are O. None stands
     for all zeros, as in most lone sentences.
     """
-    documents = np.array([sentence.document for sentence in sentences], np.int64)
-    labelling = (
-        path,
-        states.types,
-        len(states.names) - states.spans,
-        (shares := np.zeros(batch.scores.shape, np.float32)),
-    )
-    return (
-        shares
-        if _write_shares(batch.word_keys, batch.words, batch.bounds, documents, CONTEXT_SENTENCES, *labelling)
-        else None
-    )
+    documents = _ONE_DOCUMENT if len(sentences) == 1 else np.array([each.document for each in sentences], np.int64)
+    mentions = batch.word_keys, batch.words, batch.bounds, documents, CONTEXT_SENTENCES
+    shares, scored_states = np.zeros(batch.scores.shape, np.float32), len(states.names) - states.spans
+    return shares if _write_shares(*mentions, path, states.types, scored_states, shares) else None
 
 
 @kernel

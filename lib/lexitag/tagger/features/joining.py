@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.compiled import kernel
+from lexitag.lanes import prefetch
 from lexitag.lexicon.hashing import ABSENT, SEED, Ids, Keys, find_all, indexed, mixed
 from lexitag.tagger.features.columns import Place
 from lexitag.tagger.features.templates import Cell
@@ -14,6 +15,7 @@ from lexitag.tagger.features.templates import Cell
 Group = tuple[Cell, ...]
 Numbers = NDArray[np.int64]
 _EDGE = np.uint64(2**64 - 1)
+_FEW_ROWS = 48
 
 
 class Index(NamedTuple):
@@ -86,6 +88,8 @@ def join(by_word: Keys, by_token: Keys, cells: Numbers, words: Ids, places: Ids,
 @kernel
 def values_of(index: Any, by_word: Keys, by_token: Keys, words: Ids, places: Ids, edge: Any) -> Ids:
     """Return [row, place]: the number of each group's value, counted from 1, or 0 if the `Index` lacks the value."""
+    if len(words) <= _FEW_ROWS:
+        return _values_of_few(index, by_word, by_token, words, places, edge)
     cells, groups, keys, slots = index
     widest = 0
     for group in range(len(groups) - 1):
@@ -100,4 +104,34 @@ def values_of(index: Any, by_word: Keys, by_token: Keys, words: Ids, places: Ids
             find_all(table, known, joined[place], found)
             for row in range(len(words)):
                 values[row, first + place] = found[row] + 1 if joined[place, row] else 0
+    return values
+
+
+@kernel
+def _values_of_few(index: Any, by_word: Keys, by_token: Keys, words: Ids, places: Ids, edge: Any) -> Ids:
+    """A few rows have too few cache misses in one group to hide each other, so each pass goes over all the groups."""
+    (cells, groups, keys, slots), rows, high = index, len(words), np.uint64(32)
+    values, joined = np.empty((rows, groups[-1, 1]), np.int32), np.empty((groups[-1, 1], rows), np.uint64)
+    for group in range(len(groups) - 1):
+        own, first, last = cells[groups[group, 0] : groups[group + 1, 0]], groups[group, 1], groups[group + 1, 1]
+        join(by_word, by_token, own, words, places, edge, joined[first:last])
+        table, mask = groups[group, 3], groups[group + 1, 3] - groups[group, 3] - 1
+        for place in range(first, last):
+            for row in range(rows):
+                values[row, place] = slot = np.int64(joined[place, row] >> high) & mask
+                prefetch(slots, table + slot)
+    for group in range(len(groups) - 1):
+        for place in range(groups[group, 1], groups[group + 1, 1]):
+            for row in range(rows):
+                prefetch(keys, groups[group, 2] + slots[np.uint64(groups[group, 3] + values[row, place])])
+    for group in range(len(groups) - 1):
+        known, table, mask = groups[group, 2], groups[group, 3], groups[group + 1, 3] - groups[group, 3] - 1
+        for place in range(groups[group, 1], groups[group + 1, 1]):
+            for row in range(rows):
+                key, slot = joined[place, row], np.int64(values[row, place])
+                found = slots[np.uint64(table + slot)]
+                while found >= 0 and keys[np.uint64(known + found)] != key:
+                    slot = (slot + 1) & mask
+                    found = slots[np.uint64(table + slot)]
+                values[row, place] = found + 1 if key else 0
     return values
