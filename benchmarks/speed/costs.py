@@ -18,13 +18,13 @@ def compare(data: Path) -> None:
     encoder, states, _ = EncodedDataset.of(train, pool)
     costs = CostModel(encoder, len(states), tagging_time(pool.columns, job.pool.templates, len(states), WIDTH))
     fullest = on_new_text(
-        bengali_model(data, network_epochs=1, network_weight=1, network_always=True)[1], lambda m: m.predict(text)
+        bengali_model(data, network_epochs=1, network_weight=1, network_always=True)[1], lambda m: m.predict(text), 3
     )
 
     def row(positions: tuple[int, ...]) -> list:
         tagger = train_tagger("crf", train, pool.only(pool.templates[each] for each in positions), job.project.crf)
         model = Model(tagger, train.scheme)
-        speed = fullest / on_new_text(model, lambda fresh: fresh.predict(text))
+        speed = fullest / on_new_text(model, lambda fresh: fresh.predict(text), 4)
         return [len(positions), costs.speed(positions), speed, costs.megabytes(positions), megabytes(model)]
 
     sets = [tuple(range(chromosome.pool_size)), *(each.templates for each in chromosome.baselines), (0, 1, 2)]

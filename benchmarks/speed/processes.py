@@ -19,7 +19,7 @@ from lexitag.spark import tag_dataframe
 from lexitag.spark_versions import from_arrow
 from lexitag.tagger.model import Model
 
-_SPARK = "from lexitag.pipeline.workspace.session import spark_session; spark_session(brief=True).range(1).count()"
+_ROW = "from lexitag.pipeline.workspace.session import spark_session; spark_session(brief=True).range(1)"
 
 
 def seconds_of(*arguments: object, repeats: int = 1, **environment: str) -> float:
@@ -68,7 +68,9 @@ def table(data: Path) -> Iterator[Ratio]:
         yield Ratio("from one Delta table to another, on one core", "the texts in one process", ours, theirs)
         spark.stop()
         ours = seconds_of("-m", "lexitag", "tag-table", folder, f"{scratch}/few", f"{scratch}/entities")
-        yield Ratio("tag-table on three documents", "starting Spark to count a row", ours, seconds_of("-c", _SPARK))
+        for peer, call in {"count": "count()", "write": f"write.format('delta').save('{scratch}/row')"}.items():
+            theirs = seconds_of("-c", f"{_ROW}.{call}")
+            yield Ratio("tag-table on three documents", f"starting Spark to {peer} a row", ours, theirs)
 
 
 def starting(data: Path) -> Iterator[Ratio]:

@@ -1,5 +1,6 @@
 """What a speed benchmark reports: our time against a peer's, taken in the same run."""
 
+import gc
 import time
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
@@ -24,7 +25,9 @@ def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
     """The shortest wall time of several runs, and the last one's result."""
     times = []
     for _ in range(repeats):
+        gc.freeze()  # or the work would pay for Python's scans of the corpora that this process holds
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)
+        gc.unfreeze()
     return min(times), result

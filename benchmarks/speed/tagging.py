@@ -1,6 +1,5 @@
 """Training on bn/news with its lexicon, and tagging with the default model and the linear one."""
 
-import gc
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -65,8 +64,6 @@ def measure(data: Path) -> Iterator[Ratio]:
         works[f"a sentence a call, {name}"] = partial(
             on_new_text, model, lambda fresh: list(map(fresh.tag, sentences)), 1
         )
-    gc.collect()
-    gc.freeze()  # or both sides would pay for Python's scans of the corpora that this process holds
     rounds = [[work() for work in works.values()] for _ in range(_ROUNDS)]
     best = dict(zip(works, map(min, *rounds), strict=True))
     theirs = best.pop("CRFsuite")
