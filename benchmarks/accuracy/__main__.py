@@ -24,7 +24,6 @@ run_parts(
         "search": search.gains,
         "budgets": search.budgets,
         "whole-models": search.whole_models,
-        "train-budget": search.local_budget,
         "vectors": skip_gram.compare,
         "main": main_job.scores,
         "curves": main_job.curves,

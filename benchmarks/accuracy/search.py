@@ -26,9 +26,9 @@ from lexitag.training.inputs import Inputs, fit_model
 from lexitag.training.model_search import ModelSearch
 from lexitag.training.pruning import Pruner
 from lexitag.training.settings import Training
-from lexitag.training.train import fullest_time, train_model, trained_variants, usual_recipes
+from lexitag.training.train import fullest_time, trained_variants, usual_recipes
 
-SETS = ("bn/news", "hi/ijcnlp08", "de/germeval", "bio", "african/twi", "african/xho")
+SETS = os.environ.get("SETS", "bn/news bio african/twi african/xho").split()
 
 
 def trained(data: Path, name: str, *assignments: str) -> Job:
@@ -39,13 +39,9 @@ def trained(data: Path, name: str, *assignments: str) -> Job:
 
 def _described(model: Model, baseline: Model, job: Job) -> dict:
     def time_of(each: Model) -> float:
-        encoder = each.tagger.encoder
-        return tagging_time(
-            encoder.columns,
-            encoder.templates,
-            len(each.tagger.tags),
-            each.tagger.network.width if each.tagger.network else 0,
-        )
+        tagger, encoder = each.tagger, each.tagger.encoder
+        network = (tagger.network.width, tagger.network_share(job.splits.dev.sentences)) if tagger.network else ()
+        return tagging_time(encoder.columns, encoder.templates, len(tagger.tags), *network)
 
     before, after = (evaluate(each, job.splits.test) for each in (baseline, model))
     gain = paired_difference(before, after)
@@ -81,20 +77,6 @@ def gains(data: Path) -> None:
         print_table(f"{arm}: test F1", ["Data", *results[SETS[0]][arm]], [*rows, means])
 
 
-def local_budget(data: Path) -> None:
-    """`lexitag train --lexicon`, which has no search."""
-    files = split_files(data, "bn/news")
-    splits = read_splits(LabelledSettings.parse(files))
-    model = train_model(
-        Inputs(Training.parse({"search": {"max_size_mb": 2}}), splits, lexicon_of(data, "bn/news"))
-    ).model
-    print_table(
-        "bn/news",
-        ["Setting", "Test F1", "MB"],
-        [["max_size_mb = 2", 100 * evaluate(model, splits.test).f1, megabytes(model)]],
-    )
-
-
 def budgets(data: Path) -> None:
     def row(assignment: str) -> list:
         job = trained(data, "bn/news", assignment)
@@ -102,7 +84,7 @@ def budgets(data: Path) -> None:
         size = sum(file.stat().st_size for file in Path(job.workspace.location("staging/model")).iterdir()) / 1e6
         return [assignment, 100 * evaluate(job.staged_model(), job.splits.test).f1, size, chosen["speed"]]
 
-    asked = ("search.max_size_mb=10", "search.max_size_mb=2", "search.min_speed=5")
+    asked = ("search.max_size_mb=10", "search.max_size_mb=2")
     print_table("Budgets on bn/news", ["Setting", "Test F1", "MB", "Speed"], map(row, asked))
 
 
@@ -147,5 +129,4 @@ def whole_models(data: Path) -> None:
         "Models",
         "Its design",
     ]
-    names = os.environ.get("SETS", "bn/news bio african/twi african/xho").split()
-    print_table("Whole models: test F1", header, (row for name in names for row in rows(name)))
+    print_table("Whole models: test F1", header, (row for name in SETS for row in rows(name)))

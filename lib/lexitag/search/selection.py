@@ -48,7 +48,7 @@ class Candidate(BaseModel):
 class Finalist(BaseModel):
     candidate: Candidate
     held_out: Quality
-    """Its scores by cross-validation on the whole training file."""
+    """Its scores by cross-validation on the training file."""
     blocks: list[int] = []
     """The right, predicted and gold counts in each run of held-out sentences."""
 

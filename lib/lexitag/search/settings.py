@@ -52,7 +52,7 @@ class SearchSettings(BudgetSettings):
     finalists: int = Field(
         2,
         ge=0,
-        description="Candidates to score again by cross-validation on the whole training file, beside the one with "
+        description="Candidates to score again by cross-validation on up to 200,000 tokens, beside the one with "
         "the default templates. With 0, the choice goes by the search's own scores.",
     )
     folds: int = Field(3, ge=2, le=100, description="Folds for the candidates, and for that cross-validation.")

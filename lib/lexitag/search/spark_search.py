@@ -1,4 +1,4 @@
-"""A whole selection on Spark: the search on a sample, and then its finalists by cross-validation on everything."""
+"""A whole selection on Spark: the search on a sample, and then its finalists by cross-validation on more."""
 
 import json
 import logging
@@ -28,6 +28,8 @@ from lexitag.tagger.network.training import WIDTH
 from lexitag.training.costs import CostModel, tagging_time
 
 log = logging.getLogger(__name__)
+
+_FINALISTS_TOKENS = 200_000
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,8 @@ class SparkSearch:
             log.info("generation %d of at most %d: best F1 %.2f", step.generation, most, 100 * step.best_f1)
 
     def _cross_validate(self, train: Dataset, pool: Pool, candidates: list[Candidate]) -> list[Finalist]:
-        """Cross-validate the candidates on the whole training file. Only the templates that they use are encoded."""
+        """Cross-validate the candidates on a large sample of the training file. Only their templates are encoded."""
+        train = train.subset(sample_of(train, _FINALISTS_TOKENS, self.seed))
         folds = min(self.settings.folds, len(train.sentences))
         log.info("scoring %d finalists on %d folds of the training file", len(candidates), folds)
         used = sorted({template for each in candidates for template in each.templates})
