@@ -67,3 +67,11 @@ def test_raw_text_that_does_not_suit_the_labels_is_warned_of():
     assert mismatches(Lexicon(list(counts), list(counts.values())), data) == []
     warnings = " ".join(mismatches(Lexicon(["यह", "है"], [9, 8]), data))
     assert all(part in warnings for part in ("only 0%", "Devanagari", "Punctuation"))
+
+
+def test_a_lone_sentence_gets_the_attributes_that_it_has_in_a_batch():
+    templates = list(map(Template.parse, ["%x[0,0]", "%x[0,ngrams]", "%x[-1,0]/%x[0,0]", "%x[1,suffix2]/%x[0,last]"]))
+    encoder, _ = Encoder.fit(Columns(), templates, samples.sentences(200))
+    sentences, slots = samples.sentences(40, 1, novel=0.3), encoder.layout.slots()
+    alone = np.vstack([encoder.encode([each]).attributes(slots) for each in sentences])
+    assert np.array_equal(alone, encoder.encode(sentences).attributes(slots))
