@@ -34,7 +34,7 @@ spark.read.parquet("documents").selectExpr("id", "if(id < 5, text, 'old') AS tex
 for source in ("before", "documents"):
     run("tag-table", "work/model", source, "entities")
 bad = tag_dataframe(spark.sql("SELECT cast(x'41ff' AS string) AS text"), "work/model").first().reason
-rows = [row.asDict(True) for row in spark.read.format("delta").load("entities").collect()]
+rows = [row.asDict(True) for row in spark.read.format("delta").load("entities").drop("tagged_at").collect()]
 print(json.dumps([spark.version, bad, rows]))
 """
 
