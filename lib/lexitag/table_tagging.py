@@ -113,7 +113,7 @@ def update_entities(
         count = rows.count()
         with _showing_progress(spark, count) as on_batch:
             try:
-                _write(_tag(rows, model, on_batch).withColumnRenamed("id", id_name), target, "errorifexists")
+                _write(_tag(rows, model, on_batch).withColumnRenamed("id", id_name), target, "error")
             except AnalysisException as error:
                 reason = str(error).splitlines()[0]
                 raise LexitagError(f"a table of entities cannot be made here: {reason}", target) from error
