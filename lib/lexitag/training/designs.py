@@ -23,10 +23,9 @@ from lexitag.tagger.network.scorer import Network
 from lexitag.tagger.network.training import state_size
 from lexitag.training.budgets import megabytes
 from lexitag.training.costs import tagging_time
-from lexitag.training.fitting import given_weights, trained_network
+from lexitag.training.fitting import given_weights, trained_network, with_fitted_scorers
 from lexitag.training.inputs import Inputs, Recipe
 from lexitag.training.pruning import pruned_network
-from lexitag.training.weighting import fitted_sure_lead, fitted_weights
 
 ALL = 10**9
 PARTS_OF_WORDS, NGRAMS, JOINED, FAR, LONG_AFFIXES, NEAR_AFFIXES = (
@@ -134,12 +133,8 @@ class Builder:
         if fitted:
             tagger = replace(tagger, weights=fitted.weights, calibration=fitted.calibration, sure_lead=fitted.sure_lead)
             return replace(self._like, tagger=tagger)
-        weights = fitted_weights(tagger, dev, *given_weights(settings, len(self._states)))
-        tagger = (
-            tagger.with_weights(weights) if weights.network else replace(tagger.with_network(None), weights=weights)
-        )
-        if tagger.network and not settings.network.always:
-            tagger = tagger.with_weights(weights, fitted_sure_lead(tagger, dev, design.share))
+        given = given_weights(settings, len(self._states))
+        tagger = with_fitted_scorers(tagger, dev, *given, settings.network.always, design.share)
         return replace(self._like, tagger=tagger)
 
     def _heaviest(self, pruned: Callable[[float], CrfTagger]) -> CrfTagger:

@@ -45,7 +45,7 @@ def train_from_templates(inputs: Inputs) -> Model:
             tagger = replace(tagger, weights=weights, calibration=(earlier or tagger).calibration)
             tagger = replace(tagger, sure_lead=(earlier or tagger).sure_lead)
         else:
-            tagger = _fit_weights_and_confidences(tagger, dev, network, context, settings.network.always)
+            tagger = calibrated(with_fitted_scorers(tagger, dev, network, context, settings.network.always), dev)
     if settings.model.kind == "crf":
         log.info("the network's scores have the weight %g, and the document's %g", *tagger.weights)
     return Model.trained(tagger, data, inputs.tokeniser)
@@ -60,7 +60,7 @@ def trained_network(inputs: Inputs, columns: Columns, states: States, width: int
 def without_network(tagger: CrfTagger, dev: Dataset, settings: Training) -> CrfTagger:
     """The linear model inside a tagger, with the document's weight and the confidences fitted again."""
     linear = replace(tagger.with_network(None), weights=ScorerWeights(), calibration=USUAL_CALIBRATION)
-    return _fit_weights_and_confidences(linear, dev, 0.0, settings.context.weight) if dev.sentences else linear
+    return calibrated(with_fitted_scorers(linear, dev, 0.0, settings.context.weight), dev) if dev.sentences else linear
 
 
 def given_weights(settings: Training, state_count: int) -> tuple[float | None, float | None]:
@@ -71,12 +71,22 @@ def given_weights(settings: Training, state_count: int) -> tuple[float | None, f
     return (network or 0.0, context or 0.0) if state_count > MANY_STATES else (network, context)
 
 
-def _fit_weights_and_confidences(
-    tagger: CrfTagger, dev: Dataset, network: float | None, context: float | None, always: bool = True
+def with_fitted_scorers(
+    tagger: CrfTagger,
+    dev: Dataset,
+    network: float | None,
+    context: float | None,
+    always: bool = True,
+    most_share: float = 1.0,
 ) -> CrfTagger:
-    """A network that gets the weight 0 is dropped."""
+    """Fit the scorers' weights that are None and, unless the network is `always` to run, its `sure_lead`.
+
+    A network that gets the weight 0 is dropped.
+    """
     weights = fitted_weights(tagger, dev, network, context)
-    tagger = replace(tagger if weights.network else tagger.with_network(None), weights=weights)
+    if not weights.network:
+        return replace(tagger.with_network(None), weights=weights)
+    tagger = tagger.with_weights(weights)
     if tagger.network and not always:
-        tagger = replace(tagger, sure_lead=fitted_sure_lead(tagger, dev))
-    return calibrated(tagger, dev)
+        return tagger.with_weights(weights, fitted_sure_lead(tagger, dev, most_share))
+    return tagger
