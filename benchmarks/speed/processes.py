@@ -1,8 +1,6 @@
 """Whole commands: on two cores, on a Delta table, from a cold start, and `audit`."""
 
 import os
-import subprocess
-import sys
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -11,7 +9,7 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 
 from benchmarks.corpora import lexicon_folder, split_files
-from benchmarks.speed.ratio import Ratio, timed
+from benchmarks.speed.ratio import Ratio, seconds_of, timed
 from benchmarks.speed.tagging import default_model
 from lexitag.local_training import raw_texts
 from lexitag.pipeline.workspace.session import spark_session
@@ -20,13 +18,6 @@ from lexitag.spark_versions import from_arrow
 from lexitag.tagger.model import Model
 
 _ROW = "from lexitag.pipeline.workspace.session import spark_session; spark_session(brief=True).range(1)"
-
-
-def seconds_of(*arguments: object, repeats: int = 1, **environment: str) -> float:
-    command = [sys.executable, *map(str, arguments)]
-    return timed(
-        lambda: subprocess.run(command, env=os.environ | environment, check=True, capture_output=True), repeats
-    )[0]
 
 
 def documents(data: Path, count: int) -> list[str]:

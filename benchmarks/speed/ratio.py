@@ -1,6 +1,9 @@
 """What a speed benchmark reports: our time against a peer's, taken in the same run."""
 
 import gc
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
@@ -31,3 +34,11 @@ def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
         times.append(time.perf_counter() - start)
         gc.unfreeze()
     return min(times), result
+
+
+def seconds_of(*arguments: object, repeats: int = 1, **environment: str) -> float:
+    """The wall time of a new Python process with these arguments."""
+    command = [sys.executable, *map(str, arguments)]
+    return timed(
+        lambda: subprocess.run(command, env=os.environ | environment, check=True, capture_output=True), repeats
+    )[0]

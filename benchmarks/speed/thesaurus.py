@@ -1,6 +1,5 @@
 """The thesaurus of hi/raw, against the same method in plain Spark SQL."""
 
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from tempfile import TemporaryDirectory
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from benchmarks.speed.ratio import Ratio, timed
+from benchmarks.speed.ratio import Ratio, seconds_of, timed
 from lexitag.lexicon.induction.thesaurus import similar_words
 from lexitag.pipeline.workspace.session import spark_session
 
@@ -67,17 +66,12 @@ def similarity(spark: SparkSession, table: str, folder: str) -> Ratio:
 
 
 def measure(data: Path) -> Iterator[Ratio]:
-    def process(*arguments: object) -> float:
-        return timed(
-            lambda: subprocess.run([sys.executable, "-m", *map(str, arguments)], check=True, capture_output=True)
-        )[0]
-
     with TemporaryDirectory() as scratch:
         project = Path(scratch, "project.toml")
         project.write_text(f"corpus.paths = '{data / 'hi/raw'}'")
-        peer = process(__name__, data / "hi/raw", scratch)
+        peer = seconds_of("-m", __name__, data / "hi/raw", scratch)
         settings = (f"--set={each}" for each in ["workspace=same", *PLAIN_SETTINGS])
-        seconds = process("lexitag", "thesaurus", project, *settings)
+        seconds = seconds_of("-m", "lexitag", "thesaurus", project, *settings)
         yield Ratio("ingest and thesaurus", "plain Spark SQL", seconds, peer, beside="whole processes")
         yield similarity(spark_session(), f"{scratch}/same/tables/contexts", scratch)
 
