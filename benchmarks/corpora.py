@@ -3,12 +3,12 @@
 import json
 from pathlib import Path
 
-from lexitag.folder import megabytes_of
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.lexicon.storage import load_lexicon
 from lexitag.pipeline import running as pipeline
 from lexitag.pipeline.project import read_project
 from lexitag.pipeline.stages.stage import Job
+from lexitag.storage.model_folder import megabytes_of
 from lexitag.tagger.model import Model
 
 WORK = Path(__file__).parents[1] / "work"

@@ -23,8 +23,8 @@ from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.drift import drift
 from lexitag.evaluation.predicting import evaluate
 from lexitag.local_training import raw_texts
-from lexitag.pipeline.workspace.session import spark_session
-from lexitag.spark_versions import from_arrow
+from lexitag.spark_runtime.session import spark_session
+from lexitag.spark_runtime.versions import from_arrow
 from lexitag.training.estimating import estimated
 from lexitag.training.inputs import Inputs
 from lexitag.training.settings import Training

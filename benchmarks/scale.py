@@ -31,7 +31,7 @@ SIMILARITY = """
 import re, sys, time
 from lexitag.lexicon.induction.settings import ThesaurusSettings
 from lexitag.lexicon.induction.thesaurus import similar_words
-from lexitag.pipeline.workspace.workspace import Workspace
+from lexitag.pipeline.workspace import Workspace
 contexts, settings, started = Workspace(sys.argv[1]).read_table("contexts"), ThesaurusSettings(), time.process_time()
 similar_words(contexts, settings.neighbours, settings.block_pairs).write.format("noop").mode("append").save()
 peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]

@@ -14,7 +14,7 @@ env -u PYTHONPATH .venv/bin/python -m pip --python "$scratch/environment/bin/pyt
 .venv/bin/python - "$scratch/environment" <<'PYTHON'
 import shutil, sys
 from pathlib import Path
-from lexitag.pipeline.workspace.jars import PACKED_FOLDER, delta_package, local_jars
+from lexitag.spark_runtime.jars import PACKED_FOLDER, delta_package, local_jars
 
 RELEASES = [("3.5", "2.12"), ("3.5", "2.13"), ("4.0", "2.13"), ("4.1", "2.13"), ("4.2", "2.13")]
 for folder, releases in {Path(sys.argv[1], PACKED_FOLDER): RELEASES, Path("dist/jars"): RELEASES[-1:]}.items():

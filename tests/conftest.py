@@ -54,7 +54,7 @@ CHEAP_SPARK = {
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     """One session for all tests. Commands that run in this process use it too. Never stop it."""
-    from lexitag.pipeline.workspace.session import spark_session
+    from lexitag.spark_runtime.session import spark_session
 
     session = spark_session(CHEAP_SPARK)
     session.sparkContext.setCheckpointDir(str(tmp_path_factory.mktemp("checkpoints")))

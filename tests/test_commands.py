@@ -83,7 +83,7 @@ def test_further_columns_lists_and_patterns_are_features(cli, tmp_path):
     ],
 )
 def test_mistakes_exit_2_before_spark_starts(cli, tmp_path, monkeypatch, file, content, arguments, message):
-    monkeypatch.setattr("lexitag.pipeline.workspace.session.spark_session", lambda *_: pytest.fail("Spark was started"))
+    monkeypatch.setattr("lexitag.spark_runtime.session.spark_session", lambda *_: pytest.fail("Spark was started"))
     project = samples.project(tmp_path)
     (tmp_path / file).unlink() if content is None else (tmp_path / file).write_text(content)
     code, out, err = cli("run", project, *arguments)

@@ -3,7 +3,7 @@
 import pytest
 
 import lexitag
-from lexitag.pipeline.workspace.workspace import Workspace
+from lexitag.pipeline.workspace import Workspace
 from tests.faults import WRITES, check_resuming, stopping
 
 

@@ -12,7 +12,7 @@ from lexitag.data.formats.layers import stacked_spans
 from lexitag.data.formats.reading import ReadOptions
 from lexitag.data.text.labels import Scheme, Span, labels_of
 from lexitag.data.text.nesting import layers_of
-from lexitag.spacy_component import EntityTagger
+from lexitag.integrations.spacy_component import EntityTagger
 from lexitag.spark import tag_dataframe
 from tests import samples
 

@@ -9,7 +9,7 @@ import pytest
 
 import lexitag
 from lexitag.pipeline.project import read_project
-from lexitag.pipeline.workspace.workspace import Workspace
+from lexitag.pipeline.workspace import Workspace
 from scripts.reference import ROOT, pages
 from tests.fixtures.predictions import prediction, predictions_path
 

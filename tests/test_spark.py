@@ -11,10 +11,10 @@ import pytest
 from pyspark.sql import functions as F
 
 import lexitag
-from lexitag import table_tagging
 from lexitag.errors import WorkspaceBusy
+from lexitag.integrations import table_tagging
+from lexitag.integrations.table_tagging import read_documents, update_entities
 from lexitag.spark import tag_dataframe
-from lexitag.table_tagging import read_documents, update_entities
 from tests import samples
 
 TEXT = "😀 . yesterday anna met bo in paris ."

@@ -20,8 +20,8 @@ from lexitag.lexicon.lexicon import OWN
 from lexitag.lexicon.words import Words
 from lexitag.pipeline import running as pipeline
 from lexitag.pipeline.project import read_project
+from lexitag.pipeline.selections import required_selection
 from lexitag.pipeline.stages.stage import Job
-from lexitag.pipeline.workspace.selections import required_selection
 from lexitag.search.ensembles import build_ensemble
 from lexitag.search.finalists import configuration_of
 from lexitag.search.settings import EnsembleSettings

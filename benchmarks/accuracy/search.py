@@ -16,8 +16,8 @@ from lexitag.evaluation.intervals import paired_difference
 from lexitag.evaluation.predicting import evaluate
 from lexitag.pipeline import running as pipeline
 from lexitag.pipeline.project import read_project
+from lexitag.pipeline.selections import STAGED_OPTIONS
 from lexitag.pipeline.stages.stage import Job
-from lexitag.pipeline.workspace.selections import STAGED_OPTIONS
 from lexitag.tagger.model import Model
 from lexitag.training.budgets import Options, chosen_option, load
 from lexitag.training.costs import tagging_time

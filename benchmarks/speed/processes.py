@@ -12,12 +12,12 @@ from benchmarks.corpora import lexicon_folder, split_files
 from benchmarks.speed.ratio import Ratio, seconds_of, timed
 from benchmarks.speed.tagging import default_model
 from lexitag.local_training import raw_texts
-from lexitag.pipeline.workspace.session import spark_session
 from lexitag.spark import tag_dataframe
-from lexitag.spark_versions import from_arrow
+from lexitag.spark_runtime.session import spark_session
+from lexitag.spark_runtime.versions import from_arrow
 from lexitag.tagger.model import Model
 
-_ROW = "from lexitag.pipeline.workspace.session import spark_session; spark_session(brief=True).range(1)"
+_ROW = "from lexitag.spark_runtime.session import spark_session; spark_session(brief=True).range(1)"
 
 
 def documents(data: Path, count: int) -> list[str]:

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from benchmarks.speed.ratio import Ratio, seconds_of, timed
 from lexitag.lexicon.induction.thesaurus import similar_words
-from lexitag.pipeline.workspace.session import spark_session
+from lexitag.spark_runtime.session import spark_session
 
 PLAIN_SETTINGS = ["thesaurus.contexts=['left','right']", "thesaurus.min_pair_count=2", "thesaurus.neighbours=200"]
 PRUNED = """

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from lexitag.extras import naming_extras
-from lexitag.pipeline.workspace.files import absolute, is_uri
+from lexitag.storage.files import absolute, is_uri
 from lexitag.tagger.corrections import Corrections
 from lexitag.tagger.model import Model
 
@@ -40,10 +40,10 @@ def load(
 
 
 def _load_from_uri(uri: str) -> Model:
-    from lexitag.pipeline.workspace.locations import downloaded_folder, local_folder
+    from lexitag.storage.locations import downloaded_folder, local_folder
 
     if uri.startswith(_WITHOUT_JAVA):
-        from lexitag.pipeline.workspace.arrow_files import ArrowFiles
+        from lexitag.storage.arrow_files import ArrowFiles
 
         copy = downloaded_folder(ArrowFiles(uri), absolute(uri.partition("?")[0], Path()))
     else:

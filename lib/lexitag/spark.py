@@ -9,9 +9,9 @@ from pathlib import Path
 from lexitag import limits
 from lexitag.errors import LexitagError
 from lexitag.extras import naming_extras
-from lexitag.kernel_cache import adopt_kernels, kernels_in_use
-from lexitag.pipeline.workspace.files import absolute, is_uri
-from lexitag.pipeline.workspace.locations import downloaded_folder
+from lexitag.kernels.cache import adopt_kernels, kernels_in_use
+from lexitag.storage.files import absolute, is_uri
+from lexitag.storage.locations import downloaded_folder
 from lexitag.tagger.model import Model
 
 with naming_extras():
@@ -21,9 +21,9 @@ with naming_extras():
     from pyspark.sql.pandas.types import from_arrow_type
     from pyspark.sql.types import StringType, StructField, StructType
 
-    from lexitag.pipeline.workspace.reading import named_column
-    from lexitag.pipeline.workspace.spark_files import SparkFiles
-    from lexitag.spark_versions import is_valid_utf8
+    from lexitag.spark_runtime.versions import is_valid_utf8
+    from lexitag.tables.reading import named_column
+    from lexitag.tables.spark_files import SparkFiles
 
 __all__ = ["tag_dataframe"]
 

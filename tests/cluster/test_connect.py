@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pyspark
 import pytest
 
-from lexitag.pipeline.workspace.jars import delta_package, local_jars
+from lexitag.spark_runtime.jars import delta_package, local_jars
 from tests.cluster.processes import (
     ENVIRONMENT,
     QUICK_SPARK,

@@ -10,7 +10,7 @@ from tests.faults import WRITES, check_resuming
 DOOMED = """
 import os, signal, sys
 from lexitag.cli.main import main
-from lexitag.pipeline.workspace.workspace import Workspace
+from lexitag.pipeline.workspace import Workspace
 from tests.faults import stopping
 
 die = lambda: os.killpg(0, signal.SIGKILL)

@@ -29,8 +29,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from threading import Barrier
 from lexitag.errors import WorkspaceBusy
-from lexitag.pipeline.workspace.lock import locked
-from lexitag.pipeline.workspace.workspace import Workspace
+from lexitag.pipeline.lock import locked
+from lexitag.pipeline.workspace import Workspace
 
 workspace, all_told = Workspace("s3a://bucket/work"), Barrier(6)
 workspace.create()

@@ -16,7 +16,7 @@ JOB = """
 import json, shutil
 from lexitag.cli.main import main
 from lexitag.spark import tag_dataframe
-from lexitag.pipeline.workspace.session import spark_session
+from lexitag.spark_runtime.session import spark_session
 
 def run(*arguments):
     try:

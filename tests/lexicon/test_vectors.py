@@ -5,7 +5,7 @@ import pytest
 
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.lexicon.vectors import as_bytes, as_half_bytes, put_vectors, stored_vectors, unit_rows
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 from lexitag.tagger.features.columns import Columns
 
 

@@ -9,8 +9,8 @@ import lexitag
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.lexicon.storage import load_lexicon
-from lexitag.pipeline.workspace.ledger import Ledger
-from lexitag.pipeline.workspace.workspace import Workspace
+from lexitag.pipeline.corpus.ledger import Ledger
+from lexitag.pipeline.workspace import Workspace
 from tests import samples
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from lexitag.errors import LexitagError
 from lexitag.pipeline.project import read_project
-from lexitag.pipeline.workspace.files import joined
+from lexitag.storage.files import joined
 
 
 @pytest.mark.parametrize(

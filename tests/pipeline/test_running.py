@@ -16,7 +16,7 @@ import lexitag
 from demo.prepare import prepare
 from lexitag.lexicon.storage import load_lexicon
 from lexitag.pipeline.stages import thesaurus
-from lexitag.pipeline.workspace.workspace import Workspace
+from lexitag.pipeline.workspace import Workspace
 from lexitag.spark import tag_dataframe
 from lexitag.tagger.model import Model
 from tests import samples
@@ -140,7 +140,7 @@ def test_a_full_disk_keeps_the_model_and_the_next_run_goes_on(cli, project, monk
             raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("lexitag.pipeline.workspace.files.LocalFiles._write_through", half_written)
+        patch.setattr("lexitag.storage.files.LocalFiles._write_through", half_written)
         code, _, err = cli("run", project, *change)
     assert (code, "No space left" in err, lexitag.load(model).version) == (3, True, version)
     assert stale(cli, project, *change) == ["publish"]

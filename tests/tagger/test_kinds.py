@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import lexitag
-from lexitag.folder import read_folder, write_folder
+from lexitag.storage.model_folder import read_folder, write_folder
 from lexitag.tagger.kinds import check_inputs, trainable_kinds
 from tests import samples
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import lexitag
-from lexitag.folder import read_folder, write_folder
-from lexitag.state_dict import StateDict
+from lexitag.storage.model_folder import read_folder, write_folder
+from lexitag.storage.state_dict import StateDict
 
 NEW = StateDict({"kind": "new"}, {"fresh": np.arange(3)})
 

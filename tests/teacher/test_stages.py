@@ -14,7 +14,7 @@ import lexitag
 from lexitag.pipeline.project import read_project
 from lexitag.pipeline.running import run
 from lexitag.pipeline.stages.stage import Job
-from lexitag.pipeline.workspace.workspace import Workspace
+from lexitag.pipeline.workspace import Workspace
 from lexitag.teacher.transformer import TransformerTeacher
 from tests import samples
 from tests.conftest import CHEAP_SPARK

@@ -1,6 +1,6 @@
 import numpy as np
 
-from lexitag.folder import megabytes_of
+from lexitag.storage.model_folder import megabytes_of
 from lexitag.tagger.crf.settings import CrfSettings
 from lexitag.tagger.crf.training import train_tagger
 from lexitag.tagger.features.pool import Pool

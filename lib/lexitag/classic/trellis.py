@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
+from lexitag.kernels.compiled import kernel
 
 Doubles = NDArray[np.float64]
 Places = NDArray[np.int64]

@@ -15,7 +15,7 @@ from lexitag.cli.progress import ProgressHandler
 from lexitag.cli.safeguards import Escaping, escaped, safeguarded, stopping_cleanly
 from lexitag.errors import LexitagError, StageFailed, write_fault
 from lexitag.extras import naming_extras
-from lexitag.pipeline.workspace.files import StorageError
+from lexitag.storage.files import StorageError
 
 
 def application(only: str | None = None) -> typer.Typer:

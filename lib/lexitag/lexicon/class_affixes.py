@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
+from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.hashing import sorted_place
 from lexitag.lexicon.words import Words
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 
 CANDIDATES = 3
 """The most classes that a word or an affix can have."""

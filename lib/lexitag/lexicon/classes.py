@@ -8,12 +8,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
-from lexitag.lanes import prefetch
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import prefetch
 from lexitag.lexicon.class_affixes import CANDIDATES, AffixClassifier, guessed, hashed_affixes
 from lexitag.lexicon.hashing import Ids, Keys
 from lexitag.lexicon.words import Words
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 
 MOST_CLASSES = 1000
 CANDIDATE_KEYS = 2 * CANDIDATES

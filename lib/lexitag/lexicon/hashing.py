@@ -10,8 +10,8 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
-from lexitag.lanes import prefetch
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import prefetch
 
 Keys = NDArray[np.uint64]
 Ids = NDArray[np.int32]

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
 from lexitag.data.text.normalise import normalise
+from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.classes import WordClasses
 from lexitag.lexicon.hashing import (
     SEED,
@@ -36,7 +36,7 @@ from lexitag.lexicon.vectors import (
     write_vectors,
 )
 from lexitag.lexicon.words import AS_IT_IS, LOWER, TITLE, Words
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 
 SHORTEST_PART, _LONGEST_PART = 3, 40
 SIMILAR_WORDS = 3

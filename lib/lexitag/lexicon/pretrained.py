@@ -10,12 +10,12 @@ from typing import Any, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
+from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.hashing import ZERO, Ids, Keys
 from lexitag.lexicon.lexicon import HEAD, OWN, STEM, Lexicon
 from lexitag.lexicon.vectors import Bytes, Floats, as_half_bytes, put_vectors, stored_vectors
 from lexitag.lexicon.words import Words
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 
 RECOMMENDED = "FacebookAI/xlm-roberta-base"
 CLUSTER_SIZES = (128, 1024)

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from lexitag.errors import LexitagError
-from lexitag.folder import read_folder, refusing_damage, write_folder
 from lexitag.lexicon.lexicon import Lexicon
-from lexitag.state_dict import StateDict
+from lexitag.storage.model_folder import read_folder, refusing_damage, write_folder
+from lexitag.storage.state_dict import StateDict
 
 LEXICON_FOLDER = "lexicon"
 

@@ -6,10 +6,10 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
-from lexitag.lanes import LANES, load, prefetch, splat, store
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import LANES, load, prefetch, splat, store
 from lexitag.lexicon.hashing import SEED, Spelt, mixed
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 
 Floats = NDArray[np.float32]
 Bytes = NDArray[np.int8]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
+from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.hashing import Spelt, line_starts, lines_of
 
 AS_IT_IS, LOWER, TITLE, UNACCENTED = range(4)

@@ -13,14 +13,14 @@ from lexitag.data.formats.raw import CorpusSettings
 from lexitag.data.splits import LabelledSettings
 from lexitag.errors import LexitagError
 from lexitag.lexicon.induction.settings import ClassSettings, ClusterSettings, ThesaurusSettings, VocabularySettings
-from lexitag.pipeline.workspace.copies import local_copy
-from lexitag.pipeline.workspace.files import absolute, is_uri, joined
-from lexitag.pipeline.workspace.locations import files_at
-from lexitag.pipeline.workspace.settings import MlflowSettings, PublishSettings, RebuildSettings
-from lexitag.pipeline.workspace.table_names import CATALOG_PREFIX
+from lexitag.pipeline.settings import MlflowSettings, PublishSettings, RebuildSettings
 from lexitag.report.settings import ReportSettings
 from lexitag.search.settings import EnsembleSettings, SearchSettings
 from lexitag.settings import merged, overridden
+from lexitag.storage.copies import local_copy
+from lexitag.storage.files import absolute, is_uri, joined
+from lexitag.storage.locations import files_at
+from lexitag.tables.names import CATALOG_PREFIX
 from lexitag.teacher.settings import TrainingWithTeacher
 
 

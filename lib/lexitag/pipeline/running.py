@@ -14,13 +14,13 @@ from typing import Any
 import pyspark
 
 from lexitag.errors import LexitagError, NotPublished
+from lexitag.pipeline.lock import locked
+from lexitag.pipeline.publishing import releases
+from lexitag.pipeline.selections import chosen_candidate, stored_selection
 from lexitag.pipeline.stages.stage import STAGED_ADVICE, Job, Stage, digest
-from lexitag.pipeline.workspace import releases
-from lexitag.pipeline.workspace.failures import short_errors
-from lexitag.pipeline.workspace.jvm import require_java
-from lexitag.pipeline.workspace.lock import locked
-from lexitag.pipeline.workspace.selections import chosen_candidate, stored_selection
-from lexitag.pipeline.workspace.workspace import TABLES
+from lexitag.pipeline.workspace import TABLES
+from lexitag.spark_runtime.jvm import require_java
+from lexitag.storage.failures import short_errors
 
 log = logging.getLogger(__name__)
 

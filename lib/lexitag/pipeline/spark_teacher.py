@@ -14,8 +14,8 @@ from lexitag.data.formats.raw import CorpusSettings, texts_of
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
 from lexitag.lexicon.induction.sentences import location_of
-from lexitag.pipeline.workspace.files import is_uri
-from lexitag.spark_versions import to_arrow
+from lexitag.spark_runtime.versions import to_arrow
+from lexitag.storage.files import is_uri
 from lexitag.teacher.picking import HASHES, document_hash
 from lexitag.teacher.preparing import Teacher, load_teacher
 from lexitag.teacher.settings import TeacherSettings

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
 from lexitag.data.text.labels import Span, split_label
 from lexitag.data.text.sentence import Sentence
+from lexitag.kernels.compiled import kernel
 from lexitag.tagger.corrections import ScoredSpan
 from lexitag.tagger.crf.lattice import Floats, forward_backward, longest, potentials
 from lexitag.tagger.crf.tagger import CrfTagger, log_odds

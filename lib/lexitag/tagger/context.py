@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
 from lexitag.data.text.documents import CONTEXT_SENTENCES
 from lexitag.data.text.sentence import Sentence
+from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.hashing import Ids, Keys, slot_count, slot_of
 from lexitag.tagger.crf.lattice import Floats
 from lexitag.tagger.crf.scoring import Batch

@@ -7,11 +7,11 @@ from typing import ClassVar, NamedTuple, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
 from lexitag.data.text.labels import OUTSIDE, Scheme, Span, labels_of, units_of
 from lexitag.data.text.sentence import Sentence
+from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.lexicon import Lexicon
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.crf.tagger import CrfTagger
 from lexitag.tagger.features.columns import Columns

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from lexitag.data.text.labels import Scheme, Span, labels_of, spans_of
 from lexitag.data.text.sentence import Sentence
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 from lexitag.tagger.corrections import ScoredSpan
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ import regex
 from lexitag.data.text.sentence import Sentence
 from lexitag.lexicon.lexicon import COMMON, Lexicon
 from lexitag.lexicon.words import Words
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 from lexitag.tagger.features.tokens import distinct
 from lexitag.tagger.kinds import tagger_class
 from lexitag.tagger.protocol import Tagger

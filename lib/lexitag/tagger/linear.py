@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from lexitag.lanes import aligned_zeros, padded
+from lexitag.kernels.lanes import aligned_zeros, padded
 from lexitag.tagger.crf.decoding import Crf, Examples, masked
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.crf.tagger import CrfTagger

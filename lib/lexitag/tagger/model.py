@@ -17,8 +17,8 @@ from lexitag.data.text.nesting import layers_of, outer_and_inner
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.data.text.tokeniser import Tokeniser
 from lexitag.errors import LexitagError
-from lexitag.folder import read_folder, refusing_damage, version_of, write_folder
-from lexitag.state_dict import StateDict
+from lexitag.storage.model_folder import read_folder, refusing_damage, version_of, write_folder
+from lexitag.storage.state_dict import StateDict
 from lexitag.tagger.corrections import Corrections, ScoredSpan
 from lexitag.tagger.inner import InnerTagger
 from lexitag.tagger.kinds import KINDS, tagger_class

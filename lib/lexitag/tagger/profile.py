@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.data.text.normalise import normalise
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 
 
 class Measures(NamedTuple):

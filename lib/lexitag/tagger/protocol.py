@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import ClassVar, NamedTuple, Protocol, Self
 
 from lexitag.data.text.sentence import Sentence
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 
 
 class Scored(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 
 from lexitag.data.text.sentence import Sentence
 from lexitag.data.text.tokeniser import Tokeniser
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 from lexitag.tagger.kinds import tagger_class
 from lexitag.tagger.protocol import Tagger
 

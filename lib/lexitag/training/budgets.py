@@ -13,7 +13,7 @@ from lexitag.errors import LexitagError
 from lexitag.evaluation.pareto import non_dominated
 from lexitag.evaluation.predicting import judged
 from lexitag.evaluation.scores import score
-from lexitag.folder import megabytes_of
+from lexitag.storage.model_folder import megabytes_of
 from lexitag.tagger.crf.tagger import CrfTagger
 from lexitag.tagger.model import Model
 from lexitag.training.costs import tagging_time

@@ -6,7 +6,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lexitag.lanes import LANES, padded
+from lexitag.kernels.lanes import LANES, padded
 from lexitag.tagger.features.columns import Columns
 from lexitag.tagger.features.table import Encoder, group_of, reads_one_word
 from lexitag.tagger.features.templates import Template

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from lexitag.pipeline.workspace.workspace import Workspace
+from lexitag.pipeline.workspace import Workspace
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def ingest(cli, spark, tmp_path):
 
 
 def test_awkward_files_are_all_read(ingest, tmp_path, monkeypatch):
-    monkeypatch.setattr("lexitag.pipeline.workspace.records.WHOLE_FILE_BYTES", 30)
+    monkeypatch.setattr("lexitag.pipeline.corpus.records.WHOLE_FILE_BYTES", 30)
     raw, data = tmp_path / "docs[en]", tmp_path / "data"
     for folder in (raw, data):
         folder.mkdir()

@@ -11,9 +11,9 @@ import lexitag
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset
 from lexitag.pipeline.project import read_project
+from lexitag.pipeline.publishing import releases
 from lexitag.pipeline.stages import publish
 from lexitag.pipeline.stages.stage import Job
-from lexitag.pipeline.workspace import releases
 from tests import samples
 
 DEV = samples.dataset(600, 2)

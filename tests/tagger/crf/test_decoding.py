@@ -4,7 +4,7 @@ from scipy.special import softmax
 from seqeval.metrics.sequence_labeling import get_entities
 
 from lexitag.data.text.labels import Scheme, convert
-from lexitag.lanes import aligned_zeros, padded
+from lexitag.kernels.lanes import aligned_zeros, padded
 from lexitag.tagger.crf.decoding import Crf, count_matches, masked, normalise_locally
 from lexitag.tagger.crf.states import States
 from tests.tagger.crf.small import encoded, labelled, path_scores

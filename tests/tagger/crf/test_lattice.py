@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp, softmax
 
-from lexitag.lanes import padded
+from lexitag.kernels.lanes import padded
 from lexitag.tagger.crf.lattice import FORBIDDEN, emit, forward_backward, potentials, viterbi
 from tests.tagger.crf.small import path_scores
 

@@ -4,7 +4,7 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from lexitag.data.text.sentence import Sentence
-from lexitag.lanes import aligned_zeros
+from lexitag.kernels.lanes import aligned_zeros
 from lexitag.tagger.crf.decoding import Crf, masked
 from lexitag.tagger.crf.training import EncodedDataset, compacted
 from tests.tagger.crf.small import labelled, word_tagger, words_at

@@ -14,7 +14,7 @@ from lexitag.classic.crfpp.macros import Line, expanded
 from lexitag.classic.trellis import Trellis
 from lexitag.data.text.labels import Scheme, convert
 from lexitag.data.text.sentence import Sentence
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 from lexitag.tagger.protocol import Scored
 
 

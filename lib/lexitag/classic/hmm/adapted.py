@@ -13,7 +13,7 @@ from lexitag.classic.hmm.symbols import Symbols
 from lexitag.classic.hmm.tables import sparse_from, sparse_parts
 from lexitag.classic.hmm.trigram import TrigramTagger
 from lexitag.classic.trellis import Doubles, Trellis
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 
 
 @dataclass

@@ -15,11 +15,11 @@ from lexitag.classic.hmm.settings import HmmSettings
 from lexitag.classic.hmm.tables import normalised, tallied
 from lexitag.classic.hmm.trigram_learning import tag_numbers
 from lexitag.classic.trellis import Doubles, Places
-from lexitag.compiled import kernel
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.normalise import normalise
 from lexitag.data.text.sentence import Dataset
 from lexitag.errors import LexitagError
+from lexitag.kernels.compiled import kernel
 
 log = logging.getLogger(__name__)
 

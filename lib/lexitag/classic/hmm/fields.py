@@ -13,7 +13,7 @@ from lexitag.classic.hmm.corpus import Lines, SentenceBatch
 from lexitag.classic.hmm.decoding import TokenTagger
 from lexitag.classic.trellis import Doubles, Trellis
 from lexitag.errors import LexitagError, suggest
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 
 _DIGIT = re.compile(r"\d")
 

@@ -17,7 +17,7 @@ from lexitag.classic.trellis import Doubles, Trellis
 from lexitag.data.text.labels import OUTSIDE, Scheme, join_label, split_label
 from lexitag.data.text.sentence import Dataset
 from lexitag.errors import LexitagError
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 from lexitag.tagger.features.tokens import distinct
 
 FEATURES = (

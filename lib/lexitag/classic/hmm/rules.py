@@ -22,8 +22,8 @@ from lexitag.classic.hmm.symbols import Symbols
 from lexitag.classic.hmm.tables import tallied
 from lexitag.classic.hmm.trigram_learning import possible_tags
 from lexitag.classic.trellis import Doubles, Places
-from lexitag.compiled import kernel
-from lexitag.state_dict import StateDict
+from lexitag.kernels.compiled import kernel
+from lexitag.storage.state_dict import StateDict
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from lexitag.classic.hmm.dictionary import Dictionary
 from lexitag.classic.hmm.tables import normalised
 from lexitag.classic.trellis import Doubles
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 
 _LONGEST_SUFFIX = 5
 _LEAST_WORDS = 3

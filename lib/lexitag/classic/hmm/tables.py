@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from lexitag.classic.trellis import Doubles
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 
 
 def normalised(counts: NDArray[Any], axis: int = -1) -> Doubles:

@@ -13,8 +13,8 @@ from lexitag.classic.hmm.decoding import TokenTagger
 from lexitag.classic.hmm.symbols import Symbols
 from lexitag.classic.hmm.tables import cells_of, sparse_from, sparse_parts, tallied
 from lexitag.classic.trellis import Doubles, Places, Trellis, end_steps
-from lexitag.compiled import kernel
-from lexitag.state_dict import StateDict
+from lexitag.kernels.compiled import kernel
+from lexitag.storage.state_dict import StateDict
 
 _DISCOUNT = 0.9
 

@@ -4,9 +4,9 @@ from lexitag.cli.projects import job_of
 
 def command(project: ProjectFile, assignments: Assignments = None) -> None:
     """Delete old models, and the files that the tables no longer use."""
-    from lexitag.pipeline.workspace.failures import short_errors
-    from lexitag.pipeline.workspace.lock import locked
-    from lexitag.pipeline.workspace.releases import remove_old
+    from lexitag.pipeline.lock import locked
+    from lexitag.pipeline.publishing.releases import remove_old
+    from lexitag.storage.failures import short_errors
 
     job = job_of(project, assignments)
     job.workspace.require()

@@ -33,7 +33,7 @@ def command(
     from lexitag.classic.crfpp.macros import read_lines
     from lexitag.classic.crfpp.training import Learner, read_training
     from lexitag.data.text.tokeniser import Tokeniser
-    from lexitag.folder import check_replaceable
+    from lexitag.storage.model_folder import check_replaceable
     from lexitag.tagger.crf.likelihood import Solution, error_rates
     from lexitag.tagger.model import Model
 

@@ -17,7 +17,7 @@ def command(
 
     from lexitag.classic.crfpp.exporting import export
     from lexitag.errors import LexitagError
-    from lexitag.pipeline.workspace.selections import chosen_candidate, required_selection
+    from lexitag.pipeline.selections import chosen_candidate, required_selection
     from lexitag.tagger.features.templates import Template
 
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

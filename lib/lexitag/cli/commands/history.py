@@ -4,7 +4,7 @@ from lexitag.cli.projects import job_of
 
 def command(project: ProjectFile, assignments: Assignments = None) -> None:
     """List the published models."""
-    from lexitag.pipeline.workspace.releases import current, history
+    from lexitag.pipeline.publishing.releases import current, history
 
     workspace = job_of(project, assignments).workspace
     workspace.check_format()

@@ -15,7 +15,7 @@ def command(
     ] = None,
 ) -> None:
     """Build a wheel of a model, with a model card. After pip has installed it, NAME.load() gives the model."""
-    from lexitag.wheel.building import build_wheel
+    from lexitag.integrations.wheel.building import build_wheel
 
     name, wheel = build_wheel(model, folder, name)
     print(wheel)

@@ -12,8 +12,8 @@ def command(
     assignments: Assignments = None,
 ) -> None:
     """Make another published model current. It stays so until a run has something new to publish."""
-    from lexitag.pipeline.workspace.lock import locked
-    from lexitag.pipeline.workspace.releases import roll_back
+    from lexitag.pipeline.lock import locked
+    from lexitag.pipeline.publishing.releases import roll_back
 
     workspace = job_of(project, assignments).workspace
     workspace.require()

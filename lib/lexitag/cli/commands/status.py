@@ -6,8 +6,8 @@ from lexitag.cli.projects import job_of
 
 def command(project: ProjectFile, assignments: Assignments = None, as_json: AsJson = False) -> None:
     """Say which stages are out of date and why, and which model is current."""
+    from lexitag.pipeline.publishing.releases import current
     from lexitag.pipeline.running import plan, status
-    from lexitag.pipeline.workspace.releases import current
 
     job = job_of(project, assignments)
     if as_json:

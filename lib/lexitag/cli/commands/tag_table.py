@@ -23,10 +23,10 @@ def command(
 ) -> None:
     """Tag a table's new and changed documents in Spark, into a Delta table, and report their drift."""
     from lexitag.evaluation.drift import FEWEST_TOKENS
-    from lexitag.pipeline.workspace.failures import short_errors
-    from lexitag.pipeline.workspace.session import spark_session
-    from lexitag.pipeline.workspace.table_names import CATALOG_PREFIX
-    from lexitag.table_tagging import is_catalog_table, read_documents, record_drift, update_entities
+    from lexitag.integrations.table_tagging import is_catalog_table, read_documents, record_drift, update_entities
+    from lexitag.spark_runtime.session import spark_session
+    from lexitag.storage.failures import short_errors
+    from lexitag.tables.names import CATALOG_PREFIX
 
     with short_errors("tagging"):
         spark = spark_session(

@@ -57,11 +57,11 @@ def command(
     from lexitag.cli.advice import print_advice, print_comparison
     from lexitag.evaluation.forecast import FEWEST_SENTENCES
     from lexitag.evaluation.thresholds import without_thresholds
-    from lexitag.folder import check_replaceable
     from lexitag.local_training import Request, train_locally
     from lexitag.review.commands import Commands
     from lexitag.review.next_steps import advice_for
     from lexitag.settings import merged, overridden
+    from lexitag.storage.model_folder import check_replaceable
     from lexitag.teacher.advice import with_teacher_steps
     from lexitag.training.estimating import estimated
 

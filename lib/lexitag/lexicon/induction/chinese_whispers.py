@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from lexitag.compiled import kernel
-from lexitag.spark_versions import from_arrow, to_arrow
+from lexitag.kernels.compiled import kernel
+from lexitag.spark_runtime.versions import from_arrow, to_arrow
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyspark.sql import DataFrame, SparkSession
 
-from lexitag.spark_versions import repartition_by_id
+from lexitag.spark_runtime.versions import repartition_by_id
 
 PACKED = "bucket int, keys binary, values binary"
 """The schema of what `scatter` yields."""

@@ -20,7 +20,7 @@ from lexitag.lexicon.clustering import k_means, nearest_centres
 from lexitag.lexicon.induction.settings import ClusterSettings
 from lexitag.lexicon.induction.windows import as_matrix, window_counts
 from lexitag.lexicon.vectors import unit_rows
-from lexitag.spark_versions import to_arrow
+from lexitag.spark_runtime.versions import to_arrow
 
 Floats = NDArray[np.float32]
 

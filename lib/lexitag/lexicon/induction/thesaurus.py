@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from lexitag.compiled import kernel
+from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.induction.contexts import ID_BITS, ID_MASK, context_keys
 from lexitag.lexicon.induction.counting import (
     PACKED,
@@ -29,7 +29,7 @@ from lexitag.lexicon.induction.counting import (
     group_starts,
     scatter,
 )
-from lexitag.spark_versions import repartition_by_id
+from lexitag.spark_runtime.versions import repartition_by_id
 
 log = logging.getLogger(__name__)
 

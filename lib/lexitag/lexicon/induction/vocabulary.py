@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 
 from lexitag.lexicon.induction.sentences import TRAINING_FILE
 from lexitag.lexicon.induction.settings import VocabularySettings
-from lexitag.spark_versions import from_arrow, to_arrow
+from lexitag.spark_runtime.versions import from_arrow, to_arrow
 
 UNKNOWN = -1
 """Stands for a word that is too rare for the vocabulary."""

@@ -20,7 +20,7 @@ from lexitag.lexicon.induction.settings import ClassSettings
 from lexitag.lexicon.induction.thesaurus import similar_words
 from lexitag.lexicon.induction.vocabulary import EDGE, UNKNOWN, token_runs
 from lexitag.lexicon.induction.windows import OFFSETS, as_matrix, window_counts
-from lexitag.spark_versions import from_arrow, to_arrow
+from lexitag.spark_runtime.versions import from_arrow, to_arrow
 
 Labels = NDArray[np.int64]
 """A cluster for each word of the vocabulary, or -1."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 from lexitag.classic.hmm.dictionary import read_dictionary
-from lexitag.pipeline.spark_corpus import SparkCorpus
+from lexitag.pipeline.corpus.for_hmm import SparkCorpus
 from lexitag.pipeline.stages.slack import corpus_slack
 from lexitag.pipeline.stages.stage import STAGED_GATE, STAGED_MODEL, Job, Stage
 from lexitag.tagger.kinds import check_inputs

@@ -13,13 +13,13 @@ from pyspark.sql import functions as F
 from lexitag.data.formats.raw import FAULTS
 from lexitag.errors import LexitagError
 from lexitag.lexicon.induction.sentences import RECORDS, UNREADABLE, raw_sentences
+from lexitag.pipeline.corpus.ledger import LEDGER, Ledger
+from lexitag.pipeline.corpus.records import check_text_column, corpus_records
+from lexitag.pipeline.corpus.table_changes import TableChange, bookmark_of, change_by_files, change_by_hashes
 from lexitag.pipeline.stages.stage import Job, Stage, digest
-from lexitag.pipeline.workspace.delta_log import Bookmark, bookmark_at, changed_files
-from lexitag.pipeline.workspace.ledger import LEDGER, Ledger
-from lexitag.pipeline.workspace.records import check_text_column, corpus_records
-from lexitag.pipeline.workspace.sources import CorpusTable, Source
-from lexitag.pipeline.workspace.table_changes import TableChange, bookmark_of, change_by_files, change_by_hashes
-from lexitag.spark_versions import from_arrow
+from lexitag.spark_runtime.versions import from_arrow
+from lexitag.tables.delta_log import Bookmark, bookmark_at, changed_files
+from lexitag.tables.sources import CorpusTable, Source
 
 log = logging.getLogger(__name__)
 

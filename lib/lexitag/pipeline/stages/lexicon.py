@@ -14,7 +14,7 @@ from lexitag.lexicon.lexicon import SIMILAR_WORDS, Lexicon
 from lexitag.lexicon.storage import LEXICON_FOLDER, save_lexicon
 from lexitag.lexicon.vectors import Bytes, as_bytes
 from lexitag.pipeline.stages.stage import Job, Stage
-from lexitag.spark_versions import to_arrow
+from lexitag.spark_runtime.versions import to_arrow
 
 _MOST_TRIGRAMS = 300_000
 

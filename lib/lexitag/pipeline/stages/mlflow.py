@@ -13,7 +13,7 @@ from typing import Any
 from lexitag.errors import LexitagError
 from lexitag.extras import tagging_requirements
 from lexitag.pipeline.stages.stage import STAGED_REPORT, Job, Stage, digest
-from lexitag.pipeline.workspace.files import StorageError
+from lexitag.storage.files import StorageError
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from lexitag.errors import LexitagError, NotPublished
 from lexitag.evaluation.scores import Scores
+from lexitag.pipeline.publishing import releases
+from lexitag.pipeline.publishing.gate import HASHES, Contestant, is_better, objection, unseen_scores
 from lexitag.pipeline.stages.stage import STAGED_GATE, STAGED_REPORT, Job, Stage, digest
-from lexitag.pipeline.workspace import releases
-from lexitag.pipeline.workspace.gate import HASHES, Contestant, is_better, objection, unseen_scores
 from lexitag.tagger.model import Model
 
 log = logging.getLogger(__name__)

@@ -6,16 +6,16 @@ from typing import Any
 from lexitag.data.splits import options_of
 from lexitag.evaluation.curves import LearningCurves
 from lexitag.evaluation.thresholds import without_thresholds
+from lexitag.pipeline.publishing import releases
+from lexitag.pipeline.selections import STAGED_OPTIONS, chosen_candidate, required_selection
 from lexitag.pipeline.stages.stage import STAGED_ADVICE, STAGED_COMPARISON, STAGED_REPORT, Job, Stage
 from lexitag.pipeline.stages.teach import read_taught
-from lexitag.pipeline.workspace import releases
-from lexitag.pipeline.workspace.copies import lasting_name
-from lexitag.pipeline.workspace.selections import STAGED_OPTIONS, chosen_candidate, required_selection
 from lexitag.report.data import Front, ReportData
 from lexitag.report.page import report_page
 from lexitag.review.advice import Step
 from lexitag.review.commands import Commands
 from lexitag.review.next_steps import advice_for
+from lexitag.storage.copies import lasting_name
 from lexitag.teacher.advice import with_teacher_steps
 from lexitag.teacher.student import Comparison, with_taught
 from lexitag.training.budgets import Option

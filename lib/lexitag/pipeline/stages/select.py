@@ -9,9 +9,9 @@ from lexitag.data.text.labels import Scheme
 from lexitag.errors import LexitagError
 from lexitag.lexicon.pretrained import CLUSTER_SIZES, piece_columns
 from lexitag.lexicon.pretrained_sources import source_identity
+from lexitag.pipeline.selections import SELECTION, stored_selection
 from lexitag.pipeline.stages.slack import LABELS_SLACK
 from lexitag.pipeline.stages.stage import Job, Stage, digest
-from lexitag.pipeline.workspace.selections import SELECTION, stored_selection
 from lexitag.search.selection import Candidate
 from lexitag.search.settings import SearchSettings
 from lexitag.search.spark_search import SparkSearch

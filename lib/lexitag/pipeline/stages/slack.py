@@ -6,8 +6,8 @@ import zlib
 import numpy as np
 from numpy.typing import NDArray
 
+from lexitag.pipeline.corpus.ledger import Ledger
 from lexitag.pipeline.stages.stage import Job, Slack
-from lexitag.pipeline.workspace.ledger import Ledger
 
 
 def corpus_slack(*other_keys: str) -> Slack:

@@ -21,16 +21,16 @@ from lexitag.data.text.tokeniser import Tokeniser
 from lexitag.lexicon.induction.vocabulary import Vocabulary
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.lexicon.storage import LEXICON_FOLDER, load_lexicon
+from lexitag.pipeline.corpus.tokeniser import CorpusTokeniser
 from lexitag.pipeline.project import Project, dotted
-from lexitag.pipeline.workspace.corpus_tokeniser import CorpusTokeniser
-from lexitag.pipeline.workspace.failures import short_errors
-from lexitag.pipeline.workspace.files import Files, FileStatus, is_uri, split_uri
-from lexitag.pipeline.workspace.gate import Contestant, write_contestant
-from lexitag.pipeline.workspace.locations import files_at
-from lexitag.pipeline.workspace.sources import Source, catalog_table, sources_at
-from lexitag.pipeline.workspace.table_names import CATALOG_PREFIX
-from lexitag.pipeline.workspace.workspace import Workspace
+from lexitag.pipeline.publishing.gate import Contestant, write_contestant
+from lexitag.pipeline.workspace import Workspace
 from lexitag.review.suitability import mismatches
+from lexitag.storage.failures import short_errors
+from lexitag.storage.files import Files, FileStatus, is_uri, split_uri
+from lexitag.storage.locations import files_at
+from lexitag.tables.names import CATALOG_PREFIX
+from lexitag.tables.sources import Source, catalog_table, sources_at
 from lexitag.tagger.features.pool import Pool
 from lexitag.tagger.model import Model
 from lexitag.teacher.preparing import dev_share, teacher_identity

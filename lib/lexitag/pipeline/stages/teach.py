@@ -7,12 +7,12 @@ import pyarrow as pa
 from pyspark.sql import functions as F
 
 from lexitag.data.text.sentence import Sentence
+from lexitag.pipeline.corpus.ledger import Ledger
+from lexitag.pipeline.corpus.records import corpus_records
 from lexitag.pipeline.spark_teacher import SparkTeacher, corpus_sample
 from lexitag.pipeline.stages.stage import Job, Stage, digest
 from lexitag.pipeline.stages.teacher import FACTS, TEACHER_FOLDER
-from lexitag.pipeline.workspace.ledger import Ledger
-from lexitag.pipeline.workspace.records import corpus_records
-from lexitag.spark_versions import to_arrow
+from lexitag.spark_runtime.versions import to_arrow
 from lexitag.teacher.picking import sample_tokens, sampled_documents
 from lexitag.teacher.preparing import TeacherFacts
 from lexitag.teacher.records import row_of, sentence_of

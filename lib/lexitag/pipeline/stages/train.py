@@ -6,9 +6,9 @@ from typing import Any
 
 from lexitag.evaluation.drift import profiled_on_corpus
 from lexitag.evaluation.predicting import evaluate
+from lexitag.pipeline.selections import STAGED_OPTIONS, required_selection
 from lexitag.pipeline.stages.stage import CORPUS_SAMPLE, STAGED_COMPARISON, STAGED_GATE, STAGED_MODEL, Job, Stage
 from lexitag.pipeline.stages.teach import read_taught
-from lexitag.pipeline.workspace.selections import STAGED_OPTIONS, required_selection
 from lexitag.search.ensembles import build_ensemble, retrained, with_scorers_of
 from lexitag.search.finalists import configuration_of
 from lexitag.search.selection import Selection, ranked

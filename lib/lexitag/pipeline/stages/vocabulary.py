@@ -14,7 +14,7 @@ from lexitag.lexicon.induction.sentences import TRAINING_FILE
 from lexitag.lexicon.induction.vocabulary import number_words
 from lexitag.pipeline.stages.slack import corpus_slack
 from lexitag.pipeline.stages.stage import CORPUS_SAMPLE, Job, Stage, digest
-from lexitag.spark_versions import from_arrow
+from lexitag.spark_runtime.versions import from_arrow
 
 _SAMPLE_SENTENCES = 3000
 _TRAINING_WORDS = "the training file's words"

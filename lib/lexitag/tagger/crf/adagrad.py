@@ -6,8 +6,8 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
-from lexitag.lanes import LANES, aligned_zeros, largest, load, maximum, padded, splat, store, total
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import LANES, aligned_zeros, largest, load, maximum, padded, splat, store, total
 from lexitag.tagger.crf.decoding import Crf, Examples, masked
 from lexitag.tagger.crf.lattice import (
     WIDE,

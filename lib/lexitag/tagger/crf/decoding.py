@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
 from lexitag.data.text.sentence import Sentence
-from lexitag.lanes import padded
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import padded
 from lexitag.tagger.crf.lattice import FORBIDDEN, Floats, emit, forward_backward, longest, potentials, viterbi
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.crf.supervision import Supervision

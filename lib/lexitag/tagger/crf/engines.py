@@ -9,7 +9,7 @@ import numpy as np
 
 from lexitag import limits
 from lexitag.errors import LexitagError
-from lexitag.lanes import aligned_zeros, padded
+from lexitag.kernels.lanes import aligned_zeros, padded
 from lexitag.tagger.crf.adagrad import train_adagrad
 from lexitag.tagger.crf.decoding import Crf, Examples, masked
 from lexitag.tagger.crf.lattice import Floats

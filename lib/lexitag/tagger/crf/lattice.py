@@ -11,8 +11,8 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
-from lexitag.lanes import LANES, exp, largest, load, maximum, splat, store, total
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import LANES, exp, largest, load, maximum, splat, store, total
 
 Floats = NDArray[np.float32]
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from lexitag.compiled import kernel
-from lexitag.lanes import LANES, aligned_zeros, load, padded, splat, store
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import LANES, aligned_zeros, load, padded, splat, store
 from lexitag.tagger.crf.lattice import FORBIDDEN, Floats, add_rows, forward_backward, longest, potentials, viterbi
 from lexitag.tagger.crf.lbfgs import minimise
 

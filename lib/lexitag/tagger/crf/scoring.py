@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
 from lexitag.data.text.sentence import Sentence
-from lexitag.lanes import LANES, load, splat, store
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import LANES, load, splat, store
 from lexitag.lexicon.hashing import Ids, Keys
 from lexitag.tagger.crf.decoding import Crf, normalise_locally
 from lexitag.tagger.crf.lattice import Floats, emit, longest, viterbi

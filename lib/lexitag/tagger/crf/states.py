@@ -14,7 +14,7 @@ from lexitag import limits
 from lexitag.data.text.labels import OUTSIDE, Scheme, convert, join_label, split_label
 from lexitag.data.text.sentence import Dataset
 from lexitag.errors import LexitagError
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 
 
 @dataclass(frozen=True)

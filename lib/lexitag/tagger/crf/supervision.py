@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from lexitag.data.text.labels import OUTSIDE, split_label
 from lexitag.data.text.sentence import Possible, Sentence
-from lexitag.lanes import padded
+from lexitag.kernels.lanes import padded
 from lexitag.tagger.crf.lattice import Floats
 from lexitag.tagger.crf.states import States
 

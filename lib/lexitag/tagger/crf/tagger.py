@@ -10,11 +10,11 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
 from lexitag.data.text.sentence import Sentence
-from lexitag.lanes import padded
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import padded
 from lexitag.lexicon.lexicon import Lexicon
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 from lexitag.tagger.context import nearby_shares
 from lexitag.tagger.crf.decoding import Crf, masked
 from lexitag.tagger.crf.lattice import Floats

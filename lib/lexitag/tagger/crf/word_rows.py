@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
+from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.hashing import Keys
 from lexitag.lexicon.vectors import write_vectors
 from lexitag.lexicon.words import CHARACTERS, LOWER, forms_of, learn_characters, split_forms

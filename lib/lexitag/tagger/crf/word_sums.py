@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lexitag.compiled import kernel
-from lexitag.lanes import LANES, prefetch, store
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import LANES, prefetch, store
 from lexitag.lexicon.hashing import Keys
 from lexitag.tagger.crf.lattice import Floats, add_rows
 from lexitag.tagger.features.joining import Numbers, counted, values_of

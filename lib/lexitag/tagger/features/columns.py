@@ -9,15 +9,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
 from lexitag.data.text.sentence import Sentence
+from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.classes import CANDIDATE_KEYS, NO_TRANSITIONS, best_classes, write_candidates
 from lexitag.lexicon.hashing import ZERO, Ids, Keys, indexed, keys_of, lines_of, slot_of
 from lexitag.lexicon.lexicon import Lexicon, look_up_words
 from lexitag.lexicon.pretrained import Pretrained, piece_columns
 from lexitag.lexicon.vectors import Floats
 from lexitag.lexicon.words import Words
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 from lexitag.tagger.features.dictionary import DICTIONARY_COLUMNS, dictionary_keys, dictionary_values
 from lexitag.tagger.features.lexical import CLASSES, ROUTES, SIMILAR, family_of, lexical_columns, write_lexical
 from lexitag.tagger.features.patterns import Pattern

@@ -7,9 +7,9 @@ from itertools import accumulate, chain
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
 from lexitag.data.text.sentence import Sentence
 from lexitag.data.text.units import dictionary_ends
+from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.hashing import Keys, key_between, keys_of, lines_of
 from lexitag.tagger.features.tokens import sentence_bounds
 

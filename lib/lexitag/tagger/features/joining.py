@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
-from lexitag.lanes import prefetch
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import prefetch
 from lexitag.lexicon.hashing import ABSENT, SEED, Ids, Keys, find_all, indexed, mixed
 from lexitag.tagger.features.columns import Place
 from lexitag.tagger.features.templates import Cell

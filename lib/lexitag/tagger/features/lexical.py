@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
+from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.hashing import ABSENT, ZERO, Ids, Keys
 from lexitag.lexicon.lexicon import HEAD, LOWER_CASE, OWN, SIMILAR_WORDS, STEM, TITLE_CASE
 

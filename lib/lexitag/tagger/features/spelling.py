@@ -6,7 +6,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
+from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.hashing import ABSENT, SEED, ZERO, Keys, key_between, mixed
 from lexitag.lexicon.words import LOWER, UNACCENTED
 

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
 from lexitag.data.text.sentence import Sentence
+from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.hashing import ABSENT, Ids, Keys
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 from lexitag.tagger.features.columns import NAME_PLACE, Columns, Place, token_keys
 from lexitag.tagger.features.joining import Group, Index, Numbers, cells_of, join, table_rows, values_of
 from lexitag.tagger.features.templates import Cell, Template

@@ -6,9 +6,9 @@ from itertools import accumulate, chain
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
 from lexitag.data.text.normalise import all_normalised
 from lexitag.data.text.sentence import Sentence
+from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.hashing import Ids, key_between, slot_count, slot_of
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
 from lexitag.data.text.normalise import all_normalised
+from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.hashing import SEED, Ids, Keys, mixed, slot_count, slot_of
 
 Arrays = Sequence[NDArray[Any]]

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
-from lexitag.lanes import LANES, load, maximum, splat, store
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import LANES, load, maximum, splat, store
 from lexitag.lexicon.hashing import Ids, lines_of, sorted_place, spelt
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 from lexitag.tagger.crf.lattice import FORBIDDEN, Floats
 from lexitag.tagger.network.lstm import Places
 from lexitag.tagger.network.optimisers import adam

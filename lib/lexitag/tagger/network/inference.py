@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from lexitag.compiled import kernel
-from lexitag.lanes import LANES, load, maximum, minimum, prefetch, splat, store
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import LANES, load, maximum, minimum, prefetch, splat, store
 from lexitag.tagger.crf.lattice import Floats
 from lexitag.tagger.network.layers import Layers
 from lexitag.tagger.network.lstm import Places

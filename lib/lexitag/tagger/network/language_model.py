@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.lanes import padded
+from lexitag.kernels.lanes import padded
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.tagger.crf.lattice import Floats
 from lexitag.tagger.features.tokens import Tokens

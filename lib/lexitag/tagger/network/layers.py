@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
-from lexitag.lanes import LANES, aligned_zeros, exp, largest, load, maximum, padded, splat, store, total
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import LANES, aligned_zeros, exp, largest, load, maximum, padded, splat, store, total
 from lexitag.tagger.crf.lattice import Floats, forward_backward
 from lexitag.tagger.network import lstm
 from lexitag.tagger.network.lstm import Places

@@ -10,8 +10,8 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
-from lexitag.lanes import LANES, aligned_zeros, exp, load, maximum, splat, store
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import LANES, aligned_zeros, exp, load, maximum, splat, store
 from lexitag.tagger.crf.lattice import Floats
 
 Places = NDArray[np.int64]

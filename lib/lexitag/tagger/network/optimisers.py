@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
-from lexitag.lanes import LANES, load, splat, store, total
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import LANES, load, splat, store, total
 from lexitag.tagger.crf.lattice import Floats
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
-from lexitag.lanes import LANES, add_pair_products, aligned_zeros, as_floats, load, splat, store
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import LANES, add_pair_products, aligned_zeros, as_floats, load, splat, store
 from lexitag.tagger.crf.lattice import Floats
 
 Shorts = NDArray[np.int16]

@@ -8,10 +8,10 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from lexitag.compiled import kernel
-from lexitag.lanes import LANES, load, splat, store
+from lexitag.kernels.compiled import kernel
+from lexitag.kernels.lanes import LANES, load, splat, store
 from lexitag.lexicon.hashing import SEED, Ids, Keys, mixed, slot_count, slot_of
-from lexitag.state_dict import StateDict
+from lexitag.storage.state_dict import StateDict
 from lexitag.tagger.crf.lattice import FORBIDDEN, Floats
 from lexitag.tagger.crf.word_sums import SplitSlots, write_word_sums
 from lexitag.tagger.features.columns import Columns

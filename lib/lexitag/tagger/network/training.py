@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexitag.data.text.sentence import Dataset
-from lexitag.lanes import aligned_zeros, padded
+from lexitag.kernels.lanes import aligned_zeros, padded
 from lexitag.lexicon.hashing import Ids
 from lexitag.tagger.crf.lattice import Floats
 from lexitag.tagger.crf.states import States

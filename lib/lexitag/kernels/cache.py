@@ -1,0 +1,135 @@
+"""Keeps compiled kernels on disk, and carries them to processes that have none.
+
+numba's own cache is not read from a folder that cannot be written, and is lost when a file's time changes, so an image
+or an unpacked environment would compile in every process. Here an entry's name is a hash of all that went into it.
+"""
+
+import hashlib
+import os
+import pickle
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache, cached_property
+from importlib import resources
+from pathlib import Path
+from types import CodeType, FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+
+SHIPPED = "shipped_kernels"
+"""The folder of this package that may come with entries."""
+
+_used: dict[str, bytes] = {}
+"""The entries that this process has loaded, compiled or been sent, by name."""
+
+
+def kernels_in_use() -> dict[str, bytes]:
+    """The kernels that this process has run so far, for `adopt_kernels` or for the folder `SHIPPED`."""
+    return dict(_used)
+
+
+def adopt_kernels(entries: Mapping[str, bytes]) -> None:
+    """Take kernels from another process of ours. Those for another CPU, Python or numba are simply never asked for."""
+    _used.update(entries)
+
+
+class KernelCache(NullCache):
+    """What numba asks before it compiles a function, and tells afterwards."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        name = self._name(signature, context.codegen())
+        for content in _contents(name):
+            with suppress(pickle.UnpicklingError, EOFError):  # a file that was cut short is compiled again
+                loaded = CompileResult._rebuild(context, *pickle.loads(content))
+                _used[name] = content
+                return loaded
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:
+            return
+        name = self._name(signature, compiled.codegen)
+        _used[name] = content = dumps(compiled._reduce())
+        for folder in _own_folders():
+            with suppress(OSError):
+                folder.mkdir(parents=True, exist_ok=True)
+                (draft := folder / f".{name}.{os.getpid()}").write_bytes(content)
+                draft.replace(folder / name)
+                return
+
+    def _name(self, signature: Any, codegen: Any) -> str:
+        types = [(str(each), getattr(each, "aligned", True)) for each in signature]
+        grounds = self._source, types, codegen.magic_tuple(), numba.__version__, np.__version__, sys.version_info[:2]
+        return f"{self._function.__name__}-{hashlib.sha256(repr(grounds).encode()).hexdigest()[:24]}.kernel"
+
+    @cached_property
+    def _source(self) -> list[str]:
+        """The hashes of the modules of the function and of all that it calls, and the constants that those read."""
+        found, waiting, seen = {_module_hash("lexitag.kernels.compiled")}, [self._function], set[Any]()
+        while waiting:
+            seen.add(function := waiting.pop())
+            found.add(_module_hash(function.__module__))
+            for name in function.__globals__.keys() & set(_names(function.__code__)):
+                value = function.__globals__[name]
+                value = getattr(value, "py_func", None) or getattr(value, "__wrapped__", value)
+                if isinstance(value, FunctionType) and value.__module__.startswith("lexitag.") and value not in seen:
+                    waiting.append(value)
+                elif isinstance(value, int | float | tuple | np.generic):
+                    found.add(f"{name}={value!r}")
+        return [self._function.__module__, *sorted(found)]
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names(inner)
+
+
+@cache
+def _module_hash(name: str) -> str:
+    module: Any = sys.modules[name]
+    return hashlib.sha256(module.__loader__.get_data(module.__file__)).hexdigest()
+
+
+def _contents(name: str) -> Iterator[bytes]:
+    if name in _used:
+        yield _used[name]
+    for folder in (*_own_folders(), resources.files("lexitag") / SHIPPED):
+        try:
+            content = (folder / name).read_bytes()
+        except OSError:
+            continue
+        yield content
+
+
+@cache
+def _own_folders() -> list[Path]:
+    """Where entries are written: to the first that allows it. An entry is code, so no other user may write there."""
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        return [Path(chosen, "lexitag")]
+    folders = [Path(__file__).parent / "__pycache__" / "kernels"]
+    with suppress(RuntimeError):  # there is no home
+        folders.append(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lexitag", "kernels"))
+    if hasattr(os, "getuid") and not any(map(_may_be_written, folders)):
+        with suppress(OSError):
+            (private := Path(tempfile.gettempdir(), f"lexitag-kernels-{os.getuid()}")).mkdir(0o700, exist_ok=True)
+            status = private.lstat()
+            folders += [private] * (status.st_uid == os.getuid() and status.st_mode & 0o170077 == 0o040000)
+    return folders
+
+
+def _may_be_written(folder: Path) -> bool:
+    nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))  # noqa: PTH110 (it never raises)
+    return nearest.is_dir() and os.access(nearest, os.W_OK)

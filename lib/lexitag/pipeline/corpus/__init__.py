@@ -1,0 +1,1 @@
+"""The table `corpus`: what goes into it, and how it follows its sources."""

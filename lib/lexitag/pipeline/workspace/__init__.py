@@ -1,1 +1,0 @@
-"""All of a project's storage, and the Spark session that reaches it."""

@@ -1,0 +1,1 @@
+"""Starting Spark: its JVM, the Delta jars and the session."""

@@ -1,0 +1,32 @@
+"""Users' tables and columns as DataFrames, with a message for a wrong name."""
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from lexitag.errors import LexitagError, suggest
+from lexitag.tables.names import catalog_name, quoted
+
+
+def catalog_frame(spark: SparkSession, name: str, version: int | None = None) -> DataFrame:
+    try:
+        frame = (spark.read if version is None else spark.read.option("versionAsOf", version)).table(catalog_name(name))
+        frame.schema  # noqa: B018 (Spark Connect looks for the table only now)
+    except AnalysisException as error:
+        raise LexitagError(f"this table cannot be read: {str(error).splitlines()[0]}", name) from error
+    return frame
+
+
+def newest_delta_commit(spark: SparkSession, name: str) -> tuple[int, int] | None:
+    """The version and the time in milliseconds of a catalog table's last commit, or None if it is not Delta."""
+    table = catalog_name(name)
+    if not any(row[:2] == ("Provider", "delta") for row in spark.sql(f"DESCRIBE TABLE EXTENDED {table}").collect()):
+        return None
+    (commit,) = spark.sql(f"DESCRIBE HISTORY {table} LIMIT 1").select("version", F.unix_millis("timestamp")).collect()
+    return commit[0], commit[1]
+
+
+def named_column(frame: DataFrame, name: str, source: str | None = None) -> Column:
+    if name.lower() not in map(str.lower, frame.columns):
+        raise LexitagError(f"there is no column {name}. {suggest(name, frame.columns)}", source)
+    return F.col(quoted(name))
