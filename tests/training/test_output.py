@@ -5,7 +5,7 @@ import pytest
 
 import lexitag
 from lexitag.training.output import with_output
-from lexitag.training.settings import OutputSettings
+from lexitag.training.output_settings import OutputSettings
 from tests import samples
 
 LINEAR = {"network.enabled": False, "context.weight": 0, "crf.recall_margin": 0}

@@ -12,7 +12,7 @@ from lexitag.evaluation.predicting import Compared, compared
 from lexitag.evaluation.thresholds import Measure, Ranking, without_thresholds
 from lexitag.tagger.corrections import Corrections
 from lexitag.tagger.model import Model
-from lexitag.training.settings import OutputSettings
+from lexitag.training.output_settings import OutputSettings
 
 log = logging.getLogger(__name__)
 

@@ -1,9 +1,6 @@
 """The [model] section of a project file, and all the sections that training reads."""
 
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
-
-from pydantic import Field, ValidatorFunctionWrapHandler, field_validator, model_validator
+from pydantic import Field, field_validator
 
 from lexitag.classic.hmm.settings import HmmSettings
 from lexitag.data.text.settings import TokeniserSettings
@@ -12,6 +9,7 @@ from lexitag.settings import Settings
 from lexitag.tagger.crf.settings import CrfSettings
 from lexitag.tagger.features.settings import FeatureSettings
 from lexitag.tagger.kinds import KINDS, Kind, trainable_kinds
+from lexitag.training.output_settings import OutputSettings
 
 
 class ModelSettings(Settings):
@@ -81,68 +79,6 @@ class BudgetSettings(Settings):
     @property
     def has_budget(self) -> bool:
         return bool(self.max_size_mb or self.min_speed)
-
-
-Share = Annotated[float, Field(ge=0, le=1)]
-
-
-class OutputSettings(Settings):
-    always: Path | None = Field(
-        None, description="A file of phrases that are always entities: phrase, tab, label, and perhaps tab, id."
-    )
-    never: Path | None = Field(None, description="A file of phrases that are never entities, one a line.")
-    ids: Path | None = Field(
-        None,
-        description="A file of phrases, each with an id in its last column. An entity that spells one gets that id.",
-    )
-    min_confidence: Share | dict[str, Share] = Field(
-        0.0, description="Leave out entities that are less sure. One number, or one for each type: { PER = 0.6 }."
-    )
-    precision: Share | dict[str, Share] | None = Field(
-        None, description="Fit the threshold that gives this precision on dev. One number, or one for each type."
-    )
-    recall: Share | dict[str, Share] | None = Field(
-        None, description="The same for recall. Where the best path falls short, alternatives are added."
-    )
-    alternatives: bool = Field(False, description="Add the likely spans that the best path leaves out.")
-
-    @field_validator("min_confidence", "precision", "recall", mode="wrap")
-    @classmethod
-    def _check_shares(cls, given: Any, check: ValidatorFunctionWrapHandler) -> Any:
-        try:
-            return check(given)
-        except ValueError:
-            raise ValueError("give a number from 0 to 1, or one for each type, as in { PER = 0.9 }") from None
-
-    @model_validator(mode="after")
-    def _one_rule_a_type(self) -> Self:
-        rules = [rule for rule in (self.min_confidence, self.precision, self.recall) if rule]
-        types = [name for rule in rules if isinstance(rule, dict) for name in rule]
-        for_all = [rule for rule in rules if not isinstance(rule, dict)]
-        is_fitted_for_all = any(rule and not isinstance(rule, dict) for rule in (self.precision, self.recall))
-        if len(types) > len(set(types)) or len(for_all) > 1 or (is_fitted_for_all and types):
-            raise ValueError("give each type only one of min_confidence, precision and recall")
-        return self
-
-    @property
-    def is_set(self) -> bool:
-        return any(self.model_dump().values())
-
-    @property
-    def types(self) -> set[str]:
-        """The entity types that have a threshold or a target of their own."""
-        rules = self.min_confidence, self.precision, self.recall
-        return {name for rule in rules if isinstance(rule, dict) for name in rule}
-
-    @property
-    def targets(self) -> list[tuple[Literal["precision", "recall"], str | None, float]]:
-        """Each target as (measure, entity type or None for all types, value to reach)."""
-        found: list[tuple[Literal["precision", "recall"], str | None, float]] = []
-        for measure in ("precision", "recall"):
-            rule = getattr(self, measure)
-            by_type = rule if isinstance(rule, dict) else {None: rule}
-            found += [(measure, label, wanted) for label, wanted in by_type.items() if wanted]
-        return found
 
 
 class Training(Settings):
