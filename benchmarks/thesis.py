@@ -9,7 +9,7 @@ from benchmarks.tables import print_table, run_parts
 from lexitag.pipeline import running as pipeline
 from lexitag.pipeline.project import read_project
 from lexitag.pipeline.stages.stage import Job
-from lexitag.tagger.features.templates import read_templates, template_file
+from lexitag.tagger.features.templates import read_templates
 
 PRESETS = Path(__file__).parents[1] / "conf" / "thesis"
 LEFT_OUT = {"spelling": ("class", "similar"), "+ classes": ("similar",), "+ thesaurus": ("class",), "+ both": ()}
@@ -45,7 +45,8 @@ def arm_result(data: Path, name: str, arm: str) -> list:
     if not result.exists():
         folder.mkdir(parents=True, exist_ok=True)
         pool = read_templates(read_project(preset).features.template)
-        template.write_text(template_file(each for each in pool if not each.cells[0].column.startswith(LEFT_OUT[arm])))
+        kept = [each for each in pool if not each.cells[0].column.startswith(LEFT_OUT[arm])]
+        template.write_text("".join(f"U:{each}\n" for each in kept))
         project.write_text(preset.read_text().replace('"data/', json.dumps(f"{data}/")[:-1]))
         job = Job(read_project(project, [f"workspace={name}", f'features.template="{template.name}"']))
         pipeline.run(job, "report")

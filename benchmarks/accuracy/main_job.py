@@ -26,7 +26,10 @@ from lexitag.search.ensembles import build_ensemble
 from lexitag.search.finalists import configuration_of
 from lexitag.search.settings import EnsembleSettings
 from lexitag.tagger.crf.training import train_tagger
+from lexitag.tagger.features.columns import Columns
 from lexitag.tagger.features.pool import Pool
+from lexitag.tagger.features.showing import shown_columns
+from lexitag.tagger.features.templates import Template
 from lexitag.tagger.features.tokens import Tokens
 from lexitag.tagger.model import Model
 
@@ -64,7 +67,8 @@ def classes(data: Path) -> None:
     lexicon, gold = finished(data, "en/chunk", "lexicon").lexicon, read_labelled(data / "en/pos/test.conll.gz")
     tokens, tags = Tokens(gold.sentences), [tag for labels in gold.labels for tag in labels]
     ids = lexicon.look_up(Words.of(tokens.words))[:, OWN]
-    found = {"Chinese Whispers classes": lexicon.classes.tag(tokens.words, ids, tokens.types, tokens.starts)}
+    shown = shown_columns(Columns(lexicon), [Template.parse("%x[0,class]")], gold.sentences)
+    found = {"Chinese Whispers classes": np.array(shown["class"], int)}
     found |= {
         f"spectral {name}": (cluster[ids] + 1)[tokens.types] * (ids >= 0)[tokens.types]
         for name, cluster in lexicon.clusters.items()

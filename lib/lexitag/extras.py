@@ -7,24 +7,14 @@ from contextlib import contextmanager
 from lexitag.errors import LexitagError
 
 EXTRAS = {
-    "train": [
-        "conllu",
-        "huggingface-hub",
-        "jinja2",
-        "openpyxl",
-        "pyarrow",
-        "python-crfsuite",
-        "safetensors",
-        "scikit-learn",
-        "scipy",
-    ],
+    "train": ["conllu", "huggingface-hub", "jinja2", "openpyxl", "pyarrow", "safetensors", "scikit-learn", "scipy"],
     "cluster": ["matplotlib", "pandas", "pymoo"],
     "spark": ["delta-spark", "pyspark"],
 }
 """Each extra also brings those before it. Every other dependency is needed for tagging."""
 
 _KINDS_THAT_NEED_SCIPY = ("hmm", "contextual-hmm", "kupiec", "utbl", "adapted-hmm")
-_DISTRIBUTIONS = {"sklearn": "scikit-learn", "pycrfsuite": "python-crfsuite", "py4j": "pyspark"}
+_DISTRIBUTIONS = {"sklearn": "scikit-learn", "py4j": "pyspark"}
 
 
 @contextmanager

@@ -4,7 +4,14 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
-from lexitag.lexicon.class_affixes import AffixClassifier, likeliest
+from lexitag.lexicon.class_affixes import AffixClassifier, guessed, hashed_affixes, likeliest
+from lexitag.lexicon.words import Words
+
+
+def guess(classifier, strings):
+    words = Words.of(strings)
+    keys = hashed_affixes(words.codes, words.starts, words.initials, np.arange(len(strings)))
+    return guessed(keys, classifier.keys, classifier.candidates, classifier.shares)
 
 
 def affixes(word, side):
@@ -28,7 +35,7 @@ def test_guesses_equal_those_of_a_table_of_affixes():
             table[affix][number] += 1
     asked = random_words(random, 200)
     classifier = AffixClassifier.from_state_dict(AffixClassifier.learn(words, classes).to_state_dict(), 6)
-    for word, candidates, shares in zip(asked, *classifier.guess(asked), strict=True):
+    for word, candidates, shares in zip(asked, *guess(classifier, asked), strict=True):
         weights = Counter()
         for side, weight in enumerate([1, 0.5]):
             counts = [table[affix] for affix in affixes(word, side) if table[affix].total() >= 5][-1]
@@ -41,7 +48,7 @@ def test_guesses_equal_those_of_a_table_of_affixes():
 
 def test_five_words_make_an_affix_and_a_word_like_no_other_gets_class_0():
     words = ["ba", "ca", "da", "ea", "fa", "Ba", "Ca", "Da", "Ea"]
-    candidates, shares = AffixClassifier.learn(words, np.full(9, 2)).guess(["za", "Za", "7"])
+    candidates, shares = guess(AffixClassifier.learn(words, np.full(9, 2)), ["za", "Za", "7"])
     assert candidates.tolist() == [[2, -1, -1], [0, -1, -1], [0, -1, -1]]
     assert shares.tolist() == [[255, 0, 0]] * 3
 

@@ -152,7 +152,7 @@ def test_a_worse_model_is_held_back_and_a_published_one_rolls_back(cli, project)
     model = project.parent / "work/model"
     version = lexitag.load(model).version
     (project.parent / "poor").write_text("U:%x[0,length]\n")
-    worse = ["--set", "features.template=poor", "--set", "search.generations=0", "--set", "crf.engine=crfsuite"]
+    worse = ["--set", "features.template=poor", "--set", "search.generations=0", "--set", "crf.engine=lbfgs"]
     worse += ["--set", "network.enabled=false"]
     assert cli("run", project, *worse).code == 5
     assert lexitag.load(model).version == version

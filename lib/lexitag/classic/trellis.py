@@ -27,7 +27,7 @@ class Trellis(NamedTuple):
     bounds: Places
     """Sequence s has tokens `bounds[s]` up to `bounds[s + 1]`. Token t is step t + s, and an end step follows."""
     shapes: Places
-    """[step, 3]"""
+    """The shape (A, B, C) of each step."""
     edge_starts: Places
     """Where each step's edges start in `edges`. Steps may share their edges."""
     edges: Doubles

@@ -8,11 +8,10 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from lexitag.data.splits import check_columns
-from lexitag.data.text.judging import judged_labels
 from lexitag.data.text.labels import OUTSIDE, Scheme, Span, convert, labels_of, runs_of, units_of
 from lexitag.data.text.nesting import in_order
 from lexitag.data.text.printing import printed
-from lexitag.data.text.sentence import Dataset, Sentence, TextSentence
+from lexitag.data.text.sentence import Dataset, Sentence, TextSentence, judged_labels
 from lexitag.errors import LexitagError
 from lexitag.evaluation.scores import Scores, score, score_layers, score_spans
 from lexitag.tagger.corrections import ScoredSpan

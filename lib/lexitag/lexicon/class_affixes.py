@@ -49,7 +49,8 @@ class AffixClassifier:
     @classmethod
     def learn(cls, words: Sequence[str], classes: NDArray[np.integer]) -> Self:
         """Learn from words and their classes. Each word counts once, since unknown words resemble the rare ones."""
-        keys = _affix_keys(words)
+        spelt = Words.of(words)
+        keys = hashed_affixes(spelt.codes, spelt.starts, spelt.initials, np.arange(len(words)))
         affixes, rows, sizes = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
         useful = (sizes >= _LEAST_WORDS) & (affixes != 0)
         seen = useful[rows]
@@ -57,10 +58,6 @@ class AffixClassifier:
         cells = (np.cumsum(useful) - 1)[rows[seen]] * width + np.repeat(classes, 2 * (_LONGEST + 1))[seen]
         cells, counts = np.unique(cells, return_counts=True)
         return cls(affixes[useful], *likeliest(cells // width, cells % width, counts, int(useful.sum())))
-
-    def guess(self, words: Sequence[str]) -> tuple[NDArray[np.int16], NDArray[np.uint8]]:
-        """Return each word's candidate classes and their shares. A word with no known affix gets class 0."""
-        return guessed(_affix_keys(words), self.keys, self.candidates, self.shares)
 
     def to_state_dict(self) -> StateDict:
         return StateDict(arrays={"keys": self.keys, "candidates": self.candidates, "shares": self.shares})
@@ -73,16 +70,11 @@ class AffixClassifier:
         return cls(keys, candidates, stored.array("shares", np.uint8, shape))
 
 
-def _affix_keys(strings: Sequence[str]) -> NDArray[np.int64]:
-    words = Words.of(strings)
-    return hashed_affixes(words.codes, words.starts, words.initials, np.arange(len(strings)))
-
-
 @kernel
 def hashed_affixes(
     letters: NDArray[np.uint32], starts: NDArray[np.int64], initials: NDArray[np.int64], chosen: NDArray[np.int64]
 ) -> NDArray[np.int64]:
-    """keys[word, side, n] for the last (side 0) and first (side 1) n letters of the chosen `Words`; 0 if too short."""
+    """Hash the chosen words' suffixes (side 0) and prefixes (side 1) of each length. A length past the word gets 0."""
     keys = np.zeros((len(chosen), 2, _LONGEST + 1), np.int64)
     for word in range(len(chosen)):
         start, length = starts[chosen[word]], starts[chosen[word] + 1] - 1 - starts[chosen[word]]
@@ -101,6 +93,7 @@ def hashed_affixes(
 def guessed(
     word_keys: NDArray[np.int64], keys: NDArray[np.int64], candidates: NDArray[np.int16], shares: NDArray[np.uint8]
 ) -> tuple[NDArray[np.int16], NDArray[np.uint8]]:
+    """Return the classes and shares that `hashed_affixes` suggest. A word with no known affix gets class 0."""
     classes = np.full((len(word_keys), CANDIDATES), -1, np.int16)
     guessed_shares = np.zeros((len(word_keys), CANDIDATES), np.uint8)
     pool = np.empty(2 * CANDIDATES, np.int16)

@@ -1,6 +1,5 @@
 """Induced word classes, and the Viterbi trigram tagger that picks one for each token."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -12,7 +11,6 @@ from lexitag.kernels.compiled import kernel
 from lexitag.kernels.lanes import prefetch
 from lexitag.lexicon.class_affixes import CANDIDATES, AffixClassifier, guessed, hashed_affixes
 from lexitag.lexicon.hashing import Ids, Keys
-from lexitag.lexicon.words import Words
 from lexitag.storage.state_dict import StateDict
 
 MOST_CLASSES = 1000
@@ -32,11 +30,11 @@ class WordClasses:
 
     class_count: int
     candidates: NDArray[np.int16]
-    """[lexicon id, CANDIDATES]: each word's classes, likeliest first, padded with -1."""
+    """The classes of each word of the lexicon, likeliest first, padded with -1."""
     shares: NDArray[np.uint8]
-    """P(class | word) of each candidate, out of 255."""
+    """The word's probability of each of those classes, out of 255."""
     trigrams: NDArray[np.int16]
-    """[n, 3], sorted."""
+    """The sequences of three classes that the raw text has, sorted."""
     trigram_counts: NDArray[np.float32]
     affixes: AffixClassifier
 
@@ -45,26 +43,9 @@ class WordClasses:
         """Each lexicon word's likeliest class, or -1."""
         return self.candidates[:, 0].astype(np.int32)
 
-    def tag(
-        self,
-        words: Sequence[str],
-        lexicon_ids: NDArray[np.integer],
-        token_types: NDArray[np.integer],
-        starts: NDArray[np.integer],
-    ) -> NDArray[np.int32]:
-        """Each token's class; -1 only if there are no classes at all.
-
-        `words` are the batch's distinct normalised words and `lexicon_ids` theirs, or -1. Token t is
-        `words[token_types[t]]`, and sentence s has the tokens from `starts[s]` up to `starts[s + 1]`.
-        """
-        keys = np.zeros((len(words), CANDIDATE_KEYS), np.uint64)
-        spelt, ids = Words.of(words), np.asarray(lexicon_ids, np.int32).reshape(-1, 1)
-        write_candidates(spelt.codes, spelt.starts, spelt.initials, ids, self.candidate_tables, keys)
-        return best_classes(keys, np.asarray(token_types, np.int32), np.asarray(starts, np.int64), *self.transitions)
-
     @property
     def candidate_tables(self) -> tuple[NDArray[Any], ...]:
-        """What `write_candidates` reads."""
+        """The arrays that the kernel `write_candidates` finds a word's classes in."""
         return self.candidates, self.shares, self.affixes.keys, self.affixes.candidates, self.affixes.shares
 
     def pruned(self, word_count: int) -> Self:
@@ -75,7 +56,10 @@ class WordClasses:
 
     @cached_property
     def transitions(self) -> tuple[NDArray[Any], ...]:
-        """P(c | a, b) = (n(a, b, c) + s P(c | b)) / (n(a, b) + s) with s = _SMOOTHING; P(c | b) likewise from P(c)."""
+        """The arrays from which `best_classes` works out the probability of a class c after the classes a and b.
+
+        P(c | a, b) = (n(a, b, c) + s P(c | b)) / (n(a, b) + s) with s = _SMOOTHING; P(c | b) likewise from P(c).
+        """
         size = self.class_count + 1
         first, second, third = self.trigrams.T.astype(np.int32)
         history = first * size + second

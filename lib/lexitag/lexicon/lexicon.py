@@ -158,7 +158,7 @@ class Lexicon:
 
     @property
     def hash_tables(self) -> tuple[Ids, Keys, Ids, Keys]:
-        """Those that find a word as it is spelt, and in any letter case."""
+        """The slots and keys of two hash tables. One finds a word as it is spelt, and one in any letter case."""
         return *self._spellings.exact, *self._spellings.caseless
 
     def word_vectors(self, words: Words, ids: Ids) -> Floats:

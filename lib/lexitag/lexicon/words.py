@@ -42,7 +42,7 @@ class Words(NamedTuple):
 
 
 def forms_of(strings: Sequence[str]) -> NDArray[np.uint32]:
-    """The `codes` of `Words`."""
+    """Return the code points of the strings in all four forms, a string a line, as `Words.codes` holds them."""
     lines = lines_of(strings)
     lower = lines.lower()
     text = "".join((lines, lower, lines.title(), _ACCENTS.sub("", unicodedata.normalize("NFD", lower))))

@@ -5,8 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from lexitag.kernels.lanes import aligned_zeros, padded
-from lexitag.tagger.crf.decoding import Crf, Examples, masked
+from lexitag.tagger.crf.decoding import Crf, Examples
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.crf.tagger import CrfTagger
 from lexitag.tagger.features.table import Slots
@@ -63,9 +62,6 @@ def _train_classifier(kind: str, examples: Examples, slots: Slots, states: State
         with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
             classifier.fit(matrix[:, used], gold)
         learned = classifier.coef_.T * (_MARGIN_TO_LOG_ODDS if kind == "svm" else 1)
-        weights[np.ix_(used, classifier.classes_[-learned.shape[1] :])] = (
-            learned  # of two classes, only the second has any
-        )
-    pinned = aligned_zeros(count, padded(len(states) - 1))
-    pinned[:, : len(states) - 1] = weights[:count, :-1] - weights[:count, -1:]
-    return Crf(states, pinned, masked(np.vstack([weights[count:], np.zeros(len(states))]), states), local=True)
+        classes = classifier.classes_[-learned.shape[1] :]  # of two classes, only the second has weights
+        weights[np.ix_(used, classes)] = learned
+    return Crf.of(states, weights[:count], np.vstack([weights[count:], np.zeros(len(states))]), local=True)

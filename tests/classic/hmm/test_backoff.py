@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lexitag.classic.hmm.backoff import BackoffLevel, backed_off
+from lexitag.classic.hmm.identifinder import BackoffLevel, backed_off
 
 
 def test_come_hither():

@@ -16,7 +16,7 @@ from lexitag.data.formats.writers import WRITERS, output, writer_for
 from lexitag.data.text.labels import Scheme, convert, spans_of
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
-from lexitag.tagger.features.templates import Cell, Template, read_templates, template_file
+from lexitag.tagger.features.templates import Cell, Template, read_templates
 
 TOKENS = st.sampled_from(["a", "Zoë", "हिन्दी", "#", '"', ",", "=1+1", "'=x", "<b>", "&amp;", "NA", "😀", "-5"])
 ROWS = st.lists(st.tuples(TOKENS, st.sampled_from(["O", "B-X", "I-X", "B-Y"])), max_size=5)
@@ -120,7 +120,7 @@ def test_any_bytes_give_templates_or_our_error(folder, content):
 )
 def test_templates_read_back(folder, cells):
     templates = list(map(Template, cells))
-    (folder / "template").write_text(template_file(templates))
+    (folder / "template").write_text("".join(f"U:{each}\n" for each in templates))
     assert read_templates(folder / "template") == templates
 
 

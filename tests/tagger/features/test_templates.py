@@ -1,7 +1,7 @@
 import pytest
 
 from lexitag.errors import LexitagError
-from lexitag.tagger.features.templates import Template, read_templates, template_file
+from lexitag.tagger.features.templates import Template, read_templates
 
 
 def test_a_file_gives_its_distinct_templates_and_is_written_back(tmp_path):
@@ -9,7 +9,7 @@ def test_a_file_gives_its_distinct_templates_and_is_written_back(tmp_path):
     file.write_text("\ufeff# %x[0,9]\n\nU1:%x[-8,01]/%X[ +8 , Shape ]\nB\nU\nUbias:\nU2:%x[0,0]\nU3:%x[0,0]\n")
     templates = read_templates(file)
     assert [(each.cells, each.line) for each in templates] == [(((-8, "1"), (8, "shape")), 3), (((0, "0"),), 7)]
-    assert template_file(templates) == "U00:%x[-8,1]/%x[8,shape]\nU01:%x[0,0]\nB\n"
+    assert list(map(str, templates)) == ["%x[-8,1]/%x[8,shape]", "%x[0,0]"]
 
 
 def test_sixteen_macros_may_be_joined():

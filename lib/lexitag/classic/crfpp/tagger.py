@@ -22,7 +22,7 @@ class LatticeScores(NamedTuple):
     """The scores of one sentence's lattice."""
 
     nodes: NDArray[np.float64]
-    """[token, label]"""
+    """Each token's score for each label."""
     links: NDArray[np.float64]
     """Transition scores into each token as [token, from, to], or one matrix that all tokens share."""
 

@@ -25,7 +25,7 @@ class AdaptedTagger(TokenTagger):
     spans: bool
     symbols: Symbols
     transitions: Doubles
-    """[from, to], or in a second-order model [before, from, to]. The last state is a sentence's edge."""
+    """The probability of each state after one state or, in the second order, two. The last is a sentence's edge."""
     emissions: csr_array
 
     @property

@@ -66,7 +66,7 @@ def _second_order(model: AdaptedTagger, batch: SentenceBatch) -> list[Any]:
 
 
 def first_model(source: Dataset, corpus: Corpus, settings: HmmSettings) -> AdaptedTagger:
-    """The model before EM."""
+    """Build the model that EM starts from: the source's transitions, and the new domain's lexicon."""
     dictionary = Dictionary.from_labels(source)
     symbols, shares, masses = lexicon = domain_lexicon(dictionary, corpus, settings)
     batch, count = SentenceBatch.of([each.tokens for each in source.sentences], symbols), len(dictionary.tags)

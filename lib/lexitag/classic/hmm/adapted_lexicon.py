@@ -29,7 +29,7 @@ class AdaptedLexicon(NamedTuple):
     symbols: Symbols
     """The source's words come first, in its dictionary's order."""
     shares: Doubles
-    """P(tag | symbol) as [symbol, tag]."""
+    """Each symbol's probability of each tag."""
     masses: Doubles
     """Each symbol's smoothed count in the new domain."""
 

@@ -19,7 +19,7 @@ class Dictionary(NamedTuple):
     words: list[str]
     tags: list[str]
     counts: Doubles
-    """[word, tag]"""
+    """How often each word has each tag."""
 
     @classmethod
     def of(cls, pairs: Mapping[tuple[str, str], int], source: str | Path) -> Self:

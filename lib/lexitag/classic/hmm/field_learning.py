@@ -45,7 +45,7 @@ def fixed_links(size: int, settings: HmmSettings) -> Doubles:
 class Estimate(NamedTuple):
     tagger: FieldTagger
     own: Doubles
-    """P(form | field), before the common words are mixed in."""
+    """Each field's probability of each form, before the common words are mixed in."""
     common: Doubles
 
 
@@ -126,7 +126,7 @@ def expectations(taggers: list[FieldTagger], batch: SentenceBatch, labels: Place
 
 
 def counts_by_position(forms: int, parts: int, batch: SentenceBatch) -> Doubles:
-    """[form, part], where each record is cut into equal parts and a token is in the one that holds its middle."""
+    """Cut each record into equal parts, and count how often each form stands in each part."""
     lengths = np.diff(batch.bounds)
     middles = np.arange(len(batch.symbols)) - np.repeat(batch.bounds[:-1], lengths) + 0.5
     places = (parts * middles // np.repeat(lengths, lengths)).astype(np.int64)

@@ -49,7 +49,7 @@ class FieldTagger(TokenTagger):
     squares: NDArray[np.int64]
     """For each form, the index of the matrix in `links` that is used after it."""
     emissions: Doubles
-    """[form, state]"""
+    """The probability that each state emits each form, with a row for each form."""
     verbatim: bool = False
     """Whether the forms are words as written. All unknown words are then emitted as the first shape."""
 

@@ -43,7 +43,7 @@ class RuleTagger(TokenTagger):
     starts: Places
     """Each symbol's first state."""
     rules: Places
-    """[pass, set, 2]: a context, or -1 for no rule, and a tag."""
+    """Each pass's rule for each tag set: the context that triggers it, or -1 for no rule, and the tag that it picks."""
     fallbacks: Places
     """The tag to give for each tag set, where no rule narrows it."""
     sizes: Places
@@ -128,7 +128,10 @@ def _counts(model: RuleTagger, batch: SentenceBatch) -> list[Any]:
 
 
 def _best_rules(sets: NDArray[np.bool_], frequencies: Places, seen: csr_array) -> Places:
-    """score(Y, C) = n(Y, C) - the maximum over the set's other tags Z of n(Z, C) f(Y) / f(Z)"""
+    """Return the best rule for each tag set, as a context C and a tag Y.
+
+    score(Y, C) = n(Y, C) - the maximum over the set's other tags Z of n(Z, C) f(Y) / f(Z)
+    """
     count, rules = len(frequencies), np.tile([-1, 0], (len(sets), 1))
     for number in np.flatnonzero(np.diff(seen.indptr[count:])):
         contexts = np.sort(seen.indices[seen.indptr[count + number] : seen.indptr[count + number + 1]])

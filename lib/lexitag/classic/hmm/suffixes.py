@@ -69,7 +69,7 @@ class SuffixClasses:
 
 
 def distances(ours: NDArray[np.number], theirs: NDArray[np.number], measure: str) -> Doubles:
-    """[our word, their word] from rows of counts: BinDist, RFDist, or their sum."""
+    """Return the distance from each of our words to each of theirs: the paper's BinDist, its RFDist, or their sum."""
     from scipy.spatial.distance import cdist
 
     has_ours, has_theirs = np.sign(ours).astype(float), np.sign(theirs).astype(float)

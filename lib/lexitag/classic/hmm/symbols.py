@@ -123,5 +123,5 @@ def likeliest_tags(weights: Doubles, least: float, most: int | None = None) -> D
 
 
 def guessed_tags(words: Sequence[str], symbols: Symbols, table: Doubles) -> Doubles:
-    """P(tag | signature) of each word, from what `with_signatures` gave."""
+    """Return each word's tag probabilities as if it were unknown. `with_signatures` gives the last two arguments."""
     return normalised(table[np.array(list(map(symbols.guess, words)), np.int64) - (len(symbols) - len(table))])

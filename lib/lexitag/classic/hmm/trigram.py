@@ -20,10 +20,10 @@ _DISCOUNT = 0.9
 
 
 class Edges(NamedTuple):
-    """For each edge (a, b, c) of a trellis. The number of tags stands for the places outside a sentence."""
+    """What each edge (a, b, c) of a trellis stands for. Outside a sentence, the tag is the number of tags."""
 
     trigrams: Places
-    """(a * size + b) * size + c, where size is one more than the number of tags."""
+    """Its three tags as one number, (a * size + b) * size + c, where size is one more than the number of tags."""
     symbols: Places
     """The symbol of the token that is tagged b, or -1 before a sentence's first token."""
     cells: Places
@@ -35,7 +35,7 @@ class Contexts:
     """P(word | a, b, c) by absolute discounting, backing off to the mean of P(word | a, b) and P(word | b, c)."""
 
     counts: csr_array
-    """[symbol, trigram]"""
+    """How often each symbol was seen in the middle of each trigram of tags."""
     size: int
 
     @cached_property
@@ -69,9 +69,9 @@ class TrigramTagger(TokenTagger):
     spans: bool
     symbols: Symbols
     transitions: Doubles
-    """P(c | a, b) as [a, b, c]."""
+    """The probability of the tag c after the tags a and b is `transitions[a, b, c]`."""
     emissions: csr_array
-    """P(symbol | tag) as [symbol, tag]. A symbol can have only the tags that are stored for it."""
+    """Each tag's probability of each symbol. A symbol's row stores only the tags that it can have."""
     contexts: Contexts | None = None
 
     def trellis(self, batch: SentenceBatch) -> tuple[Trellis, Edges]:

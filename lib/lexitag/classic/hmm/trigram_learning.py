@@ -78,7 +78,7 @@ def from_labels(kind: str, data: Dataset, settings: HmmSettings) -> TrigramTagge
 
 
 def possible_tags(dictionary: Dictionary, settings: HmmSettings) -> tuple[Symbols, Doubles]:
-    """[symbol, tag] is 1 where it is allowed. The dictionary's counts serve only to filter it."""
+    """Return the symbols, and a table with 1 for each tag that a symbol may have. Counts only drop the rare tags."""
     dictionary = dictionary.without_rare_tags(settings.least_tag_share)
     dictionary = dictionary._replace(counts=np.sign(dictionary.counts))
     symbols, unknown = with_signatures(dictionary)

@@ -9,9 +9,8 @@ from lexitag.data.formats.label_repair import labelled_parts, rewrite_labels
 from lexitag.data.formats.label_spelling import holds_spans
 from lexitag.data.formats.layers import holds_chunks, is_further_layer
 from lexitag.data.formats.reading import Reading, ReadOptions
-from lexitag.data.text.judging import judged_labels
 from lexitag.data.text.labels import OUTSIDE, Scheme, convert
-from lexitag.data.text.sentence import Sentence
+from lexitag.data.text.sentence import Sentence, judged_labels
 from lexitag.errors import LexitagError
 
 _BOUNDARY = "-X-"

@@ -38,7 +38,8 @@ class ThesaurusSettings(Settings):
     block_pairs: int = Field(
         20_000_000,
         ge=1,
-        description="Word-context pairs in one task's index; more are compared in blocks, with the same result.",
+        description="Word-context pairs in one task's index, here and for the word classes; more are compared in "
+        "blocks, with the same result.",
     )
 
 
@@ -48,13 +49,11 @@ class ClassSettings(Settings):
     target_words: int = Field(
         10_000, ge=1, le=50_000, description="The commonest words, which are clustered by their context vectors."
     )
-    feature_words: int = Field(200, ge=1, le=1000, description="The commonest words, which make up those vectors.")
     rare_rank: int = Field(2000, ge=0, description="Words past this rank are clustered by their neighbour profiles.")
     neighbours: int = Field(
         5, ge=1, le=20, description="The most links that a word chooses. More give fewer, larger classes."
     )
     rounds: int = Field(40, ge=1, description="The most rounds of Chinese Whispers. Each updates half of the nodes.")
-    block_pairs: int = Field(20_000_000, ge=1, description="As `thesaurus.block_pairs`, for the neighbour profiles.")
     driver_edges: int = Field(
         10_000_000,
         ge=0,
@@ -69,12 +68,6 @@ class ClusterSettings(Settings):
         (64, 256, 1024), description="The number of clusters in each partition. With none, this stage is left out."
     )
     dimensions: int = Field(150, ge=2, le=1000, description="The length of a word's vector.")
-    feature_words: int = Field(
-        10_000, ge=1, le=100_000, description="The commonest words, which are counted at one and two places away."
-    )
-    fitted_words: int = Field(
-        40_000, ge=2, le=200_000, description="The commonest words, from which projection and centres are learned."
-    )
 
     @property
     def names(self) -> dict[str, int]:

@@ -19,17 +19,19 @@ from threadpoolctl import threadpool_limits
 from lexitag.lexicon.clustering import k_means, nearest_centres
 from lexitag.lexicon.induction.settings import ClusterSettings
 from lexitag.lexicon.induction.windows import as_matrix, window_counts
-from lexitag.lexicon.vectors import unit_rows
+from lexitag.lexicon.vectors import Floats, unit_rows
 from lexitag.spark_runtime.versions import to_arrow
 
-Floats = NDArray[np.float32]
-
+_FEATURE_WORDS = 10_000
+"""This many of the commonest words are counted at one and two places away."""
+_FITTED_WORDS = 40_000
+"""The projection and the centres are learned from this many of the commonest words."""
 _LONGEST_ROW = 2000
 
 
 class Space(NamedTuple):
     projection: Floats
-    """[window feature, dimension]"""
+    """The matrix that turns the square roots of a word's window counts into its vector."""
     centres: dict[str, Floats]
     """The cluster centres of each partition, as unit vectors."""
 
@@ -45,9 +47,9 @@ def spectral_clusters(
     sentences: DataFrame, words: list[str], counts: NDArray[np.int64], settings: ClusterSettings, seed: int
 ) -> DataFrame:
     """Return each word's vector and clusters: `id, word`, a column for each of `settings.names`, and `vector`."""
-    features = min(settings.feature_words, len(words))
+    features = min(_FEATURE_WORDS, len(words))
     rows = window_counts(sentences, counts, len(words), features, _LONGEST_ROW).checkpoint()
-    common = to_arrow(rows.where(F.col("word") < settings.fitted_words)).sort_by("word")
+    common = to_arrow(rows.where(F.col("word") < _FITTED_WORDS)).sort_by("word")
     space = learn_space(as_matrix(common, features), settings, seed)
     shared = sentences.sparkSession.sparkContext.broadcast((space, pa.array(words, pa.string())))
 

@@ -26,6 +26,8 @@ Labels = NDArray[np.int64]
 """A cluster for each word of the vocabulary, or -1."""
 
 _LEAST_TARGET_COUNT = 10
+_FEATURE_WORDS = 200
+"""A context vector counts this many of the commonest words."""
 _NEIGHBOURS = 20
 _LINKED_SHARE = 0.6
 """The cosine threshold is set so that this share of the target words get an edge."""
@@ -43,14 +45,14 @@ class Nearest(NamedTuple):
 
 
 def class_lexicon(
-    sentences: DataFrame, counts: NDArray[np.int64], settings: ClassSettings, seed: int
+    sentences: DataFrame, counts: NDArray[np.int64], settings: ClassSettings, block_pairs: int, seed: int
 ) -> tuple[NDArray[np.int16], NDArray[np.uint8]]:
     """Each word's classes and their shares, as `WordClasses` holds them. Classes are numbered by falling frequency."""
     nearest = _nearest_by_context(sentences, counts, settings)
     frequent = _partition(_strong_edges(nearest, settings.neighbours, sentences), len(counts), settings, seed)
-    rare = _partition(_profile_edges(sentences, counts, settings), len(counts), settings, seed)
+    rare = _partition(_profile_edges(sentences, counts, settings, block_pairs), len(counts), settings, seed)
     merged = _merge(frequent, rare, len(nearest.words), settings.rounds, seed)
-    alone = np.flatnonzero(merged[: settings.feature_words] < 0)
+    alone = np.flatnonzero(merged[:_FEATURE_WORDS] < 0)
     merged[alone] = merged.max(initial=0) + 1 + np.arange(len(alone))
     return _with_ambiguous_words(_number_by_frequency(merged, counts), nearest)
 
@@ -80,8 +82,8 @@ def _nearest_by_context(sentences: DataFrame, counts: NDArray[np.int64], setting
     width = min(_NEIGHBOURS, targets - 1)
     if width < 1:
         return Nearest(np.zeros((0, 1), np.int64), np.zeros((0, 1), np.float32))
-    rows = to_arrow(window_counts(sentences, counts, targets, settings.feature_words)).sort_by("word")
-    vectors = np.sqrt(as_matrix(rows, settings.feature_words).toarray())
+    rows = to_arrow(window_counts(sentences, counts, targets, _FEATURE_WORDS)).sort_by("word")
+    vectors = np.sqrt(as_matrix(rows, _FEATURE_WORDS).toarray())
     vectors.reshape(targets, len(OFFSETS), -1)[:, :, UNKNOWN - EDGE] = 0
     vectors = normalize(vectors)
     nearest = Nearest(np.empty((targets, width), np.int64), np.empty((targets, width), np.float32))
@@ -104,11 +106,13 @@ def _strong_edges(nearest: Nearest, neighbours: int, sentences: DataFrame) -> Da
     return from_arrow(sentences.sparkSession, pa.table(edges))
 
 
-def _profile_edges(sentences: DataFrame, counts: NDArray[np.int64], settings: ClassSettings) -> DataFrame:
+def _profile_edges(
+    sentences: DataFrame, counts: NDArray[np.int64], settings: ClassSettings, block_pairs: int
+) -> DataFrame:
     """Return edges between rarer words that share significant neighbours on both the left and the right."""
     pruning = Pruning(("left", "right"), log_likelihood, _SIGNIFICANT, 1, 1000, _PROFILE_SIZE, settings.rare_rank)
     profiles = context_vectors(sentences, counts, pruning).drop("significance").checkpoint()
-    similar = similar_words(profiles, settings.neighbours, settings.block_pairs, both_sides=True)
+    similar = similar_words(profiles, settings.neighbours, block_pairs, both_sides=True)
     links = similar.select(F.col("word").alias("source"), F.inline(F.arrays_zip("similar", "shared")))
     return links.where(F.col("shared") >= _LEAST_SHARED).toDF("source", "target", "weight")
 

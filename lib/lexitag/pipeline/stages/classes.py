@@ -12,7 +12,10 @@ from lexitag.pipeline.stages.stage import Job, Stage
 
 def run(job: Job) -> dict[str, Any]:
     vocabulary, sentences = job.vocabulary, job.sentences
-    candidates, shares = class_lexicon(sentences, vocabulary.counts, job.project.classes, job.project.seed)
+    project = job.project
+    candidates, shares = class_lexicon(
+        sentences, vocabulary.counts, project.classes, project.thesaurus.block_pairs, project.seed
+    )
     ids = np.flatnonzero(candidates[:, 0] >= 0).astype(np.int32)
     given = candidates[ids] >= 0
     table = {

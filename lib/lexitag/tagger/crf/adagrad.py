@@ -71,14 +71,14 @@ def _pace(settings: CrfSettings, slot_count: int) -> tuple[float, float]:
 
 
 def _shown_slots(rows: NDArray[np.int64], kept: int, random: np.random.Generator) -> NDArray[np.uint16]:
-    """[mask, kept]. Slots that read the same token tend to be hidden together, as they are for an unknown word."""
+    """Draw the slots that each dropout mask keeps. Those of one token tend to go together, as for an unknown word."""
     by_row = random.random((_DROPOUT_MASKS, 2 * FARTHEST_ROW + 1))[:, rows]
     lots = random.random((_DROPOUT_MASKS, len(rows))) + 2 * by_row
     return np.sort(lots.argsort()[:, :kept]).astype(np.uint16, order="C")
 
 
 def _costs(evidence: Floats, states: States, settings: CrfSettings) -> Floats:
-    """[row of evidence, state]: what is added to a state's score in training, as far as it is known to be wrong."""
+    """Return the margin that training adds to each state's score, as far as a row of evidence rules that state out."""
     count, costs = len(states), np.zeros_like(evidence)
     costs[:, :count] = 1 - np.exp(evidence[:, :count])
     outside = costs[:, count - 1] * np.float32(settings.recall_margin * states.spans)

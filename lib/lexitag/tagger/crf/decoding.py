@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lexitag.data.text.sentence import Sentence
 from lexitag.kernels.compiled import kernel
-from lexitag.kernels.lanes import padded
+from lexitag.kernels.lanes import aligned_zeros, padded
 from lexitag.tagger.crf.lattice import FORBIDDEN, Floats, emit, forward_backward, longest, potentials, viterbi
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.crf.supervision import Supervision
@@ -65,7 +65,7 @@ def best_valid_path(scores: Floats, bounds: NDArray[np.int64], states: States) -
 class Crf:
     states: States
     weights: NDArray[Any]
-    """[attribute, every state but the last, padded], as float32 or int8."""
+    """Each attribute's weight for every state but the last, as float32 or int8. Rows are padded to whole blocks."""
     transitions: Floats
     """The transition scores, in the layout that `masked` returns."""
     scale: float = 1.0
@@ -73,6 +73,13 @@ class Crf:
     """Each attribute's row of weights, where only some have one; the others share a row of zeros."""
     local: bool = False
     """Whether scores are normalised at each token, given the state before, rather than over the sentence."""
+
+    @classmethod
+    def of(cls, states: States, weights: Floats, transitions: NDArray[Any], local: bool = False) -> "Crf":
+        """Build a CRF from weights that have a column for every state, by taking the last one's off the others."""
+        pinned = aligned_zeros(len(weights), padded(len(states) - 1))
+        pinned[:, : len(states) - 1] = weights[:, :-1] - weights[:, -1:]
+        return cls(states, pinned, masked(transitions, states), local=local)
 
     @property
     def local_links(self) -> Floats | None:
@@ -186,8 +193,10 @@ def _probabilities(
 
 @kernel
 def normalise_locally(scores: Floats, length: int, links: Floats) -> None:
-    """scores[t - 1, i] -= log of the sum over j of links[i, j] exp(scores[t, j]): each state pays for its
-    successors."""
+    """Make the scores of the states that can follow each state sum to 1 as probabilities, as in a classifier.
+
+    scores[t - 1, i] -= log of the sum over j of links[i, j] exp(scores[t, j])
+    """
     for t in range(1, length):
         row = scores[t, : len(links)].astype(np.float64)
         ahead = np.exp(row - row.max())

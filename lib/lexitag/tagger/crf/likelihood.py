@@ -1,6 +1,5 @@
 """Batch training to convergence on CRF++'s objective: the negative log-likelihood, with L1 and L2 penalties."""
 
-import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,15 +15,13 @@ from lexitag.kernels.lanes import LANES, aligned_zeros, load, padded, splat, sto
 from lexitag.tagger.crf.lattice import FORBIDDEN, Floats, add_rows, forward_backward, longest, potentials, viterbi
 from lexitag.tagger.crf.lbfgs import minimise
 
-log = logging.getLogger(__name__)
-
 
 class Problem(NamedTuple):
     attributes: NDArray[np.int32]
-    """[token, place]: each token's attributes, numbered from 0. `attribute_count` stands for no attribute."""
+    """Each token's attributes, numbered from 0. `attribute_count` stands for no attribute."""
     attribute_count: int
     links: NDArray[np.int32]
-    """[token, place]: the attributes of the transition into each token. It has one row if all tokens share them."""
+    """The attributes of the transition into each token. It has one row if all tokens share them."""
     link_count: int
     gold: NDArray[np.int32]
     bounds: NDArray[np.int64]
@@ -36,9 +33,9 @@ class Problem(NamedTuple):
 class Solution(NamedTuple):
     objective: float
     weights: Floats
-    """[attribute, label]"""
+    """Each attribute's weight for each label."""
     link_weights: Floats
-    """[link attribute, from, to]"""
+    """Each link attribute's weight for the transition from each label to each."""
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ class Batch(NamedTuple):
     """The CRF's own scores for some sentences. Token t has row `words[t]` of `word_keys` and `network_inputs`."""
 
     scores: Floats
-    """[token, padded states]"""
+    """Each token's score for each state. Rows are padded to whole blocks."""
     path: Ids
     leads: Floats
     """For each sentence, by how much the best path's score exceeds that of the next best."""

@@ -6,14 +6,14 @@ from pydantic import Field
 
 from lexitag.settings import Settings
 
-Engine = Literal["compiled", "lbfgs", "crfsuite"]
+Engine = Literal["compiled", "lbfgs"]
 
 
 class CrfSettings(Settings):
     engine: Engine = Field(
         "compiled",
-        description="compiled is AdaGrad with dropout. lbfgs trains to convergence on CRF++'s objective, and crfsuite "
-        "does so with python-crfsuite; both take far longer.",
+        description="compiled is AdaGrad with dropout. lbfgs trains to convergence on CRF++'s objective, and takes far "
+        "longer.",
     )
     epochs: int = Field(12, ge=1, description="Passes of the compiled engine over the training file.")
     rate: float | None = Field(
@@ -35,6 +35,6 @@ class CrfSettings(Settings):
         4.0, ge=-10, le=10, description="Further margin over O inside an entity. More trades precision for recall."
     )
     sharing: float = Field(1.0, ge=0, le=10, description="How much a label learns from the others of its type.")
-    l1: float = Field(0.0, ge=0, description="For lbfgs and crfsuite: the penalty on the weights' absolute values.")
-    l2: float = Field(0.5, ge=0, description="For lbfgs and crfsuite: the penalty on their squares; CRF++'s 1 / 2C.")
-    iterations: int = Field(300, ge=1, description="For lbfgs and crfsuite: the most iterations.")
+    l1: float = Field(0.0, ge=0, description="For lbfgs: the penalty on the weights' absolute values.")
+    l2: float = Field(0.5, ge=0, description="For lbfgs: the penalty on their squares; CRF++'s 1 / 2C.")
+    iterations: int = Field(300, ge=1, description="For lbfgs: the most iterations.")

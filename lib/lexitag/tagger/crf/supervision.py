@@ -26,7 +26,7 @@ class Supervision(NamedTuple):
     rows: NDArray[np.int32]
     """Each token's row of `evidence`. A token whose state is certain has that state's number."""
     evidence: Floats
-    """[row, padded states]: the logarithm of each possible state's weight, and RULED_OUT for the others."""
+    """Each row has the logarithm of each possible state's weight, and RULED_OUT for the other states."""
     weights: Floats
     """How much each sentence counts."""
     soft: NDArray[np.bool_]
@@ -48,7 +48,7 @@ class Supervision(NamedTuple):
         )
 
     def subset(self, sentences: Any) -> Self:
-        """For some of the sentences. `rows` stays whole."""
+        """Keep only these sentences' weights and flags. `rows` stays whole, since a table's rows do too."""
         return self._replace(weights=self.weights[sentences], soft=self.soft[sentences])
 
     def judged(self, path: NDArray[np.int32], gold: NDArray[np.int32], states: States) -> NDArray[np.int32]:

@@ -56,7 +56,7 @@ class ScorerWeights(NamedTuple):
 
 
 class Lattice(NamedTuple):
-    """A batch's scores, as [token, padded states]."""
+    """A batch's scores and its best path. Scores have a row for each token, and a column for each state."""
 
     bounds: NDArray[np.int64]
     """Where each sentence starts, and where the last one ends."""

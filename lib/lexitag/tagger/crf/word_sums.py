@@ -18,7 +18,7 @@ class SplitSlots(NamedTuple):
     offsets: Numbers
     """The distances from a token at which a template reads one word."""
     word_slots: Numbers
-    """[slot, 2]: the place among the word's values, and the base. They are in the order of `offsets`."""
+    """For each slot that reads one word: its place among the word's values, and its base. In the order of `offsets`."""
     word_bounds: Numbers
     """Where each offset's slots start, and where the last one's end."""
     steps: Numbers

@@ -123,7 +123,7 @@ class Columns:
 
     @cached_property
     def word_tables(self) -> tuple[Any, ...]:
-        """What `write_word_keys` reads."""
+        """The arrays that the kernel `write_word_keys` looks a word up in."""
         lexicon, first = self.lexicon or _NO_LEXICON, self._word_places["infrequent"].first + 1
         classes = lexicon.classes.candidate_tables if lexicon.classes else _NO_CLASSES
         return (

@@ -39,7 +39,7 @@ def dictionary_values(sentences: Sequence[Sentence]) -> list[list[str]]:
 
 
 def dictionary_keys(sentences: Sequence[Sentence]) -> Keys:
-    """Return [token, column]: the keys of `dictionary_values`, without making their strings."""
+    """Return a row for each token with the keys of `dictionary_values`, without making their strings."""
     text = "\n".join(["".join(each.tokens) for each in sentences])
     codes, is_cut = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32), np.zeros(len(text) + 1, bool)
     is_cut[dictionary_ends(text)] = True

@@ -24,7 +24,7 @@ class Index(NamedTuple):
     cells: Numbers
     """The cells of all the groups, in the layout that `cells_of` returns."""
     groups: Numbers
-    """[group, 4]: where its cells, its places in the table, its keys and its slots start. A last row has the ends."""
+    """For each group, where its cells, its table columns, its keys and its slots start. A last row has the ends."""
     keys: Keys
     slots: Ids
 
@@ -42,7 +42,7 @@ class Index(NamedTuple):
 
 
 def cells_of(group: Group, place: Callable[[str], Place]) -> Numbers:
-    """Return [cell, 3]: each cell's offset, whether it reads token keys or word keys, and its position among those."""
+    """Return each cell's offset, whether it reads token keys or word keys, and its position among those."""
     return np.array([(row, *place(name)[:2]) for row, name in group], np.int64).reshape(-1, 3)
 
 
@@ -87,7 +87,7 @@ def join(by_word: Keys, by_token: Keys, cells: Numbers, words: Ids, places: Ids,
 
 @kernel
 def values_of(index: Any, by_word: Keys, by_token: Keys, words: Ids, places: Ids, edge: Any) -> Ids:
-    """Return [row, place]: the number of each group's value, counted from 1, or 0 if the `Index` lacks the value."""
+    """Return, for each row, the number of each group's value, counted from 1, or 0 if the `Index` lacks the value."""
     if len(words) <= _FEW_ROWS:
         return _values_of_few(index, by_word, by_token, words, places, edge)
     cells, groups, keys, slots = index

@@ -25,7 +25,7 @@ from lexitag.tagger.features.tokens import Tokens
 
 class Table(NamedTuple):
     values: Ids
-    """[row, column]. Values are numbered from 1 by falling frequency; 0 is one that the training file lacks."""
+    """Each row's value for each template group. Values count from 1 by falling frequency, and 0 is an unknown one."""
     starts: NDArray[np.int64]
     """Each sentence's first row."""
     ends: NDArray[np.int64]

@@ -1,7 +1,6 @@
 """Feature templates, in CRF++'s `%x[row,col]` syntax."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -68,8 +67,3 @@ def read_templates(path: str | PathLike[str]) -> list[Template]:
     if not templates:
         raise LexitagError("this file holds no template. Write one a line, such as U01:%x[-1,0].", path)
     return list(dict.fromkeys(templates))
-
-
-def template_file(templates: Iterable[Template]) -> str:
-    """The text that `read_templates` reads back."""
-    return "".join(f"U{number:02}:{template}\n" for number, template in enumerate(templates)) + "B\n"

@@ -27,7 +27,7 @@ class Convolution(NamedTuple):
     alphabet: NDArray[np.uint32]
     """Code points, in order. The line feed stands for a word's edge."""
     table: Floats
-    """[place in the window, character, filter]. The character after the alphabet's last is any other."""
+    """For each place in the window, what each character adds to each filter. A last row is for unknown characters."""
 
     def to_state_dict(self) -> StateDict:
         return StateDict(arrays={"alphabet": self.alphabet, "table": self.table.astype(np.float16)})

@@ -22,14 +22,14 @@ class Layers(NamedTuple):
     """All weights but the embeddings."""
 
     projection: Floats
-    """[dense, width]"""
+    """From a token's dense inputs to its embedding."""
     inputs: Floats
-    """[width, direction × gate × size]"""
+    """From a token's embedding to the four gates of each direction of the LSTM."""
     bias: Floats
     recurrent: Floats
-    """[direction, size, gate × size]"""
+    """For each direction, from the LSTM's state to its four gates."""
     output: Floats
-    """[direction × size, padded states]"""
+    """From the states of both directions to the score of each of the CRF's states."""
     output_bias: Floats
 
     @staticmethod
@@ -53,7 +53,7 @@ class TrainingBatch(NamedTuple):
     dense: Floats
     bounds: Places
     evidence: Floats
-    """[token, padded states], as in `Supervision`."""
+    """What is known about the token's state, as in `Supervision.evidence`."""
     weights: Floats
     soft: NDArray[np.bool_]
     """Whether the token's evidence is a teacher's probabilities."""
@@ -108,7 +108,7 @@ def longest_first(starts: Places, ends: Places) -> tuple[Places, Places]:
 
 
 def logits(layers: Layers, normalised: Floats, rows: Places, starts: Places, ends: Places) -> Floats:
-    """[token, padded states], in floats. Token t's input is `normalised[rows[t]]`."""
+    """Return each token's score for each state, worked out in floats. Token t's input is `normalised[rows[t]]`."""
     gates, found = (
         np.empty((len(normalised), len(layers.bias)), np.float32),
         np.empty((len(rows), len(layers.output_bias)), np.float32),

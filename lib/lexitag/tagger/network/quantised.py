@@ -21,7 +21,7 @@ _PAIRS = 2 * LANES
 
 class Matrix(NamedTuple):
     weights: Shorts
-    """[block of sixteen columns, pair of rows, column, row of the pair], flattened."""
+    """The numbers in the order in which `multiply` reads them: sixteen columns at a time, and two rows at a time."""
     scales: Floats
     """What turns each column's sum back into a float."""
 

@@ -41,7 +41,7 @@ class Network:
 
     @cached_property
     def word_tables(self) -> tuple[Any, ...]:
-        """What `write_word_inputs` reads."""
+        """The arrays from which the kernel `write_word_inputs` works out a word's input."""
         slots, rows = SplitSlots.of(self.encoder), np.arange(len(self.embeddings), dtype=np.int32)
         sums = tuple(self.encoder.word_index), slots.word_slots, slots.word_bounds, rows, self.embeddings
         return sums, self.scale, *self.convolution, self.layers.projection
@@ -160,7 +160,7 @@ def _distinct_inputs(
 
 @kernel
 def _log_softmax(scores: Floats, starts: Places, ends: Places, states: int) -> None:
-    """Of the sentences' rows, in place, with 0 in the padding."""
+    """Turn the sentences' rows of `scores` into log-probabilities, with 0 in the padding."""
     for sentence in range(len(starts)):
         own = scores[starts[sentence] : ends[sentence]]
         _fill_padding(own, states, FORBIDDEN)

@@ -41,7 +41,7 @@ _MOST_VALUES, _TOKENS_A_VALUE = 15_000, 25
 WIDTH = 128
 _BATCH_TOKENS = 300
 _FEWEST_BATCHES, _MOST_BATCHES = 60, 1500
-"""In an epoch. A small file gets smaller batches, and so enough steps; a large one gets larger batches."""
+"""The batches of an epoch. A small file gets smaller ones, and so enough steps; a large one gets larger ones."""
 _SHARD_TOKENS = 150
 """A batch is dealt into shards of about this size, which run on separate cores."""
 _RATE, _EMBEDDING_RATE = 0.008, 0.01
@@ -128,10 +128,10 @@ class _Shard(NamedTuple):
 
 class _Gradients(NamedTuple):
     dense: list[Floats]
-    """By the layers, the language model's weights, the characters' embeddings and the filters."""
+    """The gradients of the layers, the language model's weights, the characters' embeddings and the filters."""
     keys: Ids
     by_embeddings: Floats
-    """For each token, whose embeddings are its `keys`."""
+    """The gradient of each token's summed embeddings, whose rows are its `keys`."""
 
 
 class _NetworkTrainer:
@@ -167,7 +167,7 @@ class _NetworkTrainer:
         return _Shard(random, *masks, *Layers.zeros(self._shapes), np.zeros_like(self._language_model.weights))
 
     def gradients(self, text: Places, text_bounds: Places, shard: _Shard, sentences: Places) -> _Gradients:
-        """For some sentences of the text, which is given as token positions. This changes no weight."""
+        """Return the gradients for some sentences of the text, which is given as token positions. No weight changes."""
         (chosen, bounds), known = gathered(text_bounds, sentences), self.known
         places, lengths, count = text[chosen], np.diff(bounds), len(chosen)
         words, hidden = self.tokens.types[places], shard.random.random((count, 1)) < _WORD_DROPOUT
@@ -227,7 +227,7 @@ def _scales(columns: Columns) -> Floats:
 
 
 def _is_spelling(encoder: Encoder) -> list[bool]:
-    """For each of a token's keys, of which the bias is the last."""
+    """Return whether each of a token's keys comes from its spelling. The last key is the bias."""
     names = [template.cells[0].column for template in encoder.templates]
     return [*(name in _SPELLING for name in names for _ in range(encoder.columns.place(name).width)), False]
 
