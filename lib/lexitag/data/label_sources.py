@@ -1,12 +1,15 @@
 """Marks each sentence with where its labels came from: which types its file labels, and whether a model made them."""
 
+import json
 import logging
 import math
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from lexitag.data.formats.rounds import ROUND
 from lexitag.data.text.labels import Scheme, spans_of
 from lexitag.data.text.sentence import Dataset, LabelSource, Sentence
 from lexitag.errors import LexitagError, suggest
@@ -45,7 +48,8 @@ def types_in(sentences: Iterable[Sentence]) -> Counter[str]:
 def with_inferred_types(*sets: Dataset) -> list[Dataset]:
     """The same sets, in which a file that lacks a type too often for chance no longer denies that type.
 
-    A file that states its types keeps them. So does one without any entity, which is a set of negative examples.
+    A file that states its types keeps them. A file that has no entity at all and states no types is refused, since it
+    may as well be unlabelled text as a set of negative examples.
     """
     files: dict[str, list[Sentence]] = defaultdict(list)
     for sentence in (each for data in sets for each in data.sentences):
@@ -56,7 +60,11 @@ def with_inferred_types(*sets: Dataset) -> list[Dataset]:
             raise LexitagError("types is for files of entities, and this has a plain tag for each token.", min(stated))
         return list(sets)
     found = {name: types_in(own) for name, own in files.items()}
-    tokens, totals = {name: sum(map(len, own)) for name, own in files.items()}, sum(found.values(), Counter())
+    tokens = {name: sum(map(len, own)) for name, own in files.items()}
+    totals = sum(found.values(), Counter())
+    # Rounds, and the unnamed sentences that correct a file's, were all looked at by an annotator.
+    if totals and (empty := [name for name in files if not found[name] and name not in (*stated, ROUND, "")]):
+        raise _no_entities_error(empty[0], sorted(totals))
     for name, types in stated.items():
         if unknown := sorted(types - totals.keys()):
             raise LexitagError(f"its types name {unknown[0]}, which no file has. {suggest(unknown[0], totals)}", name)
@@ -71,3 +79,16 @@ def with_inferred_types(*sets: Dataset) -> list[Dataset]:
             message = "%s has no %s, unlike the other labels, so its O is not taken to deny that. If it should be, %s"
             log.warning(message, name, " or ".join(lacking), "state the file's types")
     return [with_types(data, inferred) for data in sets]
+
+
+def _no_entities_error(file: str, types: list[str]) -> LexitagError:
+    flag = shlex.quote(f"{file}={','.join(types)}")
+    types_by_file = {file: types}
+    entry = f"{{ path = {json.dumps(file, ensure_ascii=False)}, types = {json.dumps(types, ensure_ascii=False)} }}"
+    return LexitagError(
+        "this file has no entity at all, unlike the other labelled files. Has nobody labelled it, or was it checked "
+        "and found to have none? If nobody has, take it out of the labelled files; its text may serve as raw text, in "
+        "corpus.paths. If it was checked, put its sentences into one of the other files, or state the types that it "
+        f"lacks: --types {flag}, or in a project file {entry}, or in Python types={types_by_file!r}.",
+        file,
+    )
