@@ -17,6 +17,7 @@ with event.install_recorder("numba:compile") as recorder:
 print(len(recorder.buffer))
 """
 HASHING = "from lexitag.tagger.features.tokens import distinct; distinct(['a'])"
+ANOTHER_NUMPY_PATCH = "import numpy; numpy.__version__ = numpy.__version__.rpartition('.')[0] + '.99'"
 
 
 def compiled(work, tmp_path, **environment):
@@ -43,9 +44,10 @@ def test_shipped_kernels_outlive_a_copy_but_not_an_edit_of_a_helper_or_damage(tm
     )
     assert compiled(HASHING, tmp_path)
     shutil.move(tmp_path / "cache/lexitag", copy / SHIPPED)
-    assert not compiled(HASHING, tmp_path, PYTHONPATH=str(tmp_path))
-    for entry in (copy / SHIPPED).iterdir():
-        entry.write_bytes(entry.read_bytes()[:1000])
+    assert not compiled(f"{ANOTHER_NUMPY_PATCH}; {HASHING}", tmp_path, PYTHONPATH=str(tmp_path))
+    for entry in (copy / SHIPPED).iterdir():  # the pickle stays whole, and the machine code in it is damaged
+        assert b"\x7fELF" in entry.read_bytes() or sys.platform != "linux"
+        entry.write_bytes(entry.read_bytes().replace(b"\x7fELF", b"\0\0\0\0")[:-1] + b"?")
     assert compiled(HASHING, tmp_path, PYTHONPATH=str(tmp_path))
     assert not compiled(HASHING, tmp_path, PYTHONPATH=str(tmp_path))
     with (copy / "lexicon/hashing.py").open("a") as helper:

@@ -16,6 +16,7 @@ from importlib import resources
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
+from uuid import uuid4
 
 import numba
 import numpy as np
@@ -25,6 +26,9 @@ from numba.core.serialize import dumps
 
 SHIPPED = "shipped_kernels"
 """The folder of this package that may come with entries."""
+
+_CHECKSUM_BYTES = 32
+"""An entry ends with the SHA-256 of the rest, since damaged machine code would crash the process that loads it."""
 
 _used: dict[str, bytes] = {}
 """The entries that this process has loaded, compiled or been sent, by name."""
@@ -50,27 +54,29 @@ class KernelCache(NullCache):
         context.refresh()
         name = self._name(signature, context.codegen())
         for content in _contents(name):
-            with suppress(pickle.UnpicklingError, EOFError):  # a file that was cut short is compiled again
-                loaded = CompileResult._rebuild(context, *pickle.loads(content))
+            pickled = content[:-_CHECKSUM_BYTES]
+            if content == _with_checksum(pickled):
                 _used[name] = content
-                return loaded
+                return CompileResult._rebuild(context, *pickle.loads(pickled))
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:
             return
         name = self._name(signature, compiled.codegen)
-        _used[name] = content = dumps(compiled._reduce())
+        _used[name] = _with_checksum(dumps(compiled._reduce()))
         for folder in _own_folders():
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
-                (draft := folder / f".{name}.{os.getpid()}").write_bytes(content)
+                draft = folder / f".{name}.{uuid4().hex}"  # on a shared disk, process ids are not unique
+                draft.write_bytes(_used[name])
                 draft.replace(folder / name)
                 return
 
     def _name(self, signature: Any, codegen: Any) -> str:
         types = [(str(each), getattr(each, "aligned", True)) for each in signature]
-        grounds = self._source, types, codegen.magic_tuple(), numba.__version__, np.__version__, sys.version_info[:2]
+        versions = numba.__version__, np.__version__.split(".")[:2], sys.version_info[:2]
+        grounds = self._source, types, codegen.magic_tuple(), versions
         return f"{self._function.__name__}-{hashlib.sha256(repr(grounds).encode()).hexdigest()[:24]}.kernel"
 
     @cached_property
@@ -88,6 +94,10 @@ class KernelCache(NullCache):
                 elif isinstance(value, int | float | tuple | np.generic):
                     found.add(f"{name}={value!r}")
         return [self._function.__module__, *sorted(found)]
+
+
+def _with_checksum(pickled: bytes) -> bytes:
+    return pickled + hashlib.sha256(pickled).digest()
 
 
 def _names(code: CodeType) -> Iterator[str]:
@@ -126,7 +136,8 @@ def _own_folders() -> list[Path]:
         with suppress(OSError):
             (private := Path(tempfile.gettempdir(), f"lexitag-kernels-{os.getuid()}")).mkdir(0o700, exist_ok=True)
             status = private.lstat()
-            folders += [private] * (status.st_uid == os.getuid() and status.st_mode & 0o170077 == 0o040000)
+            if status.st_uid == os.getuid() and status.st_mode & 0o170077 == 0o040000:
+                folders.append(private)
     return folders
 
 
