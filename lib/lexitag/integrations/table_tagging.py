@@ -73,7 +73,7 @@ def read_documents(spark: SparkSession, source: str) -> DataFrame:
     if is_catalog_table(source):
         if source.startswith(CATALOG_PREFIX) or spark.catalog.tableExists(catalog_name(source)):
             frame, commit = catalog_frame(spark, source), newest_delta_commit(spark, source)
-            return catalog_frame(spark, source, commit[0]) if commit else frame
+            return catalog_frame(spark, source, commit.version) if commit else frame
     else:
         uri, files = _uri(source), SparkFiles(spark)
         if table := enclosing_table(uri, files.exists):

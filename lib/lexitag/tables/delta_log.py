@@ -54,10 +54,6 @@ def _commit(folder: str, version: int) -> str:
 
 def _location(folder: str, path: str) -> str:
     """The log writes a path as a URI, which is relative to the table unless the table is a shallow clone."""
-    return (
-        absolute(path, Path())
-        if path.startswith("file:")
-        else unquote(path)
-        if is_uri(path)
-        else f"{folder}/{unquote(path)}"
-    )
+    if path.startswith("file:"):
+        return absolute(path, Path())
+    return unquote(path) if is_uri(path) else f"{folder}/{unquote(path)}"

@@ -1,11 +1,21 @@
 """Users' tables and columns as DataFrames, with a message for a wrong name."""
 
+from typing import NamedTuple
+
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from lexitag.errors import LexitagError, suggest
 from lexitag.tables.names import catalog_name, quoted
+
+
+class Commit(NamedTuple):
+    """A commit of a Delta table."""
+
+    folder_uri: str
+    version: int
+    milliseconds: int
 
 
 def catalog_frame(spark: SparkSession, name: str, version: int | None = None) -> DataFrame:
@@ -17,13 +27,14 @@ def catalog_frame(spark: SparkSession, name: str, version: int | None = None) ->
     return frame
 
 
-def newest_delta_commit(spark: SparkSession, name: str) -> tuple[int, int] | None:
-    """The version and the time in milliseconds of a catalog table's last commit, or None if it is not Delta."""
+def newest_delta_commit(spark: SparkSession, name: str) -> Commit | None:
+    """Return a catalog table's last commit, or None if it is not a Delta table."""
     table = catalog_name(name)
-    if not any(row[:2] == ("Provider", "delta") for row in spark.sql(f"DESCRIBE TABLE EXTENDED {table}").collect()):
+    facts = {row[0]: row[1] for row in spark.sql(f"DESCRIBE TABLE EXTENDED {table}").collect()}
+    if facts.get("Provider") != "delta":
         return None
     (commit,) = spark.sql(f"DESCRIBE HISTORY {table} LIMIT 1").select("version", F.unix_millis("timestamp")).collect()
-    return commit[0], commit[1]
+    return Commit(facts.get("Location", ""), *commit)
 
 
 def named_column(frame: DataFrame, name: str, source: str | None = None) -> Column:

@@ -31,6 +31,8 @@ class CorpusTable(NamedTuple):
     """The version to read, or None if this is not a Delta table."""
     stamp: str
     """Changes when the rows do, even if the table was made anew."""
+    home: str = ""
+    """Where the catalog says that a Delta table's files are. A table that is made anew may have another folder."""
 
 
 Source = FileStatus | CorpusTable
@@ -43,7 +45,7 @@ def sources_at(pattern: str, files: Files) -> list[Source]:
         return [_delta_table(pattern, files)]
     found = files.matching(pattern)
     if not found:
-        hint = f" For a catalog table, write {CATALOG_PREFIX}NAME." * ("." in PurePosixPath(pattern).name)
+        hint = f" For a catalog table, write {CATALOG_PREFIX}NAME." if "." in PurePosixPath(pattern).name else ""
         raise LexitagError(f"corpus.paths names this, but there is no file there.{hint}", pattern)
     if is_hidden(PurePosixPath(found[0].location).name):
         raise LexitagError("Spark skips files whose names start with _ or a dot. Rename this one.", pattern)
@@ -112,7 +114,7 @@ def catalog_table(spark: "SparkSession", location: str, text_column: str) -> Cor
 
     frame = catalog_frame(spark, location)
     if commit := newest_delta_commit(spark, location):
-        return CorpusTable(location, commit[0], str(commit[1]))
+        return CorpusTable(location, commit.version, str(commit.milliseconds), commit.folder_uri)
     hashes = F.xxhash64(named_column(frame, text_column, location)).cast("decimal(38)")
     count, total = frame.agg(F.count("*"), F.sum(hashes)).collect()[0]
     return CorpusTable(location, None, f"{count} {total}")

@@ -1,6 +1,7 @@
 """Data as people have it."""
 
 import gzip
+import json
 
 import pandas as pd
 import pyarrow as pa
@@ -81,3 +82,22 @@ def test_catalog_tables_are_read_again_when_they_change(ingest, spark):
     assert "ingest: up to date" in ingest.log
     assert "this table cannot be read" in ingest("table:versioned`; DROP TABLE versioned; --")
     assert spark.catalog.tableExists("versioned")
+
+
+def test_a_table_that_is_overwritten_or_made_anew_elsewhere_has_its_own_rows_and_counts(ingest, spark, tmp_path):
+    def write(folder, texts):
+        rows = spark.createDataFrame(zip(texts), "text string").coalesce(1)
+        rows.write.format("delta").mode("overwrite").save(str(tmp_path / folder))
+        spark.sql(f"CREATE TABLE IF NOT EXISTS moved USING delta LOCATION '{tmp_path / folder}'")
+
+    def dropped():
+        return json.loads((tmp_path / "work[1]/state/ingest.json").read_text())["results"]["dropped lines"]
+
+    write("first", ["one", "", " ", " ", None])
+    assert (ingest("table:moved"), dropped()) == (["one"], {"empty": 4})
+    write("first", ["erase me", " "])
+    assert (ingest("table:moved"), dropped(), "no log says" in ingest.log) == (["erase me"], {"empty": 1}, False)
+    spark.sql("DROP TABLE moved")
+    for _ in range(2):  # up to the first table's version
+        write("second", ["made anew"])
+    assert (ingest("table:moved"), dropped()) == (["made anew"], {})

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType
 
@@ -26,6 +26,8 @@ class TableChange(NamedTuple):
     """The rows to read, as `RECORDS`."""
     gone: DataFrame | None
     """Each `text_hash` whose sentences must all go first, with the number of those `sentences` and their `tokens`."""
+    unused: DataFrame | None = None
+    """The removed rows that gave no sentence, such as empty ones, as `RECORDS`."""
 
 
 def bookmark_of(
@@ -36,7 +38,8 @@ def bookmark_of(
         return None
     in_catalog = table.location.startswith(CATALOG_PREFIX)
     name = catalog_name(table.location) if in_catalog else delta_name(files_of(table.location).uri(table.location))
-    (detail,), frame = spark.sql(f"DESCRIBE DETAIL {name}").collect(), spark.table(name)
+    (detail,) = spark.sql(f"DESCRIBE DETAIL {name}").collect()
+    frame = spark.table(name)
     is_text = isinstance(frame.select(named_column(frame, settings.text_column)).schema[0].dataType, StringType)
     is_renamed = detail.properties.get("delta.columnMapping.mode", "none") != "none"
     if not is_text or is_renamed or settings.text_column.lower() in map(str.lower, detail.partitionColumns):
@@ -69,9 +72,14 @@ def change_by_files(
         signed.groupBy("text_hash", *RECORDS.names).agg(F.sum("sign").alias("change")).where("change != 0").checkpoint()
     )
     gone = _held_texts(held.join(net.where("change < 0").select("text_hash"), "text_hash")).checkpoint()
+    rows_held = net.join(gone, "text_hash", "left")
     copies = F.coalesce("copies", F.lit(0)) + F.col("change")
-    wanted = net.join(gone, "text_hash", "left").where(copies > 0)
-    return TableChange(wanted.withColumn("copy", F.explode(F.sequence(F.lit(1), copies))).select(*RECORDS.names), gone)
+    return TableChange(_repeated(rows_held, copies), gone, _repeated(rows_held, -copies))
+
+
+def _repeated(rows: DataFrame, times: Column) -> DataFrame:
+    """Return each row's record that many times, and not at all if the number is 0 or less."""
+    return rows.where(times > 0).withColumn("copy", F.explode(F.sequence(F.lit(1), times))).select(*RECORDS.names)
 
 
 def change_by_hashes(table: CorpusTable, held: DataFrame, settings: CorpusSettings, files_of: FilesOf) -> TableChange:

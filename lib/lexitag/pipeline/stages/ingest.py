@@ -34,23 +34,28 @@ def _sources(job: Job) -> dict[str, Source]:
 
 
 def run(job: Job) -> dict[str, Any]:
-    workspace, sources, ledger = job.workspace, _sources(job), Ledger.read(job.workspace)
+    workspace = job.workspace
+    sources = _sources(job)
+    ledger = Ledger.read(workspace)
     if job.corpus_tokeniser is not job.stored_tokeniser:
         job.corpus_tokeniser.write(workspace)
-    stored, tables = _stored_sources(job, ledger), {n: s for n, s in sources.items() if isinstance(s, CorpusTable)}
+    stored = _stored_sources(job, ledger)
+    tables = {name: source for name, source in sources.items() if isinstance(source, CorpusTable)}
     kept = {name for name in sources if name in stored and name in ledger.counts}
     kept |= {
         name for name in sources.keys() - tables.keys() if not ledger.counts.get(name, {"tokens": 1}).get("tokens")
     }
     signs = {name: _changed_files(job, ledger, name, tables[name]) for name in kept & tables.keys()}
-    changed, fresh = {name: own for name, own in signs.items() if own != {}}, sorted(sources.keys() - kept)
+    changed = {name: own for name, own in signs.items() if own != {}}
+    fresh = sorted(sources.keys() - kept)
     counts = {name: Counter(ledger.counts[name] if name in kept else {}) for name in sources}
     if fresh or changed or stored - kept or not workspace.has_table(_CORPUS):
         with workspace.checkpointing():
             _update(job, sources, ledger, counts, _Work(fresh, changed, kept, stored - kept))
     totals = _checked_totals(job, {sources[name].location: own for name, own in counts.items()})
     ledger.tables = {name: _position(job, ledger, name, table, signs.get(name)) for name, table in tables.items()}
-    ledger.counts, ledger.is_settled = {name: dict(own) for name, own in counts.items()}, True
+    ledger.counts = {name: dict(own) for name, own in counts.items()}
+    ledger.is_settled = True
     ledger.write(workspace)
     sizes = {name: totals.pop(name, 0) for name in _SIZES}
     read = len(fresh) + sum(1 if own is None else len(own) for own in changed.values())
@@ -72,6 +77,8 @@ def _changed_files(job: Job, ledger: Ledger, name: str, table: CorpusTable) -> d
     if position.get("state") == list(table):
         return {}
     if not position.get("bookmark") or table.version is None:
+        return None
+    if CorpusTable(*position["state"]).home != table.home:  # the bookmark is in the log of a table that was dropped
         return None
     bookmark = Bookmark(*position["bookmark"])
     return changed_files(bookmark, table.version, job.files_of(bookmark.folder))
@@ -99,12 +106,14 @@ class _Work(NamedTuple):
 
 def _update(job: Job, sources: dict[str, Source], ledger: Ledger, counts: dict[str, Counter[str]], work: _Work) -> None:
     """Change the table and `counts`. Nothing is written unless the new corpus can be used."""
-    workspace, names = job.workspace, {source.location: name for name, source in sources.items()}
+    workspace = job.workspace
+    names = {source.location: name for name, source in sources.items()}
     changes = {name: _change(job, name, sources[name], signs, counts[name]) for name, signs in work.changed.items()}
     rows = _read(job, [sources[name] for name in work.fresh], list(changes.values())).persist(StorageLevel.DISK_ONLY)
     try:
         gone = {name: each.gone for name, each in changes.items() if each.gone is not None}
-        removed, added = {name: _sizes(texts) for name, texts in gone.items()}, _counted(rows)
+        removed = {name: _sizes(texts) for name, texts in gone.items()}
+        added = _counted(rows)
         for name, own in removed.items():
             counts[name].subtract(own)
         for file, own in added.items():
@@ -133,13 +142,17 @@ def _update(job: Job, sources: dict[str, Source], ledger: Ledger, counts: dict[s
 
 
 def _change(job: Job, name: str, table: Source, signs: dict[str, int] | None, counts: Counter[str]) -> TableChange:
-    """Without `signs`, the table's `counts` are taken afresh from the corpus: its unusable rows are all read again."""
+    """Work out how a table has changed, and take the dropped rows that it no longer has out of its `counts`."""
     assert isinstance(table, CorpusTable)
     held = job.workspace.read_table(_CORPUS).where(F.col("source") == name)
     if signs is not None:
-        return change_by_files(table, signs, held, job.project.corpus, job.files_of)
+        change = change_by_files(table, signs, held, job.project.corpus, job.files_of)
+        if change.unused is not None:
+            dropped = raw_sentences(change.unused, job.project.corpus, job.corpus_tokeniser.tokeniser)
+            counts.subtract(_counted(dropped.where("reason IS NOT NULL")).get(table.location, {}))
+        return change
     log.info("%s: no log says which of its files changed, so its texts are compared with the corpus", table.location)
-    counts.clear()
+    counts.clear()  # its dropped rows are all read again
     counts.update(_sizes(held.select(F.lit(1).alias("sentences"), F.size("tokens").alias("tokens"))))
     return change_by_hashes(table, held, job.project.corpus, job.files_of)
 
