@@ -6,7 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from threading import Barrier
+from threading import Barrier, get_ident
 
 import pytest
 
@@ -55,8 +55,8 @@ def test_of_rivals_that_all_found_the_workspace_free_just_one_goes_on(tmp_path, 
     all_looked, all_told, waited, write = Barrier(4), Barrier(4), set(), LocalFiles.write
 
     def write_together(files, location, content):
-        if location not in waited:
-            waited.add(location)
+        if get_ident() not in waited:
+            waited.add(get_ident())
             all_looked.wait(60)
         write(files, location, content)
 

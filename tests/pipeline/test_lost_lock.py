@@ -35,27 +35,38 @@ def test_a_released_lock_is_free_though_its_process_lives(tmp_path):
             assert len(workspace.names("locks")) == 1
 
 
-def test_the_lease_is_renewed(tmp_path, monkeypatch):
+def test_the_lease_is_renewed_without_replacing_a_file_even_after_a_failure(tmp_path, monkeypatch):
     monkeypatch.setattr("lexitag.pipeline.lock.LEASE_SECONDS", 0.01)
-    workspace, renewed = Workspace(tmp_path), threading.Event()
-    monkeypatch.setattr(workspace, "write_bytes", lambda name, content: name.startswith("locks/") and renewed.set())
-    with locked(workspace):
-        assert renewed.wait(60)
-
-
-def test_the_heartbeat_outlives_a_failure_of_the_file_system(tmp_path, monkeypatch):
-    monkeypatch.setattr("lexitag.pipeline.lock.LEASE_SECONDS", 0.01)
-    workspace, failures, renewed = Workspace(tmp_path), [Py4JError("the name node is failing over")], threading.Event()
+    workspace, written, renewed = Workspace(tmp_path), [], threading.Event()
 
     @storage_errors()
     def write(name, content):
-        if failures:
-            raise failures.pop()
-        renewed.set()
+        written.append(name)
+        if len(written) == 3:  # the first renewal
+            raise Py4JError("the name node is failing over")
+        Workspace.write_bytes(workspace, name, content)
+        if len(written) > 4:
+            renewed.set()
 
     monkeypatch.setattr(workspace, "write_bytes", write)
     with locked(workspace):
         assert renewed.wait(20)
+    assert len(set(written)) == len(written) and workspace.names("locks") == []
+
+
+def test_a_rival_sees_a_claim_that_is_renewed_whenever_it_has_listed_the_claims(tmp_path, monkeypatch):
+    workspace, renewals = Workspace(tmp_path), iter(range(3))
+    take_over(workspace)
+
+    def names_before_a_renewal(folder):
+        names = Workspace.names(workspace, folder)
+        if (number := next(renewals, None)) is not None:
+            next((tmp_path / "locks").glob("99*")).rename(tmp_path / f"locks/99-{number}.json")
+        return names
+
+    monkeypatch.setattr(workspace, "names", names_before_a_renewal)
+    with pytest.raises(WorkspaceBusy, match=r"on elsewhere\) is using"), locked(workspace):
+        pass
 
 
 def test_a_run_whose_lapsed_claim_was_removed_stops_but_a_rival_that_only_waits_stops_nothing(tmp_path):

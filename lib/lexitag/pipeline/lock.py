@@ -3,6 +3,9 @@
 A run writes a claim under a name of its own, and then lists the claims. It has the lock if no other is alive. Of two
 rivals, the one that lists last must see the other, so they never both go on. That needs no hard links and no
 conditional writes, only a listing that shows what has been written. Rivals that see each other wait, and try again.
+
+A claim is never written over, since some file systems delete a file before they replace it. It is renewed by writing
+another, and then deleting the old one.
 """
 
 import json
@@ -29,13 +32,35 @@ Claim = dict[str, Any]
 """Who wrote it, `until` when it counts, and whether its run is still `waiting` to see that it is alone."""
 
 
+class _OwnClaim:
+    """This run's claim, and the `names` of the files that hold it, with the newest last."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.run = uuid4().hex
+        self.names: list[str] = []
+
+    def renew(self, waiting: bool) -> None:
+        name = f"{_FOLDER}/{self.run}-{uuid4().hex[:8]}.json"
+        self._workspace.write_bytes(name, _new_claim(waiting))
+        self.names.append(name)
+        self.withdraw(keep=1)
+
+    def withdraw(self, keep: int = 0) -> None:
+        while len(self.names) > keep:
+            self._workspace.remove(self.names[0])
+            del self.names[0]
+
+
 @contextmanager
 def locked(workspace: Workspace) -> Iterator[Callable[[], None]]:
     """Hold the lock, renewing its lease. Gives a check to call before writing, which raises if the lock was lost."""
-    own, renewing, done = f"{_FOLDER}/{uuid4().hex}.json", threading.Lock(), threading.Event()
+    own = _OwnClaim(workspace)
+    renewing = threading.Lock()
+    done = threading.Event()
 
     def check() -> None:
-        if not workspace.exists(own) or _holder(_other_claims(workspace, own)):
+        if not workspace.exists(own.names[-1]) or _holder(_other_claims(workspace, own)):
             raise WorkspaceBusy("another run has taken over this workspace.", workspace.root)
 
     def check_between_renewals() -> None:
@@ -46,7 +71,7 @@ def locked(workspace: Workspace) -> Iterator[Callable[[], None]]:
         while not done.wait(LEASE_SECONDS / 5):
             with renewing, suppress(OSError, LexitagError):  # the next renewal tries again
                 check()
-                workspace.write_bytes(own, _new_claim(waiting=False))
+                own.renew(waiting=False)
 
     renewer = threading.Thread(target=keep_renewing, daemon=True)
     try:
@@ -59,10 +84,10 @@ def locked(workspace: Workspace) -> Iterator[Callable[[], None]]:
         if renewer.is_alive():
             renewer.join()
         with suppress(OSError):  # the claim then lapses, as a dead run's does
-            workspace.remove(own)
+            own.withdraw()
 
 
-def _acquire(workspace: Workspace, own: str) -> None:
+def _acquire(workspace: Workspace, own: _OwnClaim) -> None:
     for attempt in range(_TRIES):
         if holder := _holder(_other_claims(workspace, own)):
             raise WorkspaceBusy(
@@ -70,21 +95,27 @@ def _acquire(workspace: Workspace, own: str) -> None:
                 f"died, its lock lapses within {LEASE_SECONDS} s.",
                 workspace.root,
             )
-        workspace.files.write(workspace.location(own), _new_claim(waiting=True))
+        own.renew(waiting=True)
         others = _other_claims(workspace, own)
         if not any(map(_is_alive, others.values())):
-            workspace.files.write(workspace.location(own), _new_claim(waiting=False))
+            own.renew(waiting=False)
             for name in others:
                 workspace.remove(name)
             return
-        workspace.remove(own)
+        own.withdraw()
         time.sleep(random.SystemRandom().uniform(0, 0.05 * 2**attempt))
     raise WorkspaceBusy("another run is starting in this workspace.", workspace.root)
 
 
-def _other_claims(workspace: Workspace, own: str) -> dict[str, Claim]:
-    names = (f"{_FOLDER}/{name}" for name in workspace.names(_FOLDER) if name.endswith(".json") and name[0] != ".")
-    return {name: claim for name in names if name != own and (claim := workspace.read_json(name))}
+def _other_claims(workspace: Workspace, own: _OwnClaim) -> dict[str, Claim]:
+    """Read the claims of other runs. One that has gone since the listing may have been renewed, so look again."""
+    for _ in range(_TRIES):
+        names = (name for name in workspace.names(_FOLDER) if name.endswith(".json") and name[0] != ".")
+        others = (f"{_FOLDER}/{name}" for name in names if not name.startswith(own.run))
+        claims = {name: workspace.read_json(name) for name in others}
+        if None not in claims.values():
+            return claims
+    raise WorkspaceBusy("another run is starting in this workspace.", workspace.root)
 
 
 def _holder(claims: dict[str, Claim]) -> Claim | None:
