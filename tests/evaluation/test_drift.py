@@ -1,10 +1,13 @@
+import random
 from collections import Counter
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 import pytest
 
 import lexitag
+from lexitag.data.text.sentence import Sentence
 from lexitag.evaluation.drift import drift, profiled_on_corpus
 from lexitag.lexicon.lexicon import Lexicon
 from tests import samples
@@ -28,10 +31,41 @@ def test_against_a_corpus_only_a_marked_difference_beyond_chance_is_drift(model,
         return [" ".join(each.tokens) for each in samples.sentences(count, seed, novel=novel)]
 
     corpus = [text.split() for text in texts(3000, 1, 0.1)]
-    words, counts = zip(*Counter(chain(*corpus)).most_common(), strict=True)
-    profiled_on_corpus(lexitag.load(model), corpus, Lexicon(list(words), np.array(counts))).save(tmp_path)
+    with_corpus(lexitag.load(model), corpus).save(tmp_path)
     profiled = lexitag.load(tmp_path)
     assert all(drift(profiled, texts(150, seed, 0.1)).drifted == [] for seed in range(2, 30))
     assert "unknown_words" in drift(profiled, texts(300, 2, 0.6)).drifted
     assert drift(profiled, texts(50, 2, 0.6)).drifted is None
     assert drift(lexitag.load(model), texts(300, 2, 1.0))[-2:] == ("labels", None)
+
+
+def with_corpus(model, corpus):
+    words, counts = zip(*Counter(chain(*corpus)).most_common(), strict=True)
+    return profiled_on_corpus(model, corpus, Lexicon(list(words), np.array(counts)))
+
+
+def test_new_text_does_not_drift_from_a_corpus_whose_names_the_model_has_learned():
+    def names(seed, count):
+        """Its first letter tells four times in five whether a word is a name, and each word comes five times."""
+        lot = random.Random(seed)
+        words = ["".join(lot.choices(samples.SYLLABLES, k=4)) for _ in range(count)]
+        labels = ["B-PER" if (word < "n") == (lot.random() < 0.8) else "O" for word in words]
+        pairs = zip(words, labels, strict=True)
+        return [Sentence(["at", word, last], ["O", label, "O"]) for word, label in pairs for last in "abcde"]
+
+    train, new = names(0, 300), [" ".join(each.tokens) for each in names(2, 400)]
+    trained = lexitag.train(train, dev=names(1, 200), settings={"network.enabled": False})
+    corpus = [each.tokens for each in train]
+    assert "mean_confidence" in drift(with_corpus(replace(trained, profile=None), corpus), new).drifted
+    assert "mean_confidence" not in drift(with_corpus(trained, corpus), new).drifted
+
+
+def test_a_small_change_in_a_share_near_its_end_is_no_drift(model):
+    corpus, later = ([each.tokens for each in samples.sentences(6000, 1, novel=novel)] for novel in (0.02, 0.08))
+    measured = drift(with_corpus(lexitag.load(model), corpus), list(map(" ".join, later)))
+    assert measured.found.unknown_words > 2 * measured.expected.unknown_words
+    assert measured.drifted == []
+
+
+def test_markup_is_left_out_of_the_measures(model):
+    assert drift(lexitag.load(model), ["<p>we <b>sold</b> it</p>"], "auto").tokens == 3

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from lexitag.data.splits import hold_out
 from lexitag.data.text.documents import document_numbers
 from lexitag.data.text.labels import OUTSIDE, Scheme
+from lexitag.data.text.markup import MarkupChoice, markup_of
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.tagger.model import Model
@@ -21,16 +22,22 @@ from lexitag.tagger.profile import Measures, Profile, word_hashes
 
 _HELD_OUT_SHARE = 0.15
 _MOST_SENTENCES = 1000
+_MOST_DRIFT_SENTENCES = 10_000
 _COMMON_SENTENCES = 5
 """A word is common if so many different sentences have it."""
-_CORPUS_WORDS, _COMMON_COUNT = 10_000, 20
-"""A corpus's common words are at most so many, each with at least this count."""
-FEWEST_TOKENS, _FEWEST_PARTS, _PART_SENTENCES = 1000, 10, 20
-"""Less text than this is not judged. A part is a document, or so many sentences of a long one."""
+_CORPUS_WORDS = 10_000
+_COMMON_COUNT = 20
+"""A corpus's common words are at most `_CORPUS_WORDS`, each with at least this count."""
+FEWEST_TOKENS = 1000
+_FEWEST_PARTS = 10
+"""Less text than this is not judged. A part is a document, or `_PART_SENTENCES` of a long one."""
+_PART_SENTENCES = 20
 _DEVIATIONS = 3.5
 """A difference of this many standard errors is beyond chance, even over a year of nights and three measures."""
 _LEAST_RATIOS = Measures(1.3, 1.6, 1.3)
 """In much text any difference is beyond chance. So it must also be this large, as a ratio of odds or of rates."""
+_LEAST_SHARE = 0.05
+"""A share must also differ by this much, since near 0 or 1 its odds change greatly when it hardly does."""
 
 
 class Drift(NamedTuple):
@@ -50,13 +57,16 @@ class Drift(NamedTuple):
 def profiled(model: Model, train: Dataset, dev: Dataset | None = None, before_refit: Model | None = None) -> Model:
     """Return the model with a profile of its training data, against which `drift` can measure later text.
 
-    The mean confidence is measured on `dev`, by `before_refit` if the model itself was trained on `dev` too.
+    The mean confidence is measured on `dev`, by `before_refit` if the model itself was trained on `dev` too. Each
+    sentence is tagged alone, since later documents may be that short, and a document's context raises the confidence.
     """
     if len(train.sentences) < 2 or model.column_count:
         return model
     rest, held_out = hold_out(train, _HELD_OUT_SHARE)
     entities = sum(len(model.entities_of(labels)) for labels in train.labels)
-    spans = (before_refit or model).spans(dev.sentences[:_MOST_SENTENCES]) if dev and dev.sentences else []
+    unseen = dev.sentences[:_MOST_SENTENCES] if dev else []
+    alone = [replace(sentence, document=number) for number, sentence in enumerate(unseen)]
+    spans = (before_refit or model).spans(alone) if alone else []
     measures = Measures(
         _unknown_share(held_out.sentences, _common_words(rest)),
         round(1000 * entities / train.token_count, 2),
@@ -75,10 +85,13 @@ def profiled_on_corpus(model: Model, sample: Sequence[Sequence[str]], lexicon: L
     measures, errors, _ = _measured(model, sentences, words)
     if None in errors:  # it finds no entity there
         return model
+    if held_out := model.profile and model.profile.measures.mean_confidence:
+        # The model may have learned from this very sample, and is then surer of it than of any new text.
+        measures = measures._replace(mean_confidence=min(held_out, measures.mean_confidence or held_out))
     return replace(model, profile=Profile(words, measures, errors), loaded_version="")
 
 
-def drift(model: Model, texts: Sequence[str]) -> Drift | None:
+def drift(model: Model, texts: Sequence[str], markup: MarkupChoice = None) -> Drift | None:
     """Return the measures of these documents beside the model's own, or None if they hold no token.
 
     The model's corrections are left aside, as they were for its profile.
@@ -86,11 +99,13 @@ def drift(model: Model, texts: Sequence[str]) -> Drift | None:
     sentences = [
         Sentence(tokens, document=number)
         for number, text in enumerate(texts)
-        for tokens in model.tokeniser.split(model.tokeniser.plain(text).text)
+        for tokens in model.tokeniser.split(model.tokeniser.plain(text, markup_of(text, markup)).text)
     ]
     if not sentences:
         return None
-    tokens, profile = sum(map(len, sentences)), model.profile
+    sentences = sentences[:: math.ceil(len(sentences) / _MOST_DRIFT_SENTENCES)]
+    tokens = sum(map(len, sentences))
+    profile = model.profile
     found, errors, parts = _measured(model, sentences, profile and profile.words)
     if not profile:
         return Drift(len(texts), tokens, found, Measures(None, None, None))
@@ -107,18 +122,21 @@ def _has_drifted(name: str, found: float, error: float, expected: float, own_err
         is_marked = max(found, expected) > least_ratio * min(found, expected)
     else:
         higher, lower = (found, expected) if name == "unknown_words" else (expected, found)
-        is_marked = higher * (1 - lower) > least_ratio * lower * (1 - higher)
+        is_marked = higher * (1 - lower) > least_ratio * lower * (1 - higher) and higher - lower > _LEAST_SHARE
     return is_marked and abs(found - expected) > _DEVIATIONS * math.hypot(error, own_error)
 
 
 def _measured(
     model: Model, sentences: Sequence[Sentence], known: NDArray[np.uint32] | None
 ) -> tuple[Measures, Measures, int]:
-    """The measures, their standard errors, and the number of parts. A part's sentences count as one observation."""
-    documents, lengths = document_numbers(sentences), np.array(list(map(len, sentences)))
+    """Return the measures, their standard errors, and the number of parts, each of which is one observation."""
+    documents = document_numbers(sentences)
+    lengths = np.array(list(map(len, sentences)))
     starts = (np.arange(len(documents)) - np.searchsorted(documents, documents)) % _PART_SENTENCES == 0
-    parts, spans = np.cumsum(starts) - 1, model.uncorrected().outer_layer.spans(sentences)
-    tokens, entities = np.bincount(parts, lengths), np.bincount(parts, list(map(len, spans)))
+    parts = np.cumsum(starts) - 1
+    spans = model.uncorrected().outer_layer.spans(sentences)
+    tokens = np.bincount(parts, lengths)
+    entities = np.bincount(parts, list(map(len, spans)))
     confidences = np.bincount(parts, [sum(confidence for _, confidence in found) for found in spans])
     unknown: tuple[float | None, float | None] = None, None
     if known is not None:

@@ -7,6 +7,8 @@ from lexitag.data.text.rewriting import Rewritten
 from lexitag.errors import LexitagError, suggest
 
 Markup = Literal["html", "markdown"]
+MarkupChoice = Markup | Literal["auto"] | None
+"""With `auto`, each document is read with the markup that it evidently has."""
 
 MARKUPS: tuple[Markup, ...] = get_args(Markup)
 MARKUP_EXTENSIONS: dict[str, Markup] = {
@@ -47,3 +49,8 @@ def evident_markup(text: str) -> Markup | None:
     if could_be_markdown and len(_MARKDOWN_SIGN.findall(head)) >= _LEAST_SIGNS:
         return "markdown"
     return "html" if "</" in head and len(_HTML_SIGN.findall(head)) >= _LEAST_SIGNS else None
+
+
+def markup_of(text: str, choice: MarkupChoice) -> Markup | None:
+    """Return the kind of markup with which to read this text."""
+    return evident_markup(text) if choice == "auto" else choice

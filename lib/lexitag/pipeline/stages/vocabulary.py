@@ -6,6 +6,7 @@ All that the lexicon is learned from passes through here, so this stage's slack 
 from typing import Any
 
 import pyarrow as pa
+from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 from lexitag.data.text.normalise import normalise
@@ -26,7 +27,9 @@ def _training_lines(job: Job) -> list[str]:
 
 def run(job: Job) -> dict[str, Any]:
     corpus = job.workspace.read_table("corpus").select("file", "tokens")
-    sample = corpus.select("tokens").orderBy(F.xxhash64("tokens")).limit(_SAMPLE_SENTENCES).collect()
+    copy = F.row_number().over(Window.partitionBy("tokens").orderBy("file"))  # so that each is drawn by itself
+    numbered = corpus.select("tokens", copy.alias("copy"))
+    sample = numbered.orderBy(F.xxhash64("tokens", "copy")).limit(_SAMPLE_SENTENCES).collect()
     job.workspace.write_json(CORPUS_SAMPLE, ["\t".join(row.tokens) for row in sample])
     lines = from_arrow(job.spark, pa.table({"line": pa.array(_training_lines(job), pa.string())})).coalesce(1)
     labelled = lines.select(F.lit(TRAINING_FILE), F.split("line", "\t"))
