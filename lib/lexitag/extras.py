@@ -3,8 +3,12 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from lexitag.errors import LexitagError
+
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution
 
 EXTRAS = {
     "train": ["conllu", "huggingface-hub", "jinja2", "openpyxl", "pyarrow", "safetensors", "scikit-learn", "scipy"],
@@ -31,16 +35,21 @@ def naming_extras() -> Iterator[None]:
         raise LexitagError(f"this needs {library}, which is not installed. Install lexitag-skinny[{extra}].") from error
 
 
-def tagging_requirements(kind: str) -> dict[str, str]:
-    """By name, those of this lexitag's requirements that a model of this kind needs for tagging."""
+def installed_distribution() -> "Distribution":
+    """Return the metadata of the whole install or of the light one, whichever this is."""
     from importlib import metadata
 
     installed = [each for name in ("lexitag", "lexitag-skinny") for each in metadata.distributions(name=name)]
     if not installed:
         raise LexitagError("packaging reads lexitag's list of requirements, so install lexitag with pip first.")
+    return installed[0]
+
+
+def tagging_requirements(kind: str) -> dict[str, str]:
+    """By name, those of this lexitag's requirements that a model of this kind needs for tagging."""
     optional = {library for libraries in EXTRAS.values() for library in libraries}
     requirements = {}
-    for line in installed[0].requires or ():
+    for line in installed_distribution().requires or ():
         name, is_extra = re.split(r"[^\w.-]", line)[0], "extra ==" in line
         if name == "scipy" and kind in _KINDS_THAT_NEED_SCIPY:
             requirements[name] = line.partition(";")[0]

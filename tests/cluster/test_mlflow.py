@@ -25,7 +25,9 @@ import json, sys, mlflow, pandas
 from pyspark.sql import SparkSession
 texts, uri = json.loads(sys.argv[1]), "models:/names/1"
 (run,) = mlflow.search_runs(experiment_names=["nightly"], output_format="list")
-local = mlflow.pyfunc.load_model(uri).predict(pandas.DataFrame({"body": texts}))
+model = mlflow.pyfunc.load_model(uri)
+local = model.predict(pandas.DataFrame({"body": texts}))
+assert local.equals(model.predict(pandas.DataFrame({"id": ["a", "b"], "text": texts})))
 spark = SparkSession.builder.master("local[1]").getOrCreate()
 rows = spark.createDataFrame([(text,) for text in texts], "body string")
 tagged = rows.select(mlflow.pyfunc.spark_udf(spark, uri)("body").alias("found")).collect()

@@ -45,6 +45,10 @@ def test_it_tags_as_the_whole_install_does(skinny, model, tmp_path):
         assert found == lexitag.load(folder).entities(TEXT), folder
 
 
+def test_it_packages_a_model(skinny, model, tmp_path):
+    assert completed(skinny / "bin/lexitag", "package", model, "-o", tmp_path).stdout.strip().endswith(".whl")
+
+
 def test_what_needs_more_names_the_extra(skinny, model, tmp_path):
     project = samples.project(tmp_path)
     assert "tag-table" in completed(skinny / "bin/lexitag", "--help").stdout

@@ -9,11 +9,14 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from urllib.parse import unquote
 from uuid import uuid4
 
 from lexitag.errors import LexitagError
+
+if TYPE_CHECKING:
+    from lexitag.storage.hadoop import HadoopFiles
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
 _ROOT = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:(//[^/]*)?")
@@ -31,38 +34,8 @@ class StorageError(OSError):
     """A file system that is reached over the network failed."""
 
 
-class Files(Protocol):
-    """What a workspace needs of a file system. Readers never see half of a file that these methods write."""
-
-    def uri(self, location: str) -> str:
-        """The location as Spark needs it: with its scheme, and with the default host if it names none."""
-
-    def exists(self, location: str) -> bool: ...
-
-    def names(self, folder: str) -> list[str]:
-        """What a folder holds, sorted. A missing folder holds nothing."""
-
-    def matching(self, pattern: str) -> list[FileStatus]:
-        """The files that a file name, folder or glob covers. Hidden files inside folders are left out."""
-
-    def read(self, location: str) -> bytes | None:
-        """The content of a file, or None if there is no such file."""
-
-    def head(self, location: str, size: int) -> bytes:
-        """The first bytes of a file."""
-
-    def write(self, location: str, content: bytes) -> None: ...
-
-    def remove(self, location: str) -> None:
-        """Remove a file or a whole folder, if it is there."""
-
-    def link(self, location: str, target: str) -> None:
-        """Point `location` at the folder `target`, which is relative to the folder that holds it."""
-
-    def link_target(self, location: str) -> str | None: ...
-
-    def put_folder(self, source: Path, location: str) -> None:
-        """Copy a local folder to a place that is free. On a URI, its files appear in the order of their names."""
+Files: TypeAlias = "LocalFiles | HadoopFiles"
+"""A file system. The two classes have the same methods, and `LocalFiles` describes them."""
 
 
 def is_uri(location: str) -> bool:
@@ -103,10 +76,9 @@ def split_uri(location: str) -> tuple[str, str]:
 
 
 class LocalFiles:
-    """`Files` on a local disk. The local file systems of fsspec and pyarrow.fs cannot keep a workspace safe.
+    """Files on a local disk. Readers never see half of a file that these methods write.
 
-    fsspec's never calls fsync, cannot replace a link, and reads a folder named `docs[en]` as a glob. Arrow's has no
-    links at all.
+    fsspec's local file system never calls fsync and cannot replace a link, and Arrow's has no links at all.
     """
 
     def uri(self, location: str) -> str:
@@ -116,9 +88,11 @@ class LocalFiles:
         return Path(location).exists()
 
     def names(self, folder: str) -> list[str]:
+        """List what a folder holds, sorted. A missing folder holds nothing."""
         return sorted(entry.name for entry in Path(folder).iterdir()) if Path(folder).is_dir() else []
 
     def matching(self, pattern: str) -> list[FileStatus]:
+        """List the files that a file name, folder or glob covers. Hidden files inside folders are left out."""
         if Path(pattern).exists():
             return list(self._files_under(Path(pattern), frozenset()))
         # The folders that exist are taken as they are named, brackets and all.
@@ -159,6 +133,7 @@ class LocalFiles:
             path.unlink(missing_ok=True)
 
     def link(self, location: str, target: str) -> None:
+        """Point `location` at the folder `target`, which is relative to the folder that holds it."""
         with self._draft(location) as draft:
             try:
                 draft.symlink_to(target, target_is_directory=True)
@@ -176,6 +151,7 @@ class LocalFiles:
         return str(Path(location).readlink()) if Path(location).is_symlink() else None
 
     def put_folder(self, source: Path, location: str) -> None:
+        """Copy a local folder to a place that is free."""
         with self._draft(location) as draft:
             draft.mkdir()
             for path in sorted(source.rglob("*")):

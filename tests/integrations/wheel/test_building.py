@@ -46,6 +46,18 @@ def test_pip_installs_the_wheel_and_it_loads_with_no_lexitag_and_no_java(cli, mo
     printed = subprocess.check_output([sys.executable, "-S", "-c", PROGRAM], cwd=tmp_path, env={"PYTHONPATH": path})
     runtime = tmp_path / "site/people/_runtime/lexitag/__init__.py"
     assert json.loads(printed) == [lexitag.load(model, min_confidence=0.5).version, ["LOC", "PER"], str(runtime)]
+    (tmp_path / "lexitag").mkdir()
+    for version, is_used in (("0.2.9", False), ("10.0.0", True)):
+        (tmp_path / "lexitag/__init__.py").write_text(f'__version__ = "{version}"\nraise SystemExit(7)')
+        done = subprocess.run([sys.executable, "-S", "-c", PROGRAM], cwd=tmp_path, env={"PYTHONPATH": path})
+        assert done.returncode == (7 if is_used else 0)
+
+
+def test_the_light_install_can_package(cli, model, tmp_path, monkeypatch):
+    whole = metadata.distribution("lexitag")
+    light = staticmethod(lambda name: iter([whole] if name == "lexitag-skinny" else []))
+    monkeypatch.setattr(metadata.Distribution, "discover", light)
+    assert f"lexitag {whole.version}" in card_of(cli("package", model, "-o", tmp_path).out.strip())
 
 
 def test_the_card_of_a_workspaces_model_gives_its_score_and_its_teacher(cli, model, tmp_path):

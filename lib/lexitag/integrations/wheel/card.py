@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from lexitag.extras import installed_distribution
 from lexitag.storage.model_folder import MANIFEST
 from lexitag.tagger.model import Model
 
@@ -48,7 +48,7 @@ def _facts(model: Model, folder: Path) -> Iterator[tuple[str, str]]:
     yield "Kind", model.tagger.kind
     yield "Model version", model.version
     yield "Size", f"{sum(file.stat().st_size for file in folder.glob('*.npy')) / 1e6:.1f} MB"
-    yield "Packaged with", f"lexitag {version('lexitag')}"
+    yield "Packaged with", f"lexitag {installed_distribution().version}"
     record = folder.with_name(f"{folder.name}.json")  # a workspace keeps one beside each published model
     if record.is_file() and (folder.parent.parent / "workspace.json").is_file():
         release = json.loads(record.read_bytes())

@@ -23,7 +23,8 @@ _LONGEST_VALUE = 500
 def run(job: Job) -> dict[str, Any]:
     import mlflow
 
-    settings, workspace = job.project.mlflow, job.workspace
+    settings = job.project.mlflow
+    workspace = job.workspace
     scores, published = (workspace.read_json(f"state/{name}.json")["results"] for name in ("report", "publish"))
     values = job.project.model_dump(mode="json", exclude={"spark", "mlflow"})  # those may hold passwords
     tags = {"lexitag.version": published["version"], "lexitag.published": str(bool(published["model"])).lower()}
@@ -64,7 +65,8 @@ def _log_model(job: Job) -> str | None:
         return None
     entity = Object([Property(name, DataType[kind]) for name, kind in ENTITY_FIELDS.items()])
     columns = [ColSpec(Array(entity), "entities"), ColSpec("string", "model_version")]
-    signature = mlflow.models.ModelSignature(Schema([ColSpec("string")]), Schema(columns))
+    # Given a schema for the input, MLflow would keep just the first column, or just the one of a fixed name.
+    signature = mlflow.models.ModelSignature(inputs=None, outputs=Schema(columns))
     with job.workspace.reading_folder(job.finished) as folder, TemporaryDirectory(prefix="lexitag-") as scratch:
         source = Path(__file__).parents[2]
         code = shutil.copytree(source, Path(scratch, "lexitag"), ignore=shutil.ignore_patterns("__pycache__", ".*"))
