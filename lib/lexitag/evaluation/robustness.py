@@ -1,4 +1,4 @@
-"""How well a model bears text that is not clean: other letter cases, odd typography, markup and missing accents."""
+"""How well a model bears text that is not clean: other letter cases, odd typography, markup and damaged layout."""
 
 import html
 import re
@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import NamedTuple
+
+import regex
 
 from lexitag.data.text.markup import Markup
 from lexitag.data.text.rewriting import Piece, Rewritten, replaced
@@ -20,6 +22,12 @@ _WORD = re.compile(r"\S+")
 _FROM_FIRST_LETTER = re.compile(r"[^\W\d_][^\s/-]*")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _MAY_HAVE_ACCENT = re.compile(".[\u0300-\u036f]+|[^\0-\x7f]")
+_AFTER_FIRST_LETTER = re.compile(r"(?<=[^\W\d_])[^.!?]+|(?<=[\w,;:] )[^.!?]+")
+_CAPITALISED_RUN = regex.compile(r"\p{Lu}[\p{L}\p{M}]+(?: \p{Lu}[\p{L}\p{M}]+)*")
+_SPACE_AFTER_STOP = regex.compile(r"(?<=\p{Ll}{2}\.) (?=\p{Lu})")
+_LONG_WORD = regex.compile(r"\p{L}{3}\p{Ll}{4,}")
+_PUNCTUATION = regex.compile(r"(?<!\w)[^\P{P}%&]|[^\P{P}%&](?!\w)")
+_LINE_WIDTH = 60
 _FULL_WIDTH_SHIFT = ord("Ａ") - ord("A")
 _WORDS_PER_MARK = 4
 
@@ -123,6 +131,32 @@ def _escape_markdown(character: str) -> str:
     return f"\\{character}" if character in string.punctuation else character
 
 
+def _replace_all(pattern: regex.Pattern[str], new: str, text: str) -> Iterator[Piece]:
+    return (Piece(new, *found.span()) for found in pattern.finditer(text))
+
+
+def _add_footnote_marks(text: str) -> Iterator[Piece]:
+    """Put a raised digit after three in ten runs of capitalised words."""
+    for number, run in enumerate(_CAPITALISED_RUN.finditer(text)):
+        if number % 10 in (1, 4, 7):
+            yield Piece("¹²³"[number % 3], run.end(), run.end())
+
+
+def _break_words(text: str) -> Iterator[Piece]:
+    """Put a hyphen and a space into every fifth long word."""
+    for word in list(_LONG_WORD.finditer(text))[::5]:
+        middle = (word.start() + word.end() + 1) // 2
+        yield Piece("- ", middle, middle)
+
+
+def _wrap_lines(line_end: str, text: str) -> Iterator[Piece]:
+    line_start = 0
+    for word in _WORD.finditer(text):
+        if word.end() - line_start > _LINE_WIDTH and word.start() > line_start:
+            line_start = word.start()
+            yield Piece(line_end, line_start - 1, line_start)
+
+
 _HTML_OPENING = '<script>var author = "Ada Okoro";</script><p class="story">'
 _HTML_MARKS = [("<b>", "</b>"), ('<a href="/News" title="More News">', "</a>")]
 _MARKDOWN_MARKS = [("**", "**"), ("[", '](/News "More News")')]
@@ -131,9 +165,16 @@ TEXT_KINDS = {
     "lower case": TextKind(partial(_change_case, _WORD, str.lower)),
     "capitals": TextKind(partial(_change_case, _WORD, str.upper)),
     "each word capitalised": TextKind(partial(_change_case, _FROM_FIRST_LETTER, str.capitalize)),
+    "only the first capital": TextKind(partial(_change_case, _AFTER_FIRST_LETTER, str.lower)),
     "typography": TextKind(_add_typography),
     "HTML": TextKind(partial(_add_markup, _HTML_OPENING, "<p>", _HTML_MARKS, html.escape), "html"),
     "Markdown": TextKind(partial(_add_markup, "> ", "\n", _MARKDOWN_MARKS, _escape_markdown), "markdown"),
     "no accents": TextKind(_drop_accents),
+    "footnote marks": TextKind(_add_footnote_marks),
+    "no space after a stop": TextKind(partial(_replace_all, _SPACE_AFTER_STOP, "")),
+    "double-spaced": TextKind(partial(_wrap_lines, "\n\n")),
+    "escaped line ends": TextKind(partial(_wrap_lines, "\\n")),
+    "broken words": TextKind(_break_words),
+    "no punctuation": TextKind(partial(_replace_all, _PUNCTUATION, "")),
 }
 """The kinds of text that `robustness` tries, by the names that tables show."""

@@ -11,7 +11,7 @@ SHORT_CASELESS_WORD = r"[\p{Lo}\p{M}]{1,3}"
 # An initial, a title without vowels such as Dr or Mrs, or one of the few others that many languages share.
 COMMON_ABBREVIATION = r"\p{LC}\p{M}*|(?![AEIOUY])[A-Z][b-df-hj-np-tv-xz]{1,3}|Prof|bzw|ca|cf|vgl|vs"
 OPENER_CHARACTERS = 4
-_NEWER = ("narrow_letters", "any_case", "units", "openers")
+_NEWER = ("narrow_letters", "any_case", "units", "openers", "common_words")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Conventions:
     """What scripts without spaces are cut into, as in `units.CUTTERS`. Empty leaves them whole."""
     openers: tuple[str, ...] = ()
     """The first characters of many Thai or Lao sentences, where no mark shows that one starts."""
+    common_words: tuple[str, ...] = ()
+    """The training text's commonest words in lower case. They tell `Nord- und` from a broken word, `Nige- ria`."""
 
     def to_values(self) -> dict[str, Any]:
         """Return the conventions as JSON values. Those that older models lack are there only if true."""

@@ -11,12 +11,15 @@ _BLOCKS = re.compile(
     "table|textarea|title"
 )
 _HIDDEN = frozenset(["iframe", "noscript", "rp", "rt", "script", "style", "svg", "template"])
+_BETWEEN_BLOCKS = "\n\n\n"
+"""With only one blank line between them, blocks could be taken for the lines of double-spaced text."""
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SEPARATORS = {"br": "\n", "img": " ", "input": " "}
 _SPACES = re.compile(r"[ \t\r\n\f]{2,}|[\t\r\n\f]")
 
 
 def html_text(html: str, source: Rewritten | None = None) -> Rewritten:
-    """Return a page's text, with a blank line between its blocks. Character references are left as they are."""
+    """Return a page's text, with blank lines between its blocks. Character references are left as they are."""
     parser = _TextParser(html)
     # Both replacements keep the length. With them the parser decodes nothing, and reads `<![` as browsers do.
     parser.feed(html.replace("&", " ").replace("<![", "<!?"))
@@ -33,18 +36,21 @@ class _TextParser(HTMLParser):
         self._hidden: list[str] = []
         """The open elements whose content is not shown."""
         self._in_pre = False
+        self._in_sup = False
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
         self._separate(tag)
         if tag in _HIDDEN:
             self._hidden.append(tag)
         self._in_pre |= tag == "pre"
+        self._in_sup |= tag == "sup"
 
     def handle_endtag(self, tag: str) -> None:
         for closed in ("rp", "rt") if tag == "ruby" else (tag,):  # the end tags of those two may be left out
             if closed in _HIDDEN and closed in self._hidden:
                 del self._hidden[self._hidden.index(closed) :]
         self._in_pre &= tag != "pre"
+        self._in_sup &= tag != "sup" and not _BLOCKS.fullmatch(tag)
         if tag not in _SEPARATORS:
             self._separate(tag)
 
@@ -53,12 +59,14 @@ class _TextParser(HTMLParser):
             return
         offset = self._offset()
         text = self._html[offset : offset + len(data)]
+        if self._in_sup and text.isdecimal():  # it may be a footnote's mark
+            text = text.translate(_RAISED)
         spaces = () if self._in_pre else (Piece(" ", *found.span()) for found in _SPACES.finditer(text))
         self.pieces += (Piece(new, offset + start, offset + end) for new, start, end in replaced(text, spaces))
 
     def _separate(self, tag: str) -> None:
         if not self._hidden:
-            separator = "\n\n" if _BLOCKS.fullmatch(tag) else _SEPARATORS.get(tag, "")
+            separator = _BETWEEN_BLOCKS if _BLOCKS.fullmatch(tag) else _SEPARATORS.get(tag, "")
             self.pieces.append(Piece(separator, self._offset(), self._offset()))
 
     def _offset(self) -> int:

@@ -30,6 +30,7 @@ _TOKENS_PER_EVIDENCE = 50_000
 _LEAST_JOINED_SHARE = 0.2
 _LEAST_UNSPACED_SHARE, _FEWEST_WORDS_TO_SEGMENT = 0.1, 50
 _MOST_OPENERS, _LEAST_OPENING_SHARE = 300, 0.1
+_MOST_COMMON_WORDS = 400
 
 _MARK = r"[\p{P}\p{S}]"
 _INNER_MARKS = regex.compile(rf"(?<=({WORD_CHARACTER}))({_MARK})(?=({WORD_CHARACTER}))")
@@ -118,6 +119,7 @@ def learn_conventions(sentences: Sequence[Sequence[str]]) -> Conventions:
         narrow_letters=_prefers_narrow_letters(evidence),
         units="" if split_ideographs else _units(evidence),
         openers=openers,
+        common_words=_common_words(evidence),
     )
 
 
@@ -135,6 +137,11 @@ def _openers(sentences: Sequence[Sequence[str]]) -> tuple[str, ...]:
     counts, whole = Counter(text[:OPENER_CHARACTERS] for text in texts), "".join(texts)
     common = [(opener, count) for opener, count in counts.most_common(_MOST_OPENERS) if count >= _LEAST_EVIDENCE]
     return tuple(sorted(opener for opener, count in common if count >= _LEAST_OPENING_SHARE * whole.count(opener)))
+
+
+def _common_words(evidence: _Evidence) -> tuple[str, ...]:
+    words = Counter({token: count for token, count in evidence.tokens.items() if token.isalpha() and token.islower()})
+    return tuple(sorted(word for word, count in words.most_common(_MOST_COMMON_WORDS) if count >= evidence.least))
 
 
 def _prefers_narrow_letters(evidence: _Evidence) -> bool:

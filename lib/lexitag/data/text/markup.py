@@ -32,7 +32,7 @@ def checked_markup(markup: object) -> Markup | None:
 
 
 def without_markup(text: str, markup: Markup) -> Rewritten:
-    """Return the text that a reader would see, with a blank line between blocks. Character references stay."""
+    """Return the text that a reader would see, with blank lines between blocks. Character references stay."""
     if markup == "html":
         from lexitag.data.text.html_text import html_text
 

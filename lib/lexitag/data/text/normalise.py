@@ -12,8 +12,8 @@ _INVISIBLE = dict.fromkeys(
 )
 _TYPED_DANDAS = {"|": "।", "||": "॥", "।।": "॥"}
 _LONG_TOKEN = 1000
-HYPHENATION = re.compile(r"[-‐\xad](?<=[^\s\d-].)[ \t]*(?:\r\n?|\n)[ \t]*(?=[^\W\d_])")
-"""A hyphen that ends a line in the middle of a word, with the line end and any indentation."""
+HYPHENATION = re.compile(r"[-‐\xad](?<=[^\s\d-].)[ \t]*(?:(?:\r\n?|\n)[ \t]*){1,2}(?=[^\W\d_])")
+"""A hyphen that ends a line in the middle of a word, with the line end, any blank line and any indentation."""
 
 
 def normalise(token: str) -> str:

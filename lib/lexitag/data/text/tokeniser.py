@@ -74,7 +74,7 @@ class Tokeniser:
     def plain(self, text: str, markup: Markup | None = None) -> Rewritten:
         """Return the text without markup and odd typography, ready for `split`, with the way back to its offsets."""
         shown = without_markup(text, markup) if markup else None
-        return plain_typography(shown.text if shown else text, self.conventions.narrow_letters, shown)
+        return plain_typography(shown.text if shown else text, self.conventions, shown)
 
     def split(self, text: str) -> list[list[str]]:
         """The text's sentences, none of them empty."""
@@ -83,7 +83,7 @@ class Tokeniser:
             return list(filter(None, by_line))
         lines = text.splitlines(keepends=True)
         sentences: list[list[str]] = []
-        for paragraph in lines if len(lines) == 1 else paragraphs(lines):
+        for paragraph in paragraphs(lines):
             is_hyphenated = len(lines) > 1 and not self.conventions.tokenised and HYPHENATION.search(paragraph)
             for sentence in self._hyphenated_sentences(paragraph) if is_hyphenated else self._sentences(paragraph):
                 if len(sentence) > LONGEST_SENTENCE:

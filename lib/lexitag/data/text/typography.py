@@ -1,10 +1,12 @@
-"""Undoes typography that hides words: character references, zero-width characters and full-width letters."""
+"""Undoes typography that hides words: escapes, odd characters, footnote marks, and hyphens in broken words."""
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from html.entities import html5
+from itertools import chain
 
+from lexitag.data.text.conventions import Conventions
 from lexitag.data.text.rewriting import Piece, Rewritten, replaced
 from lexitag.data.text.scripts import EAST_ASIAN, PLAIN_LETTERS, UNSPACED
 
@@ -17,20 +19,66 @@ _EAST_ASIAN = re.compile(f"[{EAST_ASIAN}]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _FIRST_SCRIPT_WITH_JOINERS = "\u0590"
 """Latin, Greek, Cyrillic and Armenian come before Hebrew, and spell nothing with the zero-width joiners."""
+_ESCAPE = re.compile(r"""\\(?:[nrt"'/]|u(?![dD][89a-fA-F])[0-9a-fA-F]{4})""")
+_OTHER_BACKSLASH = re.compile(r"""\\(?:[^nrtu"'/]|u(?![0-9a-fA-F]{4})|[a-z]{2,20}\{)|\b[A-Za-z]:\\""")
+"""Matches a backslash that is no escape of JSON's, as in a Windows path or in LaTeX."""
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
+_RAISED_DIGIT = re.compile("[¹²³⁰⁴-⁹]")
+_RAISED_NUMBERS = re.compile("[¹²³⁰⁴-⁹]+(?:[,˒⁻–-][¹²³⁰⁴-⁹]+)*")
+_BASE_OF_POWER = re.compile(r"(?:\A|[\s(/])(?:[\d.,]*[A-Za-z]|[\d.,]*[a-zµ]{2}|[\d.,]{0,3}|.*⁻)\Z")
+"""Matches the end of a text that a raised digit belongs to, as in `x²`, `5km²` and `10³`."""
+_BROKEN_WORD = re.compile(r"-(?<=[^\W\d_]{2}-) (?=([^\W\d_]+))")
 
 
-def plain_typography(text: str, narrow_letters: bool = False, source: Rewritten | None = None) -> Rewritten:
+def plain_typography(text: str, conventions: Conventions, source: Rewritten | None = None) -> Rewritten:
     """Return the text as a plain keyboard would have typed it, with the way back to its offsets.
 
     Args:
         text: Running text, without markup.
-        narrow_letters: Replace full-width letters and digits even in a line of Chinese, Japanese or Korean.
+        conventions: Those of the tokeniser that will split it.
         source: What `text` was rewritten from, if anything.
     """
     result = Rewritten(replaced(text, _decoded_references(text)), source)
-    if result.text.isascii() or not _ODD_CHARACTERS.search(result.text):
-        return result
-    return Rewritten(replaced(result.text, _plain_characters(result.text, narrow_letters)), result)
+    if "\\" in result.text:
+        result = _changed(result, _decoded_escapes(result.text))
+    if not result.text.isascii() and _ODD_CHARACTERS.search(result.text):
+        result = _changed(result, _plain_characters(result.text, conventions.narrow_letters))
+    if not result.text.isascii() and _RAISED_DIGIT.search(result.text):
+        result = _changed(result, _footnote_marks(result.text))
+    if conventions.common_words and not conventions.tokenised and _BROKEN_WORD.search(result.text):
+        result = _changed(result, _breaks_in_words(result.text, conventions.common_words))
+    return result
+
+
+def _changed(old: Rewritten, changes: Iterable[Piece]) -> Rewritten:
+    return Rewritten(replaced(old.text, changes), old)
+
+
+def _decoded_escapes(text: str) -> Iterator[Piece]:
+    """Decode JSON's escapes, such as a backslash and `n`, in each line that has no backslash of another kind."""
+    lines = (line for line in _LINE.finditer(text) if not _OTHER_BACKSLASH.search(line[0]))
+    for found in chain.from_iterable(_ESCAPE.finditer(text, *line.span()) for line in lines):
+        code = found[0][1:]
+        yield Piece(chr(int(code[1:], 16)) if code[0] == "u" else _CONTROLS.get(code, code), *found.span())
+
+
+def _footnote_marks(text: str) -> Iterator[Piece]:
+    """Drop the raised numbers that follow a word or precede a name, but no power, charge or isotope's mass."""
+    for found in _RAISED_NUMBERS.finditer(text):
+        start, end = found.span()
+        after = text[end : end + 3]
+        is_inside = after[:1].islower() or after.startswith(("⁺", "⁻"))
+        if after.istitle() and after.isalpha():
+            yield Piece(" ", start, end)
+        elif not is_inside and not _BASE_OF_POWER.search(text[max(start - 12, 0) : start]):
+            yield Piece(" " if after[:1].isupper() else "", start, end)
+
+
+def _breaks_in_words(text: str, common_words: Collection[str]) -> Iterator[Piece]:
+    """Drop the hyphen and space that are left where a line once ended inside a word."""
+    for found in _BROKEN_WORD.finditer(text):
+        if text[found.start() - 1].islower() and found[1].islower() and found[1] not in common_words:
+            yield Piece("", *found.span())
 
 
 def _decoded_references(text: str) -> Iterator[Piece]:

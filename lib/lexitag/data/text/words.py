@@ -25,6 +25,8 @@ _DECIMAL_POINT = regex.compile(r"(?<=\d)\.\d")
 _ACRONYM = r"(?:\p{L}{1,2}\.)+\p{L}|\p{L}\.\p{Ll}{2,4}|(?:[\p{Lo}\p{M}]{1,4}\.)+[\p{Lo}\p{M}]{1,4}"
 _COMMON_TITLE = "dr|mr|mrs|ms|prof|sr|st"
 _ADDRESS = r"(?:https?://|www\.)[!#-&*-;=?-Z_a-z~]*[\w/]|[\w+][\w.+-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63})+"
+_FULL_STOP_WITHOUT_SPACE = r"(?<!\.\p{Ll}\w{0,30})(?:(?<=\p{L}{2}|\d)\.\p{Lu}\p{Ll}|(?<=\p{Ll}{3})\.\p{Lu}(?![\p{L}.]))"
+"""Matches in `Nigeria.They` and `left.A`, but not in `B.Sc`, `report.PDF` or `java.lang.Object`."""
 _REPEATED_MARK = r"\.+|-+|`+|'+|\|+|।+|፡፡+|::+|[!?]+|\*+|=+|_+"
 # The punctuation that Unicode's word boundaries (UAX #29) keep in a word: Armenian's ՞, Hebrew's ׳ and ״, Catalan's ·.
 _LETTER_LIKE_MARK = r"[\p{Word_Break=ALetter}&&\p{P}]"
@@ -49,7 +51,8 @@ def _token_pattern(conventions: Conventions) -> regex.Pattern[str]:
     invisible = rf"[\u200c\u200d]|[\xad\u2060\u200e\u200f\ufeff]+(?={letter})"
     run = rf"{letter}(?:{letter}|{invisible}|{_LETTER_LIKE_MARK}|{_MARK_BETWEEN_LETTERS})*"
     joiners = conventions.word_joiners + ("‐‑" if "-" in conventions.word_joiners else "")
-    joiner = rf"(?<=\d){_one_of(conventions.number_joiners)}(?=\d)|(?!(?<=\d).\d){_one_of(joiners)}"
+    in_number = rf"(?<=\d){_one_of(conventions.number_joiners)}(?=\d)"
+    joiner = rf"{in_number}|(?!(?<=\d).\d|{_FULL_STOP_WITHOUT_SPACE}){_one_of(joiners)}"
     if "." in joiners and "-" in joiners:
         joiner += r"|\.-"
     leading, trailing = _one_of(conventions.leading_marks), _one_of(conventions.trailing_marks)

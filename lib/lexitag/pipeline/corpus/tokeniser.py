@@ -38,7 +38,7 @@ class CorpusTokeniser(NamedTuple):
         new = replace(
             new, abbreviations=old.abbreviations, non_abbreviations=old.non_abbreviations, openers=old.openers
         )
-        if new == old:
+        if replace(new, common_words=old.common_words) == old:
             return True
         text = " ".join(printed(each)[0] for each in train.head(_SAMPLE_TOKENS).sentences)
         before, after = (

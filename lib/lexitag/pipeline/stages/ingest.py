@@ -222,7 +222,7 @@ def _checked_totals(job: Job, by_file: dict[str, Counter[str]]) -> Counter[str]:
 
 STAGE = Stage(
     run,
-    version=3,
+    version=4,
     settings=("corpus.max_bad_share",),
     inputs=lambda job: {"the raw files or their tokenisation": digest(_sources(job))},
     tables=(_CORPUS,),
