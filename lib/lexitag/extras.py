@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from importlib.metadata import Distribution
 
 EXTRAS = {
-    "train": ["conllu", "huggingface-hub", "jinja2", "openpyxl", "pyarrow", "safetensors", "scikit-learn", "scipy"],
+    "train": ["huggingface-hub", "jinja2", "openpyxl", "pyarrow", "safetensors", "scikit-learn", "scipy"],
     "cluster": ["matplotlib", "pandas", "pymoo"],
     "spark": ["delta-spark", "pyspark"],
 }

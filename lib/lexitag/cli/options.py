@@ -36,8 +36,9 @@ Format = Annotated[
     str | None,
     Option(
         "--format",
-        help="columns, conllu, csv, xlsx, json, parquet, spacy, webanno, brat, inline, brackets, slashes, "
-        "pubtator, bioc or ssf. By default it is recognised. A suffix, as in json:tokens, says how offsets count.",
+        help="columns, conllu, csv, xlsx, json, parquet, spacy, webanno, brat, i2b2, inline, opennlp, brackets, "
+        "slashes, pubtator, bioc or ssf. By default it is recognised. A suffix, as in json:tokens, says how offsets "
+        "count.",
     ),
 ]
 Encoding = Annotated[str, Option("--encoding", help="The encoding of files that have no byte-order mark.")]

@@ -28,7 +28,11 @@ PASSAGES = [{"offset": 0, "text": "A trip."}, {"offset": 8, "text": TEXT, "annot
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("a.txt", PUBTATOR), ("a.xml", BIOC), ("a.json", json.dumps({"documents": [{"id": 7, "passages": PASSAGES}]}))],
+    [
+        ("a.txt", PUBTATOR),
+        ("a.xml", BIOC),
+        *(("a.json", json.dumps({key: [{"id": 7, "passages": PASSAGES}]})) for key in ("documents", "PubTator3")),
+    ],
 )
 def test_offsets_run_on_through_a_documents_passages(load, name, content, line_end):
     data = load(name, content.replace("\n", line_end))
@@ -45,6 +49,8 @@ def test_offsets_run_on_through_a_documents_passages(load, name, content, line_e
         "[ Zoë van Li | PER ] sailed to [Köln|LOC]",
         "[PER : Zoë van Li] sailed to [LOC : Köln]",
         "[Zoë van Li]PER sailed to [Köln]LOC",
+        "<START:PER> Zoë van Li <END> sailed to <START:LOC> Köln <END>",
+        "<start:PER>Zoë van Li<end>\tsailed to <START:LOC>  Köln  <END>\r\n",
         " ".join(map("_".join, zip(TOKENS, LABELS, strict=True))),
         rows(TOKENS, "N N N V P N", LABELS, separator="/"),
     ],
@@ -71,6 +77,10 @@ def test_one_odd_token_does_not_change_the_format(load, odd, separator):
     [
         ("<p>Li is <b>here</b></p>\n", ":1: <p> is a tag of HTML"),
         ("<corpus>\n<PER>Li</PER> left\n</corpus>\n", ":1: <corpus> wraps whole texts"),
+        ("Zoë van Li sailed to Köln .\n", "running text.*plain shape"),
+        ("{{Zoë Li::PER}} sailed to {{Köln::LOC}} .\nThe ferry was late .\n", "running text.*plain shape"),
+        ("<START:PER> Li <END> left\n<START:PER> Zoë left\n", ":2: <START:PER> has no partner"),
+        ("<START:ORG> Port of <START:LOC> Köln <END> <END> shut\n", ":1: <START:LOC> has no partner"),
         ("Zoë sailed home.\nRavi left Pune.\n", ":1: .*running text"),
         ("Zoë/PER sailed/O to/O Köln/LOC\nand/O back/O again ./O\n", ":2: 'again' lacks"),
         ("[ORG Port of [LOC Köln]] shut\n", ":1: .*holds another span"),
@@ -87,3 +97,33 @@ def test_a_file_that_its_format_does_not_explain_is_refused(load, content, messa
 
 def test_a_tag_that_is_mapped_to_outside_hides_no_entity(load):
     assert names(load("a.txt", "<p><PER>Li</PER> left</p>\n", label_map={"p": "O"})) == [("Li", "PER")]
+
+
+def test_opennlp_keeps_its_tokens_sentences_and_documents(load):
+    data = load("a.train", "Dr. <START> Li <END> ran . She won\n<START:a.b> N.V. <END>\n\nIt rained.\n")
+    sentences = [(each.document, "|".join(each.tokens)) for each in data.sentences]
+    assert sentences == [(0, "Dr.|Li|ran|.|She|won"), (0, "N.V."), (1, "It|rained.")]
+    assert names(data) == [("Li", "ENTITY"), ("N.V.", "a.b")]
+
+
+HIPE = """TOKEN NE-COARSE-LIT NE-COARSE-METO NE-FINE-LIT NE-FINE-METO NE-FINE-COMP NE-NESTED NEL-LIT NEL-METO MISC
+#~hipe2022:document_id~=~first
+#~hipe2022:document_type~=~newspaper
+Dr B-pers O B-pers.ind O B-comp.title O Q1 _ NoSpaceAfter
+. I-pers O I-pers.ind O I-comp.title O Q1 _ EndOfSentence
+Li I-pers O I-pers.ind O B-comp.name O Q1 _ EndOfLine|EndOfSentence
+# O O O O O O _ _ _
+1 O O O O O _ _ _ EndOfLine
+#~segment_link~=~_
+Köln B-loc B-org B-loc.adm B-org.adm O O Q2 Q3 _
+#~document_id~=~second
+Calm O O O O O O _ _ _
+""".translate({ord(" "): "\t", ord("~"): " "})
+
+
+@pytest.mark.parametrize(("column", "types"), [(None, ["pers", "loc"]), ("NE-FINE-LIT", ["pers.ind", "loc.adm"])])
+def test_hipe_has_its_own_marks_and_no_column_is_a_layer_or_a_feature(load, column, types):
+    data = load("a.tsv", HIPE, label_column=column)
+    sentences = [(each.document, " ".join(each.tokens)) for each in data.sentences]
+    assert sentences == [(0, "Dr . Li"), (0, "# 1 Köln"), (1, "Calm")]
+    assert ([label for _, label in names(data)], data.depth, data.column_count) == (types, 1, 0)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lexitag.data.formats.offsets import Offsets
+from lexitag.data.formats.offsets import counted_offsets, in_code_points
 from lexitag.data.text.labels import Span
 from lexitag.errors import LexitagError
 from tests.data.formats.reading import LABELS, NAMES, SPANS, TEXT, TOKENS, names, warned
@@ -162,7 +162,8 @@ def test_where_edges_show_nothing_doccanos_form_counts_utf16(load, field, name):
 def test_utf16_offsets_agree_with_the_codec(text, one, other):
     span = Span(*sorted(min(each, len(text)) for each in (one, other)), "X")
     units = Span(*(len(text[:offset].encode("utf-16-le")) // 2 for offset in span[:2]), "X")
-    assert (Offsets(text).to_utf16(span), Offsets(text).from_utf16(units)) == (units, span)
+    assert [counted_offsets(text, "utf16")[offset] for offset in span[:2]] == list(units[:2])
+    assert in_code_points(text, units, "utf16") == span
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def test_rows_and_columns_of_entities(load, name):
 
 
 def test_of_two_texts_the_user_chooses(load):
-    record = [{"passage": TEXT, "note": "two words", "entities": BY_TYPE}]
+    record = [{"passage": TEXT, "note": f"{TEXT} too", "entities": BY_TYPE}]
     with pytest.raises(LexitagError, match="--token-column"):
         load("a.json", record)
     assert names(load("a.json", record, token_column="passage")) == NAMES

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from xml.etree import ElementTree
 
-from lexitag.data.formats.reading import Reading
+from lexitag.data.formats.reading import GAPPED_SPANS, Reading
 from lexitag.data.formats.records import read_records
 from lexitag.data.text.sentence import Sentence
 
@@ -55,7 +55,7 @@ def bioc_records(document: dict[str, Any], line: int, reading: Reading) -> Itera
                 reading.count("annotations without a location, left out", line)
                 continue
             if len(places) > 1:
-                reading.count("spans with gaps, read from their start to their end", line)
+                reading.count(GAPPED_SPANS, line)
             start, end = min(places)[0], max(map(sum, places))
             place = max(at for at, (offset, _) in enumerate(texts) if offset <= start)
             span = {
@@ -73,25 +73,16 @@ def bioc_records(document: dict[str, Any], line: int, reading: Reading) -> Itera
 
 
 def _documents(reading: Reading) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each `<document>` in BioC's JSON form, with the line at which it starts."""
-    parser: Any = ElementTree.XMLPullParser(["start", "end"])
-    first_line = 1
-    try:
-        for line, row in enumerate(reading.text.split("\n"), 1):
-            parser.feed(row + "\n")
-            for event, element in parser.read_events():
-                if element.tag == "document" and event == "start":
-                    first_line = line
-                elif element.tag == "document":
-                    passages = [_part(each) for each in element.findall("passage")]
-                    yield first_line, _part(element) | {"id": element.findtext("id"), "passages": passages}
-                    element.clear()
-        parser.close()
-    except ElementTree.ParseError as error:
-        raise reading.error(f"this is not valid XML: {error.msg.partition(':')[0]}.", error.position[0]) from error
+    """Yield each `<document>` in BioC's JSON form, with the line at which it starts."""
+    for line, element in reading.xml_elements():
+        if element.tag == "document":
+            passages = [_part(each) for each in element.findall("passage")]
+            yield line, _part(element) | {"id": element.findtext("id"), "passages": passages}
+            element.clear()
 
 
 def _part(element: ElementTree.Element) -> dict[str, Any]:
+    """Turn a document, passage or sentence of BioC's XML into its JSON form."""
     annotations = [
         {
             "infons": {infon.get("key"): infon.text for infon in each.findall("infon")},

@@ -1,7 +1,6 @@
 """Which column of a table holds the tokens, and which the labels."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby, pairwise
@@ -9,7 +8,7 @@ from itertools import groupby, pairwise
 from lexitag.data.formats.label_checks import other_content
 from lexitag.data.formats.label_spelling import MISSING, holds_spans, is_span_label, label_parts
 from lexitag.data.formats.layers import holds_chunks, is_further_layer, tidy_column
-from lexitag.data.formats.reading import LABEL_NAMES, TOKEN_NAMES, Reading
+from lexitag.data.formats.reading import ENTITY_LABEL_NAMES, HIPE_LABELS, LABEL_NAMES, TOKEN_NAMES, Reading
 from lexitag.data.text.labels import OUTSIDE, split_label
 from lexitag.errors import LexitagError
 
@@ -17,7 +16,6 @@ Column = Sequence[str]
 
 SENTENCE_NAME = re.compile(r"sent(ence)?[\W_]*(#|id|idx|index|no|nr|num|number)?\.?")
 DOCUMENT_NAME = re.compile(r"doc(ument)?[\W_]*(#|id|idx|index|no|nr|num|number|key)?\.?")
-_ALSO_PARTS_OF_SPEECH = ("tag", "tags", "pos_tags", "upos", "pos")
 
 
 def column_number(choice: str, names: Sequence[str], width: int, path: str) -> int:
@@ -31,7 +29,7 @@ def column_number(choice: str, names: Sequence[str], width: int, path: str) -> i
 
 
 def named(names: Sequence[str], usual: Sequence[str]) -> int | None:
-    """The place of the first of the `usual` names that a header has."""
+    """Return the index in a header of the first of the `usual` names that it has, or None if it has none."""
     return next((names.index(name) for name in usual if name in names), None)
 
 
@@ -48,11 +46,6 @@ def is_header(rows: Sequence[Sequence[str]]) -> bool:
     return False
 
 
-def id_form(value: str) -> str:
-    """A sentence's or document's id, as ids are compared."""
-    return value if value.isascii() else unicodedata.normalize("NFKC", value)
-
-
 def is_run_of_ids(column: Column) -> bool:
     """Whether a column looks like sentence ids: each value fills one run of rows, and never comes back."""
     runs = [value for value, _ in groupby(filter(None, column))]
@@ -63,7 +56,7 @@ def token_column(columns: Sequence[Column], names: Sequence[str], choice: str | 
     """Return the index of the token column, judged from a file's first rows, and the reason for that choice."""
     if choice is not None:
         return column_number(choice, names, len(columns), path), "as given"
-    if (place := named(names, TOKEN_NAMES)) is not None:
+    if (place := named(names, [*TOKEN_NAMES, "text"])) is not None:
         return place, "by its name"
     for place, column in enumerate(columns):
         is_id = place + 2 < len(columns) and (is_run_of_ids(column) or _counts_up(column))
@@ -74,7 +67,7 @@ def token_column(columns: Sequence[Column], names: Sequence[str], choice: str | 
 
 
 def is_numbering(column: Column) -> bool:
-    """Whether it numbers the tokens, from 0 or 1."""
+    """Whether a column numbers the tokens of each sentence, from 0 or 1."""
     numbers = [int(value) for value in column if value.isdecimal() and len(value) < 10]
     ranges = sum(bool(re.fullmatch(r"[0-9]+[-.][0-9]+", value)) for value in column)
     counts_up = sum(now == before + 1 for before, now in pairwise(numbers))
@@ -87,7 +80,7 @@ def label_column(
 ) -> tuple[int, dict[int, Column]]:
     """Return the index of the label column, and any further layers of nested spans by their indexes.
 
-    The reason goes to `reading`.
+    The reason for the choice is noted in `reading`, for `inspect` to show.
     """
     others = [place for place in range(len(columns)) if place != token]
     counts = {place: Counter(columns[place]) for place in others}
@@ -109,7 +102,8 @@ def label_column(
     reading.choices["labels"] = f"{column_title(label, names)}, {reason}"
     layers = [label]
     for place in spans if choice is None else ():
-        if place > label and is_further_layer(columns[place], columns[layers[-1]]):
+        # HIPE's further columns are other readings of the same names, with other sets of types.
+        if place > label and HIPE_LABELS not in names and is_further_layer(columns[place], columns[layers[-1]]):
             layers.append(place)
         elif place != label and not holds_chunks(counts[place]):
             reading.notes.append(f"{column_title(place, names)} holds spans too; --label-column makes it the labels")
@@ -132,8 +126,12 @@ def _guess_label_column(
 ) -> tuple[int, str]:
     layers = [place for place in counts if place in spans or counts[place].keys() <= {"O", "o"}]
     place = named(names, LABEL_NAMES)
-    if place in counts and (place in layers or not spans or names[place] not in _ALSO_PARTS_OF_SPEECH):
-        return place, "by its name"
+    if place in counts:
+        twins = [each for each in spans if each != place and _names_numbers(columns[each], columns[place])]
+        if twins:
+            return twins[0], f"since it names the numbers in {names[place]}"
+        if place in layers or not spans or names[place] in ENTITY_LABEL_NAMES:
+            return place, "by its name"
     entities = [place for place in layers if not holds_chunks(counts[place])] or layers
     if layers and token > 0 and is_numbering(columns[0][:5000]):
         return entities[0], "the first that holds spans"
@@ -153,8 +151,15 @@ def _guess_label_column(
     )
 
 
+def _names_numbers(labels: Column, numbers: Column) -> bool:
+    """Whether one column has the same label wherever the other has the same number, and the other way round."""
+    return all(map(str.isdecimal, numbers)) and len(set(zip(labels, numbers, strict=True))) == len(set(numbers)) == len(
+        set(labels)
+    )
+
+
 def _counts_up(column: Column) -> bool:
-    """Whether it holds rising numbers, as offsets are."""
+    """Whether a column holds rising numbers, such as the tokens' offsets."""
     if len(column) < 4 or not all(value.isdecimal() and len(value) < 12 for value in column):
         return False
     return sum(int(now) > int(before) for before, now in pairwise(column)) >= 0.75 * (len(column) - 1)

@@ -1,15 +1,14 @@
 """spaCy's DocBin, which only spaCy can decode."""
 
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from lexitag import limits
 from lexitag.data.formats.label_spelling import UNLABELLED
-from lexitag.data.formats.reading import CROSSING_SPANS, UNLABELLED_RECORDS, Reading
-from lexitag.data.text.labels import OUTSIDE, Span, labels_of
-from lexitag.data.text.nesting import layers_of
+from lexitag.data.formats.reading import UNLABELLED_RECORDS, Reading
+from lexitag.data.formats.spans import Record, sentences_of
+from lexitag.data.text.labels import Span
 from lexitag.data.text.sentence import Sentence
 
 _ATTRIBUTES = {"ents": "ENT_IOB", "tag": "TAG", "pos": "POS"}
@@ -27,17 +26,15 @@ def read_docbin(reading: Reading) -> list[Sentence]:
         have = ", ".join(present + groups) or "no labels"
         raise reading.error(f"these documents have {have}. Name what to read with --label-column.")
     reading.choices["labels"] = f"{chosen[0]}, among {', '.join(present + groups)}"
-    sentences = []
+    records = []
     for number, document in enumerate(documents, 1):
-        labels = _labels(document, chosen[0], number, reading)
-        if set(labels) <= {UNLABELLED}:
+        source = chosen[0]
+        if document.has_annotation(_ATTRIBUTES[source]) if source in _ATTRIBUTES else source in document.spans:
+            spans = _spans(document, source)
+            records.append(Record(document.text, number, spans, document=number, tokens=_token_offsets(document)))
+        else:
             reading.count(UNLABELLED_RECORDS, number)
-            continue
-        for part in _parts(document, labels):
-            if words := [token for token in part if token.text.strip()]:
-                tokens, own = [word.text for word in words], [labels[word.i] for word in words]
-                sentences.append(Sentence(tokens, own, (), [number] * len(words), part.text.strip(), number))
-    return sentences
+    return sentences_of(records, reading, are_tags=chosen[0] in ("tag", "pos"))
 
 
 def _documents(reading: Reading) -> list[Any]:
@@ -55,30 +52,17 @@ def _documents(reading: Reading) -> list[Any]:
         raise reading.error("this is not a DocBin of spaCy's, or it is damaged.") from error
 
 
-def _labels(document: Any, source: str, number: int, reading: Reading) -> list[str]:
-    if source == "ents":
-        return [
-            f"{token.ent_iob_}-{token.ent_type_}"
-            if token.ent_type_
-            else OUTSIDE
-            if token.ent_iob_ == "O"
-            else UNLABELLED
-            for token in document
-        ]
-    if source in _ATTRIBUTES:
-        return [getattr(token, f"{source}_") or UNLABELLED for token in document]
-    if source not in document.spans:
-        return []
-    spans = [Span(span.start, span.end, span.label_) for span in document.spans[source] if len(span)]
-    layers = layers_of(spans)
-    if crossing := len(set(spans)) - sum(map(len, layers)):
-        reading.count(CROSSING_SPANS, number, crossing)
-    stacks = zip(*(labels_of(layer, len(document)) for layer in layers or [[]]), strict=True)
-    return ["|".join(label for label in stack if label != OUTSIDE) or OUTSIDE for stack in stacks]
+def _spans(document: Any, source: str) -> list[Span]:
+    """Return a document's entities, tags or group of spans. A token that nobody labelled gets a span that says so."""
+    words = [token for token in document if token.text.strip()]
+    if source in ("tag", "pos"):
+        return [Span(word.idx, word.idx + len(word), getattr(word, f"{source}_") or UNLABELLED) for word in words]
+    unknown = [Span(word.idx, word.idx + len(word), UNLABELLED) for word in words if not word.ent_iob_]
+    spans = document.ents if source == "ents" else document.spans[source]
+    known = [Span(span.start_char, span.end_char, span.label_) for span in spans]
+    return known + unknown if source == "ents" else known
 
 
-def _parts(document: Any, labels: list[str]) -> Iterator[Any]:
-    """Yield a spaCy document's sentences, and join those that a span crosses."""
-    starts = [token.i for token in document[1:] if token.is_sent_start and not labels[token.i].startswith("I-")]
-    for start, end in zip([0, *starts], [*starts, len(document)], strict=True):
-        yield document[start:end]
+def _token_offsets(document: Any) -> list[list[tuple[int, int]]]:
+    sentences = document.sents if document.has_annotation("SENT_START") else [document]
+    return [[(word.idx, word.idx + len(word)) for word in sentence if word.text.strip()] for sentence in sentences]

@@ -10,7 +10,7 @@ from typing import Any
 
 from lexitag import limits
 from lexitag.data.formats.reading import TITLE_ROWS, Reading
-from lexitag.data.formats.tables import Row, has_header_names, read_table
+from lexitag.data.formats.spreadsheets import Row, has_header_names, read_table
 from lexitag.data.text.sentence import Sentence
 
 

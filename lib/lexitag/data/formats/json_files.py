@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from lexitag.data.formats.biomedical import bioc_records
-from lexitag.data.formats.reading import LABEL_NAMES, TEXT_NAMES, TOKEN_LIST_NAMES, TOKEN_NAMES, Reading
+from lexitag.data.formats.reading import LABEL_NAMES, PLAIN_SHAPE, TEXT_NAMES, TOKEN_LIST_NAMES, TOKEN_NAMES, Reading
 from lexitag.data.formats.records import read_records
+from lexitag.data.formats.tasks import CHAT_FIELDS
 from lexitag.data.text.sentence import Sentence
 
 _BETWEEN_RECORDS = re.compile(r'(?:[\s,\]]++|null\b|```\w*+|\[(?!\s*+"))*+')
@@ -29,8 +30,10 @@ def record_texts(reading: Reading) -> Iterator[str]:
 
 def _values(reading: Reading) -> Iterator[tuple[int, Any]]:
     """Yield each JSON value with its line number, whether the values are on lines of their own or in an array."""
-    text, decoder = reading.text, json.JSONDecoder()
-    line, counted, position = 1, 0, 0
+    text = reading.text
+    decoder = json.JSONDecoder()
+    line = 1
+    counted = position = 0
     while (gap := _BETWEEN_RECORDS.match(text, position)) and (position := gap.end()) < len(text):
         line += text.count("\n", counted, position)
         counted = position
@@ -57,10 +60,7 @@ def _unwrap_records(value: Any, line: int, reading: Reading, depth: int = 0) -> 
             yield {name: each for name, each in value.items() if name != "tokens"} | lists
         case {"paragraphs": [{"sentences": list()}, *_]}:
             yield from _spacy_sentences(value, line, reading)
-        case {"documents": [{"passages": list()}, *_] as documents}:
-            for document in documents:
-                yield from bioc_records(document, line, reading)
-        case {"passages": [{"offset": _}, *_]}:
+        case {"passages": [{"offset": _}, *_]} | {"passages": [], "id": _}:
             yield from bioc_records(value, line, reading)
         case dict() if depth < _DEEPEST_WRAPPING and len(held := _record_lists(value, reading, depth)) == 1:
             for each in filter(None, held[0]):
@@ -68,7 +68,7 @@ def _unwrap_records(value: Any, line: int, reading: Reading, depth: int = 0) -> 
         case dict():
             yield value
         case _:
-            raise reading.error("a record is a JSON object, with tokens and tags or with text and spans.", line)
+            raise reading.error(f"here is {json.dumps(value)[:40]}, where a record should be. {PLAIN_SHAPE}", line)
 
 
 def _is_labelled_token(value: dict[str, Any]) -> bool:
@@ -82,6 +82,8 @@ def _record_lists(value: dict[str, Any], reading: Reading, depth: int) -> list[l
     lists = [
         each for each in value.values() if isinstance(each, list) and _is_record(next(filter(None, each), 0), reading)
     ]
+    if any(key.casefold() in ("entities", "spans", "mentions") and each in lists for key, each in value.items()):
+        return []
     inner = (each for each in value.values() if isinstance(each, dict))
     lists = lists or [found for each in inner for found in _record_lists(each, reading, depth + 1)]
     # Entities quote a text too, so an object with a text of its own is a record.
@@ -90,6 +92,7 @@ def _record_lists(value: dict[str, Any], reading: Reading, depth: int) -> list[l
 
 
 def _is_entity_of(item: Any, text: str) -> bool:
+    """Whether a list's item is an entity of this text, by its quote or its offsets, and so no record of its own."""
     if not isinstance(item, dict):
         return False
     quotes = [each for name, each in item.items() if name.casefold() in (*TOKEN_NAMES, *TEXT_NAMES)]
@@ -99,8 +102,13 @@ def _is_entity_of(item: Any, text: str) -> bool:
 
 
 def _is_record(value: Any, reading: Reading) -> bool:
+    """Whether a value has a text or tokens of its own, or a form that a known tool gives its records."""
     match value:
         case [str(), dict() | list()] | {"data": dict(), "id": _} | {"data": dict(), "annotations": list()}:
+            return True
+        case {"passages": [{"offset": _}, *_]}:
+            return True
+        case dict() if any(isinstance(value.get(name), list) for name in CHAT_FIELDS):
             return True
         case dict():
             names = {*TOKEN_LIST_NAMES, (reading.options.token_column or "").casefold()} - {"sentences"}

@@ -6,8 +6,6 @@ from pathlib import Path
 
 from lexitag import limits
 from lexitag.data.formats.biomedical import read_bioc, read_pubtator
-from lexitag.data.formats.brackets import read_brackets
-from lexitag.data.formats.brat import read_brat
 from lexitag.data.formats.columns import read_columns
 from lexitag.data.formats.docbin import read_docbin
 from lexitag.data.formats.excel import read_xlsx
@@ -15,14 +13,15 @@ from lexitag.data.formats.files import STANDARD_STREAM, Source
 from lexitag.data.formats.json_files import read_json
 from lexitag.data.formats.label_checks import check_written_labels, label_warnings
 from lexitag.data.formats.label_repair import settle_labels
+from lexitag.data.formats.marked_lines import read_brackets, read_opennlp, read_slashes
 from lexitag.data.formats.markup import read_inline
 from lexitag.data.formats.offsets import COUNTING_NAMES
 from lexitag.data.formats.reading import Reading, ReadOptions
 from lexitag.data.formats.recognising import format_of
 from lexitag.data.formats.records import read_parquet
-from lexitag.data.formats.slashes import read_slashes
 from lexitag.data.formats.spreadsheets import read_csv
 from lexitag.data.formats.ssf import read_ssf
+from lexitag.data.formats.standoff import read_brat, read_i2b2
 from lexitag.data.formats.treebanks import read_conllu
 from lexitag.data.formats.webanno import read_webanno
 from lexitag.data.text.labels import Scheme
@@ -36,7 +35,9 @@ READERS: dict[str, Callable[[Reading], list[Sentence]]] = {
     "json": read_json,
     "parquet": read_parquet,
     "brat": read_brat,
+    "i2b2": read_i2b2,
     "inline": read_inline,
+    "opennlp": read_opennlp,
     "brackets": read_brackets,
     "slashes": read_slashes,
     "pubtator": read_pubtator,
@@ -70,7 +71,7 @@ def read_labelled(
 
 
 def read_dataset(reading: Reading, like: Scheme | None = None) -> Dataset:
-    """As `read_labelled`, leaving in `reading` what was chosen and why."""
+    """Read a labelled file as `read_labelled` does, and leave the warnings and the choices made in `reading`."""
     if reading.path != STANDARD_STREAM and not Path(reading.path).exists():
         raise reading.error("there is no such file.")
     name, _, counting = (reading.options.format or format_of(reading)).lower().partition(":")
@@ -81,7 +82,8 @@ def read_dataset(reading: Reading, like: Scheme | None = None) -> Dataset:
         raise LexitagError(f"unknown way of counting offsets {counting}. {suggest(counting, COUNTING_NAMES)}")
     if counting and name not in _WITH_OFFSETS:
         raise LexitagError(f"a way of counting offsets goes with these formats only: {', '.join(_WITH_OFFSETS)}.")
-    reading.format, reading.counting = name, counting or None
+    reading.format = name
+    reading.counting = counting or None
     sentences = READERS[name](reading)
     for sentence in sentences:
         check_sentence(sentence, reading.path)
@@ -103,6 +105,7 @@ def _number_documents(sentences: list[Sentence]) -> None:
 
 
 def check_sentence(sentence: Sentence, path: str) -> None:
+    """Refuse a sentence or token that is over its limit, and an empty token."""
     if len(sentence) > limits.SENTENCE_TOKENS:
         message = f"this sentence is over the limit of {limits.SENTENCE_TOKENS:,} tokens."
         raise LexitagError(message, path, sentence.lines[0])

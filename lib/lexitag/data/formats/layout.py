@@ -1,4 +1,4 @@
-"""Infers a column file's layout from its first rows."""
+"""Infers the layout of a table with a token a row from its first rows."""
 
 import re
 from collections import Counter
@@ -44,9 +44,12 @@ class Block:
 
 @dataclass(frozen=True)
 class TableLayout:
+    """How the rows of a table with a token a row are split, and what its columns are for."""
+
     tabbed: bool
     width: int = 1
     numbered: bool = False
+    """Whether the first column numbers the tokens."""
     header: tuple[str, ...] = ()
     header_line: int = 0
     """The header's line number if title rows stand above it, or else 0."""
@@ -63,6 +66,10 @@ class TableLayout:
     document_id: int | None = None
 
     def split(self, line: str) -> list[str]:
+        """Return the values of a line, or none if it is blank."""
+        line = _unquoted(line) if self.quoted else line
+        if not line.strip():
+            return []
         if not self.tabbed:
             return _SPACES.split(line.strip(" \t"))
         fields = line.rstrip(" \t").split("\t")
@@ -73,14 +80,11 @@ class TableLayout:
         return fields + [""] * missing if 0 < (missing := self.width - len(fields)) <= self.optional else fields
 
     def sentence(self, block: Block, further: Sequence[int], labelled: bool) -> Sentence:
+        """Turn a block into a sentence with the `further` columns. If `labelled`, the last column is its labels."""
         columns = list(zip(*block.rows, strict=True))
         tokens = [token.removeprefix(self.prefix) for token in columns[self.token]]
         labels = columns[-1] if labelled else ()
         return Sentence(tokens, labels, [columns[place] for place in further], block.lines, block.text, block.document)
-
-
-def unquoted(line: str) -> str:
-    return _QUOTED.sub(lambda value: value[1].replace('""', '"'), line)
 
 
 def has_inner_labels(row: list[str], width: int) -> bool:
@@ -89,8 +93,9 @@ def has_inner_labels(row: list[str], width: int) -> bool:
 
 
 def layout_of(sample: list[str], path: str, options: ReadOptions) -> TableLayout:
+    """Infer the layout of a column file from its first lines."""
     quoted = _all_quoted(sample)
-    sample = list(map(unquoted, sample)) if quoted else sample
+    sample = list(map(_unquoted, sample)) if quoted else sample
     header_line = _header_line(sample)
     sample = sample[max(header_line - 1, 0) :]
     filled = [line for line in sample if line.strip() and not METADATA.match(line)]
@@ -102,27 +107,41 @@ def layout_of(sample: list[str], path: str, options: ReadOptions) -> TableLayout
     rows = [row[: layout.width] if has_inner_labels(row, layout.width) else row for row in map(layout.split, filled)]
     rows = [row for row in rows if len(row) == layout.width]
     header = tuple(value.casefold() for value in rows.pop(0)) if is_header(rows) else _declared_names(sample)
-    header = header if len(header) == layout.width else ()
-    columns = list(zip(*rows, strict=True))
-    token, reason = token_column(columns, header, options.token_column, path)
-    start = _LANGUAGE_PREFIX.match(columns[token][0])
-    shared = start and len(rows) > 2 and all(value.startswith(start[0]) for value in columns[token])
+    layout = replace(
+        layout,
+        tabbed=layout.tabbed or layout.width == 1,
+        header=header if len(header) == layout.width else (),
+        header_line=header_line,
+        quoted=quoted,
+    )
     has_empty_rows = any(not line.strip() for line in "\n".join(sample).strip().split("\n"))
-    ids = [place for place, name in enumerate(header) if SENTENCE_NAME.fullmatch(name) and place != token]
+    return with_roles(layout, rows, has_empty_rows, path, options)
+
+
+def with_roles(
+    layout: TableLayout, rows: Sequence[Sequence[str]], has_empty_rows: bool, path: str, options: ReadOptions
+) -> TableLayout:
+    """Find, from a table's first rows, which columns hold the tokens and the ids of sentences and documents."""
+    columns = list(zip(*rows, strict=True))
+    token, reason = token_column(columns, layout.header, options.token_column, path)
+    start = _LANGUAGE_PREFIX.match(columns[token][0])
+    is_prefixed = start and len(rows) > 2 and all(value.startswith(start[0]) for value in columns[token])
+    names = [(place, name) for place, name in enumerate(layout.header) if place != token]
+    ids = [place for place, name in names if SENTENCE_NAME.fullmatch(name)]
     ids = ids or [place for place in range(token) if not has_empty_rows and is_run_of_ids(columns[place])]
     return replace(
         layout,
-        tabbed=layout.tabbed or layout.width == 1,
         numbered=layout.width > 1 and is_numbering(columns[0]),
-        header=header,
-        header_line=header_line,
         token=token,
         token_reason=reason,
-        prefix=start[0] if start and shared else "",
-        quoted=quoted,
+        prefix=start[0] if start and is_prefixed else "",
         sentence_ids=tuple(ids),
-        document_id=next((place for place, name in enumerate(header) if DOCUMENT_NAME.fullmatch(name)), None),
+        document_id=next((place for place, name in names if DOCUMENT_NAME.fullmatch(name)), None),
     )
+
+
+def _unquoted(line: str) -> str:
+    return _QUOTED.sub(lambda value: value[1].replace('""', '"'), line)
 
 
 def _header_line(sample: list[str]) -> int:

@@ -11,7 +11,7 @@ from typing import TextIO
 from lexitag.data.formats.files import COMPRESSIONS, STANDARD_STREAM, Source
 from lexitag.errors import LexitagError, write_fault
 
-_READ_IN_FOLDERS = (".ann", ".txt", ".parquet", ".npy")
+_READ_IN_FOLDERS = (".ann", ".txt", ".xml", ".parquet", ".npy")
 
 
 @contextmanager

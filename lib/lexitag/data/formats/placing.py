@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 from lexitag.data.formats.label_spelling import UNLABELLED
 from lexitag.data.formats.mentions import find_mentions, is_word_edge
-from lexitag.data.formats.offsets import CONVERSIONS, COUNTINGS, Offsets, check_offsets, convert_unquoted
+from lexitag.data.formats.offsets import (
+    GUESSED_COUNTINGS,
+    check_offsets,
+    convert_unquoted,
+    in_code_points,
+    is_misfit,
+    is_quoted,
+)
 from lexitag.data.formats.reading import Reading
 from lexitag.data.formats.span_search import Found
 from lexitag.data.formats.spans import Record
@@ -64,11 +71,11 @@ def placed_records(unplaced: Sequence[Unplaced], reading: Reading) -> list[Recor
 
 def _record(unplaced: Unplaced, by_tokens: bool = False) -> Record:
     """The record without spans. It keeps the file's tokens if offsets count those, or if they are its only text."""
-    text, tokens = unplaced.text, unplaced.tokens
-    if tokens and (by_tokens or text == " ".join(unplaced.words)):
-        text = " ".join(unplaced.words)
-        return Record(text, unplaced.task.line, document=unplaced.task.document, tokens=locate(tokens, text))
-    return Record(text, unplaced.task.line, document=unplaced.task.document)
+    record = Record(unplaced.text, unplaced.task.line, document=unplaced.task.document)
+    if unplaced.tokens and (by_tokens or record.text == " ".join(unplaced.words)):
+        record.text = " ".join(unplaced.words)
+        record.tokens = locate(unplaced.tokens, record.text)
+    return record
 
 
 def _add_strings(record: Record, entities: Sequence[Found], reading: Reading) -> None:
@@ -128,9 +135,12 @@ def _token_counting(unplaced: Sequence[Unplaced], reading: Reading) -> str | Non
 
 
 def _fits_characters(text: str, span: Span, found: Found) -> bool:
+    return text[span.start : span.end] == found.quote if found.is_quote_exact else covers_words(text, span)
+
+
+def covers_words(text: str, span: Span) -> bool:
+    """Whether a span starts and ends at the edges of words."""
     inside = text[span.start : span.end]
-    if found.quote and found.is_quote_exact:
-        return inside == found.quote
     return bool(inside) and inside == inside.strip() and is_word_edge(text, span.start) and is_word_edge(text, span.end)
 
 
@@ -148,20 +158,19 @@ def _place_by_tokens(unplaced: Unplaced, is_inclusive: bool, reading: Reading) -
             raise reading.error(f"{message} {reading.counting_advice}", record.line)
         span = Span(places[start][0], places[last][1], label)
         if found.is_quote_exact and _letters(record.text[span.start : span.end]) != _letters(found.quote or ""):
-            raise _misquote_error(unplaced.task, found, reading)
+            raise _misquote_error(unplaced, found, reading)
         record.spans.append(span)
     return record
 
 
 def _place_by_characters(unplaced: Sequence[Unplaced], reading: Reading) -> list[Record]:
-    records, unquoted = [], []
+    """Place spans whose offsets count characters or bytes. Quotes show how they count, or else the edges of words."""
+    records = list(map(_record, unplaced))
+    unquoted = []
     is_from_browser = False
-    for each in unplaced:
-        records.append(record := _record(each))
-        offsets, spans = Offsets(record.text), each.spans
-        if reading.counting:
-            spans = [(COUNTINGS[reading.counting](offsets, span), found) for span, found in spans]
-        quoted = [_align_with_quote(span, found, offsets, each.task, reading) for span, found in spans]
+    for record, each in zip(records, unplaced, strict=True):
+        spans = [(in_code_points(record.text, span, reading.counting or ""), found) for span, found in each.spans]
+        quoted = [_align_with_quote(span, found, each, reading) for span, found in spans]
         record.spans = [new or old for new, (old, _) in zip(quoted, spans, strict=True)]
         if spans and not any(quoted) and not reading.counting:
             unquoted.append(record)
@@ -176,29 +185,32 @@ def _place_by_characters(unplaced: Sequence[Unplaced], reading: Reading) -> list
     return records
 
 
-def _align_with_quote(span: Span, found: Found, offsets: Offsets, task: Task, reading: Reading) -> Span | None:
+def _align_with_quote(span: Span, found: Found, record: Unplaced, reading: Reading) -> Span | None:
     """The span, counted in whichever way makes it cover the text that it quotes. None if no quote shows the way."""
+    text = record.text
     if found.quote is None:
         return None
-    if offsets.quotes(span, found.quote):
+    if is_quoted(text, span, found.quote):
         return span
-    for conversion, what in CONVERSIONS.items():
-        converted = conversion(offsets, span)
+    for counting, warning in GUESSED_COUNTINGS.items():
+        converted = in_code_points(text, span, counting)
         if found.end is None:
             converted = converted._replace(end=converted.start + len(found.quote))
-        if offsets.quotes(converted, found.quote):
-            reading.count(f"{what}, as their quotes show", task.line)
+        if is_quoted(text, converted, found.quote):
+            reading.count(f"{warning}, as their quotes show", record.task.line)
             return converted
-    if _letters(offsets.text[span.start : span.end]) == _letters(found.quote) != "":
+    if _letters(text[span.start : span.end]) == _letters(found.quote) != "":
         return span
-    if found.is_quote_exact or found.end is None:
-        raise _misquote_error(task, found, reading)
+    is_miscounted = is_misfit(text, span) and find_mentions(text, found.quote)
+    if found.is_quote_exact or found.end is None or is_miscounted:
+        raise _misquote_error(record, found, reading)
     return None
 
 
-def _misquote_error(task: Task, found: Found, reading: Reading) -> Exception:
-    return reading.error(
-        f"{task.name} quotes {found.quote!r}, but other text stands at that span's offsets. To find entities by "
-        f"their words and ignore the offsets, give --format {reading.format}:strings.",
-        task.line,
-    )
+def _misquote_error(record: Unplaced, found: Found, reading: Reading) -> Exception:
+    if find_mentions(record.text, found.quote or ""):
+        advice = f"To find entities by their words and ignore the offsets, give --format {reading.format}:strings."
+    else:
+        advice = f"Its text, which starts {record.text[:40]!r}, lacks the quote. --token-column names another text."
+    message = f"{record.task.name} quotes {found.quote!r}, but other words stand at that span's offsets."
+    return reading.error(f"{message} {advice}", record.task.line)

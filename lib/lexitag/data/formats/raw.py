@@ -15,7 +15,7 @@ from pydantic import Field, field_validator
 
 from lexitag import limits
 from lexitag.data.formats.files import COMPRESSIONS, decoded, extension, split_lines
-from lexitag.data.formats.spreadsheets import table
+from lexitag.data.formats.spreadsheets import csv_rows, find_header
 from lexitag.data.text.markup import MARKUP_EXTENSIONS, MARKUPS, Markup, without_markup
 from lexitag.errors import LexitagError
 from lexitag.settings import Settings
@@ -77,17 +77,23 @@ def file_records(file: IO[bytes], path: str, settings: CorpusSettings) -> Iterat
     pieces = decoded(file, path, settings.encoding, "surrogateescape")
     records: Iterable[str]
     if settings.format_of(path) == "csv":
-        name = settings.text_column.casefold()
-        found = table("".join(pieces), path, lambda names: name in names)
-        if found is None:
-            raise LexitagError(f"no header row has a column {name}. Name the right one as corpus.text_column.", path)
-        place = found[0].index(name)
-        records = (row[place] if len(row) > place else _SHORT_ROW * any(row) for _, row in found[1])
+        records = _column_texts("".join(pieces), settings.text_column.casefold(), path)
     elif settings.format_of(path) in MARKUPS:
         records = ["".join(pieces)]
     else:
         records = split_lines(pieces, path, refuse_long=False)
     return (record.encode(errors="surrogateescape") for record in records)
+
+
+def _column_texts(text: str, name: str, path: str) -> Iterator[str]:
+    """The cells of the CSV column with this name. A row that stops short of it gives a mark, to be counted."""
+    found = find_header(text, lambda row: name in (value.strip().casefold() for value in row))
+    if found is None:
+        raise LexitagError(f"no header row has a column {name}. Name the right one as corpus.text_column.", path)
+    separator, ((header_line, header), *_) = found
+    place = [value.strip().casefold() for value in header].index(name)
+    rows = (row for line, row in csv_rows(text, separator, path) if line > header_line)
+    return (row[place] if len(row) > place else _SHORT_ROW * any(row) for row in rows)
 
 
 def texts_of(

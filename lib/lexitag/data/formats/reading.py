@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+from xml.etree import ElementTree
 
 from lexitag.data.formats.files import split_lines, whole_text
 from lexitag.data.text.tokeniser import Tokeniser
@@ -16,11 +17,16 @@ log = logging.getLogger(__name__)
 TOKEN_NAMES = ("token", "tokens", "word", "words", "form")
 TEXT_NAMES = ("text", "content", "sentence", "data", "input")
 TOKEN_LIST_NAMES = (*TOKEN_NAMES, "tokenized_text", "tokenised_text", "sentences", *TEXT_NAMES)
-LABEL_NAMES = ("label", "labels", "ner_tags", "ner_tag", "ner", "tag", "tags", "pos_tags", "upos", "pos")
+HIPE_LABELS = "ne-coarse-lit"
+ENTITY_LABEL_NAMES = ("label", "labels", "ner_tags", "ner_tag", "ner", HIPE_LABELS)
+LABEL_NAMES = (*ENTITY_LABEL_NAMES, "tag", "tags", "pos_tags", "upos", "pos")
 TITLE_ROWS = 20
 """A header is looked for in this many rows."""
 CROSSING_SPANS = "spans overlapping another, left out"
+GAPPED_SPANS = "spans with gaps, read from their start to their end"
 UNLABELLED_RECORDS = "records that nobody has labelled, left out"
+PLAIN_SHAPE = 'A plain shape that is read is JSON, a record a line: {"text": "Ada left", "entities": [[0, 3, "PER"]]}'
+"""The end of a message about a file whose shape was not understood."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,32 @@ class Reading:
     def lines(self) -> Iterator[str]:
         step = 1 << 20
         return split_lines((self.text[at : at + step] for at in range(0, len(self.text), step)), self.path)
+
+    def xml_elements(self) -> Iterator[tuple[int, ElementTree.Element]]:
+        """Parse the file as XML, and yield each element once it is closed, with the line at which it opens."""
+        parser: Any = ElementTree.XMLPullParser(["start", "end"])
+        blank_lines = self.text.count("\n", 0, self.text.find("<"))
+        opened = []
+        try:
+            for line, row in enumerate([*self.text.lstrip().split("\n"), None], blank_lines + 1):
+                if row is None:
+                    parser.close()
+                else:
+                    parser.feed(row + "\n")
+                for event, element in parser.read_events():
+                    if event == "start":
+                        opened.append(line)
+                    else:
+                        yield opened.pop(), element
+        except ElementTree.ParseError as error:
+            message = f"this is not valid XML: {error.msg.partition(':')[0]}."
+            raise self.error(message, blank_lines + error.position[0]) from error
+
+    def trial(self) -> "Reading":
+        """A reading of the same file for trying out a guess, whose warnings nobody sees."""
+        trial = Reading(self.path, self.options)
+        trial.counting = self.counting
+        return trial
 
     def error(self, message: str, line: int | None = None) -> LexitagError:
         return LexitagError(message, self.path, line)

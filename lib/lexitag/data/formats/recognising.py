@@ -5,66 +5,91 @@ from collections import Counter
 from pathlib import Path
 
 from lexitag.data.formats.biomedical import PUBTATOR_PASSAGE
-from lexitag.data.formats.brackets import bracket_form
 from lexitag.data.formats.files import LINE_END, extension
 from lexitag.data.formats.label_spelling import is_span_label
+from lexitag.data.formats.marked_lines import OPENNLP_TAG, bracket_form, tag_separator
 from lexitag.data.formats.markup import TAG
-from lexitag.data.formats.reading import Reading
-from lexitag.data.formats.slashes import tag_separator
-from lexitag.data.formats.spreadsheets import has_separators, holds_table
+from lexitag.data.formats.reading import PLAIN_SHAPE, Reading
+from lexitag.data.formats.spreadsheets import holds_table
+from lexitag.data.formats.standoff import files_in
 
 _BY_EXTENSION = {".json": "json", ".jsonl": "json", ".ssf": "ssf", ".xlsx": "xlsx", ".xlsm": "xlsx", ".spacy": "spacy"}
-_CONLLU_ROW = re.compile(r"^1\t(?:[^\t\n]+\t){5}(?:[0-9]+|_)(?:\t[^\t\n]+){3}$", re.MULTILINE)
+_BY_EXTENSION |= {".parquet": "parquet", ".ann": "brat"}
+_CONLLU_ROW = re.compile(r"[0-9][-.0-9]*\t(?:[^\t]+\t){5}(?:[0-9]+|_)(?:\t[^\t]+){3}")
 _BIOC_START = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<collection\b")
+_XML_OFFSETS = re.compile(
+    r"""</TEXT>\s*<TAGS\b|<[^<>]{0,500}\s\w*(?:start|begin|offset|spans)\w*=["'][0-9][^<>]*/>|<(?:start|begin)>[0-9]+</\w+>\s*<end>""",
+    re.IGNORECASE,
+)
 
 
 def format_of(reading: Reading) -> str:
-    """The name of the reader for a file or folder."""
-    path, suffix = Path(reading.path), extension(reading.path)
-    if suffix == ".parquet" or (path.is_dir() and any(path.rglob("*.parquet"))):
-        return "parquet"
-    if suffix == ".ann" or path.is_dir() or (suffix == ".txt" and path.with_suffix(".ann").exists()):
-        return "brat"
+    """Return the name of the reader for a file or folder."""
+    path = Path(reading.path)
+    suffix = extension(path)
+    if path.is_dir():
+        kinds = {".parquet": "parquet", ".ann": "brat", ".xml": "i2b2"}
+        return next((name for ending, name in kinds.items() if files_in(path, ending)), "brat")
     if suffix in _BY_EXTENSION:
         return _BY_EXTENSION[suffix]
+    if suffix == ".txt" and path.with_suffix(".ann").exists():
+        return "brat"
     if suffix in (".xls", ".ods", ".numbers"):
         raise reading.error("of spreadsheets, .xlsx and CSV are read. Save this as one of those.")
-    head = LINE_END.sub("\n", reading.text[:50_000])
-    if head.lstrip().startswith("#FORMAT=WebAnno TSV 3"):
+    head = LINE_END.sub("\n", reading.text[:50_000]).lstrip()
+    rows = [row for row in head.split("\n") if row.strip() and row[0] != "#"]
+    if head.startswith("#FORMAT=WebAnno TSV 3"):
         return "webanno"
     if _BIOC_START.match(head):
         return "bioc"
-    if (passage := PUBTATOR_PASSAGE.match(head.lstrip())) and passage[2] == "t":
+    if head.startswith("<") and _XML_OFFSETS.search(reading.text) and "<enamex" not in head.lower():
+        return "i2b2"
+    if (passage := PUBTATOR_PASSAGE.match(head)) and passage[2] == "t":
         return "pubtator"
     if suffix == ".csv":
-        return "csv" if has_separators(head) or holds_table(reading.text, reading) else "columns"
-    first_row = re.search(r"(?m)^[^#\s].*\S", head)
-    is_plus = head.startswith("# global.columns") and not re.match(r".*= ID FORM LEMMA UPOS .* MISC *\n", head)
-    if suffix == ".conllu" and first_row and (is_plus or first_row[0].count("\t") not in (0, 9)):
-        return "columns"
-    if suffix == ".conllu" or (_CONLLU_ROW.search(head) and not is_plus):
+        return "csv" if holds_table(reading) else "columns"
+    if _is_conllu(head, rows, suffix):
         return "conllu"
-    if suffix == ".conll":
-        return "slashes" if tag_separator(head) else "columns"
-    if re.match(r'[\s\[]*\{\s*"[^"\n]*"\s*:|[\s\[]*\[\s*"[^\n]*",\s*\{\s*"', head):
-        return "json"
-    if re.search(r"(?im)^<sentence\b", head) and re.search(r"(?m)^[0-9.]+\s", head):
-        return "ssf"
-    if holds_table(reading.text, reading):
-        return "csv"
-    return _marked_text_format(head) or ("slashes" if tag_separator(head) else "columns")
+    if suffix not in (".conll", ".conllu"):
+        if re.match(r'[\s\[]*\{\s*"[^"\n]*"\s*:|[\s\[]*\[\s*"[^\n]*",\s*\{\s*"', head):
+            return "json"
+        if re.search(r"(?im)^<sentence\b", head) and re.search(r"(?m)^[0-9.]+\s", head):
+            return "ssf"
+        if holds_table(reading):
+            return "csv"
+        if marked := _marked_text_format(head, rows):
+            return marked
+    if tag_separator(head):
+        return "slashes"
+    if _is_running_text(rows):
+        raise reading.error(
+            f"this looks like running text, such as {rows[0][:60]!r}, and has no marks of entities that are known, "
+            f"such as [Ada](PER) or <PER>Ada</PER>. If it has a token a row, give --format columns. {PLAIN_SHAPE}"
+        )
+    return "columns"
 
 
-def _marked_text_format(head: str) -> str | None:
-    """`inline` or `brackets` for running text with spans marked in it. A few such tokens among columns are neither."""
-    rows = [row for row in head.split("\n") if row.strip()]
+def _is_conllu(head: str, rows: list[str], suffix: str) -> bool:
+    """Whether a file has CoNLL-U's ten fields. CoNLL-U Plus declares others, and is read as columns."""
+    if head.startswith("# global.columns") and not re.match(r".*= ID FORM LEMMA UPOS .* MISC *\n", head):
+        return False
+    if suffix == ".conllu":
+        return not rows or rows[0].strip().count("\t") in (0, 9)
+    return 2 * sum(bool(_CONLLU_ROW.fullmatch(row)) for row in rows) > len(rows)
+
+
+def _marked_text_format(head: str, rows: list[str]) -> str | None:
+    """Name the reader of running text with spans marked in it. A few such tokens among columns do not count."""
     form = bracket_form(head)
-    tagged = sum(any(tag[1] or tag[2].lower() == "enamex" for tag in TAG.finditer(row)) for row in rows)
-    bracketed = sum(bool(form.search(row)) for row in rows)
-    marked = max(tagged, bracketed)
-    if not marked or _has_columns([row for row in rows if row[0] != "#"], marked):
+    marked = {
+        "opennlp": sum(bool(OPENNLP_TAG.search(row)) for row in rows),
+        "inline": sum(any(tag[1] or tag[2].lower() == "enamex" for tag in TAG.finditer(row)) for row in rows),
+        "brackets": sum(bool(form.search(row)) for row in rows),
+    }
+    name = max(marked, key=marked.__getitem__)
+    if not marked[name] or _has_columns(rows, marked[name]):
         return None
-    return "inline" if tagged >= bracketed or "<enamex" in head.lower() else "brackets"
+    return "inline" if "<enamex" in head.lower() else name
 
 
 def _has_columns(rows: list[str], marked: int) -> bool:
@@ -80,3 +105,10 @@ def _has_columns(rows: list[str], marked: int) -> bool:
     widths = Counter(len(row) for row in spaced if 1 < len(row) < 12)
     has_labels = 2 * sum(len(row) > 1 and is_span_label(row[-1]) for row in spaced) > len(rows)
     return max(widths.values(), default=0) >= (0.6 if has_labels else 0.9) * len(rows)
+
+
+def _is_running_text(rows: list[str]) -> bool:
+    """Whether most rows have several words and neither tabs nor span labels, and are too few or uneven for a table."""
+    words = [row.split() for row in rows if "\t" not in row.strip()]
+    widths = Counter(len(row) for row in words if len(row) > 3 and not any(map(is_span_label, row[1:])))
+    return 2 * widths.total() > len(rows) and (len(rows) < 5 or max(widths.values()) < 0.8 * len(rows))

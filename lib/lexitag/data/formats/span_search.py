@@ -13,30 +13,40 @@ from typing import Any, Literal
 from lexitag import limits
 from lexitag.data.formats.label_spelling import UNLABELLED
 from lexitag.data.formats.mentions import find_mentions
+from lexitag.data.formats.spans import ANY_TYPE
 
 _KEY_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _CODE_BLOCK = re.compile(r"```\w*\s*([\[{].*?)\s*```", re.DOTALL)
-_TYPE_WORDS = ("labels", "label", "type", "tag", "group", "category", "class", "kind")
+_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?[0-9]++""")
+_FLAT_LIST = re.compile(rf"\[(?:[\s,]*+(?:{_ITEM.pattern}))*+[\s,]*+\]")
+_TYPE_WORDS = ("labels", "label", "taxonomy", "type", "tag", "group", "category", "class", "kind")
 _TYPE_OR_QUOTE_WORDS = ("entity", "name")
 _QUOTE_WORDS = ("text", "mention", "surface", "quote", "phrase", "span", "word", "words", "string", "content", "value")
 _PAIR_WORDS = frozenset(["span", "offset", "offsets", "position", "pos", "range", "location", "interval", "indices"])
-_LIST_NAMES = frozenset(["entities", "spans", "mentions", "annotations", "labels", "label", "ner", "output", "offsets"])
+LIST_NAMES = frozenset(["entities", "spans", "mentions", "annotations", "labels", "label", "ner", "output", "offsets"])
 """Keys that say only that entities follow, and so are not their type."""
 _METADATA = re.compile(
     r"(.*[\W_])?(id|ids|url|title|source|meta|metadata|lang|language|model|prompt|instruction|text|split|answer)"
     r"|tokens|words|sentences|sents|paragraphs|token.*|"
 )
 _NO_ENTITY = frozenset(["", "-", "none", "null", "n/a", "nan"])
-_ANY_TYPE = "ENTITY"
+_FAILURE = re.compile(
+    r"(errors?|error.?message|exception|refusal):.*|status:(error|fail).*|(success|ok):false", re.DOTALL
+)
+"""Matches `key:value` where a service says that it gave no answer."""
 
 
 @dataclass(frozen=True)
 class Found:
-    """One thing in a record: an entity, an `empty` list or object, or an `unreadable` item of a list."""
+    """One thing in a record that bears on its entities.
+
+    Besides entities, that is an `unreadable` item of a list, an `empty` list or object, a `blank` string under a key
+    that may be a type, and a service's report that it `failed`.
+    """
 
     path: tuple[str, ...]
     """The keys that lead to it, in lower case, without one that names its type."""
-    kind: Literal["entity", "empty", "unreadable", "rejected"] = "entity"
+    kind: Literal["entity", "rejected", "unreadable", "empty", "blank", "failed"] = "entity"
     labels: Sequence[str] = ()
     start: int | None = None
     end: int | None = None
@@ -55,7 +65,7 @@ def find_entities(fields: Mapping[str, Any], text: str) -> list[Found]:
     The record may itself be one entity, as in a table with a span a row; that entity's path is empty.
     """
     scalars = {key: value for key, value in fields.items() if not isinstance(parsed(value), list | tuple | dict)}
-    own = _entity(scalars, (), ())
+    own = entity_of(scalars, (), ())
     found = list(_in_object(fields, (), (), text))
     if own and own.labels:
         return [own, *found]
@@ -65,7 +75,10 @@ def find_entities(fields: Mapping[str, Any], text: str) -> list[Found]:
 
 
 def parsed(value: Any) -> Any:
-    """Return the list or object that a string spells in JSON or Python, perhaps in a code block; or else the value."""
+    """Return the list or object that a string spells in JSON, Python or NumPy, perhaps in a code block.
+
+    Any other value comes back as it is.
+    """
     if not isinstance(value, str):
         return value
     source = block[1] if "```" in value and (block := _CODE_BLOCK.search(value)) else value.strip()
@@ -74,8 +87,16 @@ def parsed(value: Any) -> Any:
             return json.loads(source)
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return ast.literal_eval(source)
+            is_flat = _FLAT_LIST.fullmatch(source)  # NumPy writes no commas, and Python would join its strings
+            return ast.literal_eval(f"[{','.join(_ITEM.findall(source))}]" if is_flat else source)
     return value
+
+
+def is_nested(value: Any) -> bool:
+    """Whether a value is an object, or a list of lists or objects, or a string that spells one."""
+    value = parsed(value)
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(value, dict) or isinstance(first, list | tuple | dict)
 
 
 @lru_cache(maxsize=4096)
@@ -99,8 +120,11 @@ def _in_object(
     for key, value in fields.items():
         name = key.casefold()
         may_be_type = not labels and _may_be_type(key)
+        if _reports_failure(name, value):
+            yield Found((*path, name), "failed")
         if isinstance(value, str) and may_be_type:
-            yield from (Found(path, labels=[key], quote=each, is_typed_by_key=True) for each in _strings(value, text))
+            strings = [Found(path, labels=[key], quote=each, is_typed_by_key=True) for each in _strings(value, text)]
+            yield from strings or [Found((*path, name), "blank", is_typed_by_key=True)]
         elif isinstance(value, list | tuple | dict) and name != "tokens":
             for found in _in_value(value, (*path, name), labels, text, key):
                 if found.kind != "entity" or found.labels:
@@ -111,22 +135,29 @@ def _in_object(
                 elif may_be_type:
                     yield replace(found, path=path, labels=[key], is_typed_by_key=True)
                 elif found.start is None and name in ("entities", "mentions"):
-                    yield replace(found, labels=[_ANY_TYPE])
+                    yield replace(found, labels=[ANY_TYPE])
                 else:
                     yield replace(found, kind="unreadable")
 
 
+def _reports_failure(key: str, value: Any) -> bool:
+    if not _FAILURE.match(f"{key}:{value if isinstance(value, str | bool) else ''}".casefold()):
+        return False
+    return key in ("success", "ok") or (bool(value) and str(value).casefold() not in (*_NO_ENTITY, "false", "0"))
+
+
 def _may_be_type(key: str) -> bool:
-    return key.casefold() not in _LIST_NAMES and not _METADATA.fullmatch(key.casefold())
+    """Whether a key may name the type of the entities under it, as opposed to a list of entities or to metadata."""
+    return key.casefold() not in LIST_NAMES and not _METADATA.fullmatch(key.casefold())
 
 
 def _in_value(value: Any, path: tuple[str, ...], labels: Sequence[str], text: str, key: str) -> Iterator[Found]:
     """Search a list or an object. What is found has no labels if only its key can give them."""
     if isinstance(value, dict):
-        if rows := _rows_of_columns(value):
+        if (rows := _rows_of_columns(value)) is not None:
             yield from _in_value(rows, path, labels, text, key)
             return
-        entity = _entity(value, path, labels)
+        entity = entity_of(value, path, labels)
         if entity and (entity.start is not None or entity.labels):
             inner = [] if entity.start is not None else _find_inner_spans(value, entity, text)
             yield from inner or [entity]
@@ -142,6 +173,7 @@ def _in_value(value: Any, path: tuple[str, ...], labels: Sequence[str], text: st
 
 
 def _in_item(item: Any, path: tuple[str, ...], labels: Sequence[str], text: str, key: str) -> Iterator[Found]:
+    """Search one item of a list: a string, a tuple such as `[0, 3, "PER"]`, an object or another list."""
     if isinstance(item, str):
         is_blank = item.strip().casefold() in _NO_ENTITY and item.strip() not in text.split()
         yield Found(path, "empty") if is_blank else Found(path, labels=labels, quote=item)
@@ -149,7 +181,7 @@ def _in_item(item: Any, path: tuple[str, ...], labels: Sequence[str], text: str,
         isinstance(item, list | tuple) and item and not any(isinstance(each, list | tuple | dict) for each in item[:3])
     ):
         yield _listed_entity(item, path, labels, text)
-    elif isinstance(item, dict) and (own := _entity(item, path, labels)) and own.start is None and not own.labels:
+    elif isinstance(item, dict) and (own := entity_of(item, path, labels)) and own.start is None and not own.labels:
         yield own
     elif isinstance(item, list | tuple | dict):
         found = list(_in_value(item, path, labels, text, key))
@@ -162,9 +194,11 @@ def _in_item(item: Any, path: tuple[str, ...], labels: Sequence[str], text: str,
 
 
 def _find_inner_spans(fields: Mapping[str, Any], entity: Found, text: str) -> list[Found]:
-    """The spans with offsets in an entity's own lists, such as its mentions. They take its type."""
+    """Find the spans in an entity's own lists, such as its mentions. They take its type, and a lone one its quote."""
     lists = {key: value for key, value in fields.items() if isinstance(value, list)}
     inner = [each for each in _in_object(lists, entity.path, entity.labels, text) if each.start is not None]
+    if len(inner) == 1 and inner[0].quote is None:
+        inner = [replace(inner[0], quote=entity.quote, is_quote_exact=entity.is_quote_exact)]
     return [replace(each, path=entity.path, labels=entity.labels or each.labels) for each in inner]
 
 
@@ -185,7 +219,7 @@ def _listed_entity(item: Sequence[Any], path: tuple[str, ...], labels: Sequence[
     return Found(path, "entity", names or labels, numbers[first], numbers[first + 1], quote, is_from_browser=is_doccano)
 
 
-def _entity(fields: Mapping[Any, Any], path: tuple[str, ...], labels: Sequence[str]) -> Found | None:
+def entity_of(fields: Mapping[Any, Any], path: tuple[str, ...], labels: Sequence[str]) -> Found | None:
     """The entity that an object describes by offsets or by its words, or None if it has neither."""
     values = _by_words(fields)
     own_labels, type_key = _type(values)
@@ -197,6 +231,8 @@ def _entity(fields: Mapping[Any, Any], path: tuple[str, ...], labels: Sequence[s
     )
     words, quote = next(((words, value) for words, value in quotes if isinstance(value, str)), ((), None))
     start, end, counts_tokens = _offsets(values)
+    if start is None and is_nested(quote):  # a model's whole answer, in the field `text` or `content` of its reply
+        return None
     if start is None and type_key and type_key[-1] in _TYPE_OR_QUOTE_WORDS and quote is None and own_labels:
         own_labels, quote = [], own_labels[0]
     if start is None and (quote is None or (not path and quote.strip().casefold() in _NO_ENTITY)):
@@ -209,11 +245,11 @@ def _entity(fields: Mapping[Any, Any], path: tuple[str, ...], labels: Sequence[s
         and not own_labels
     ):
         return None
+    has_null_type = any(key[-1] in _TYPE_WORDS and value is None for key, value in values.items())
+    labels = own_labels or labels or ([UNLABELLED] if has_null_type and path else [])
     kind: Literal["entity", "rejected"] = "entity" if fields.get("answer", "accept") == "accept" else "rejected"
     is_exact = words[-1:] == ("text",) and bool(quote)
-    return Found(
-        path, kind, own_labels or labels, start, end, quote, is_exact, False, counts_tokens, "start_offset" in fields
-    )
+    return Found(path, kind, labels, start, end, quote, is_exact, False, counts_tokens, "start_offset" in fields)
 
 
 def _by_words(fields: Mapping[Any, Any]) -> dict[tuple[str, ...], Any]:
@@ -249,6 +285,8 @@ def _type(values: Mapping[tuple[str, ...], Any]) -> tuple[list[str], tuple[str, 
             if value == [] and wanted == "labels":
                 return [UNLABELLED], words
             items = value if isinstance(value, list) else [value]
+            if wanted == "taxonomy":  # Label Studio gives each type as its path from the root
+                items = [each[-1] if isinstance(each, list) and each else each for each in items]
             if items and all(type(each) in (str, int) and str(each).strip() for each in items):
                 return [str(each).strip() for each in items], words
     return [], ()
@@ -256,6 +294,7 @@ def _type(values: Mapping[tuple[str, ...], Any]) -> tuple[list[str], tuple[str, 
 
 @lru_cache(maxsize=4096)
 def _offset_role(key: str) -> str | None:
+    """Return `start`, `end` or `length` for a key that names one of those, such as `BeginOffset`."""
     words = set(key_words(key))
     if words & {"start", "begin"} or words == {"from"}:
         return "start"
@@ -286,11 +325,11 @@ def _offsets(values: Mapping[tuple[str, ...], Any]) -> tuple[int | None, int | N
     return None, None, False
 
 
-def _rows_of_columns(fields: Mapping[Any, Any]) -> list[dict[Any, Any]]:
-    """Turn `{"start": [0, 9], "end": [3, 12], "label": ["A", "B"]}` into an object for each entity."""
-    lengths = {len(value) if isinstance(value, list) else 0 for value in fields.values()}
-    if len(lengths) != 1 or 0 in lengths or not any(_offset_role(str(key)) or key == "text" for key in fields):
-        return []
+def _rows_of_columns(fields: Mapping[Any, Any]) -> list[dict[Any, Any]] | None:
+    """Turn `{"start": [0, 9], "end": [3, 12], "label": ["A", "B"]}` into an object for each entity, if it is that."""
+    lengths = {len(value) if isinstance(value, list) else None for value in fields.values()}
+    if len(lengths) != 1 or None in lengths or not any(_offset_role(str(key)) or key == "text" for key in fields):
+        return None
     return [dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)]
 
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, pairwise
 
 from lexitag.data.formats.label_spelling import UNLABELLED
@@ -15,6 +16,8 @@ from lexitag.data.text.sentence import Sentence, TextSentence
 from lexitag.data.text.tokeniser import Tokeniser
 from lexitag.data.text.units import lacks_spaces
 
+ANY_TYPE = "ENTITY"
+"""The type of entities whose file gives them none."""
 _STOP_APART = re.compile(r"\s[.,;?!।](?!\S)")
 _STOP_ATTACHED = re.compile(r"\S[.,;?!।](?!\S)")
 
@@ -39,8 +42,8 @@ class Record:
     """The spans inside others, once `sentences_of` has left only the outermost in `spans`."""
 
 
-def sentences_of(records: Sequence[Record], reading: Reading) -> list[Sentence]:
-    """Split records into labelled sentences.
+def sentences_of(records: Sequence[Record], reading: Reading, are_tags: bool = False) -> list[Sentence]:
+    """Split records into labelled sentences. If the spans `are_tags`, such as parts of speech, labels get no prefix.
 
     If the spans cover nearly all words, they are fields, as of a citation: each record stays whole, with plain tags.
     """
@@ -50,35 +53,32 @@ def sentences_of(records: Sequence[Record], reading: Reading) -> list[Sentence]:
     covered = sum(_letters(record.text[start:end]) for record in records for start, end, _ in record.spans)
     has_fields = covered > 0.98 * sum(_letters(record.text) for record in records)
     has_fields &= sum(len(record.spans) for record in records) > 2 * len(records) and not any(r.tokens for r in records)
-    whole = has_fields or reading.options.whole_records
+    scheme = Scheme.PLAIN if has_fields or are_tags else Scheme.IOB2
     tokeniser = _tokeniser("\n".join(record.text for record in records[:2000]), reading)
+    units = tokeniser.conventions.units.replace("learned", "clusters")  # a reader has no segmenter
     sentences: list[Sentence] = []
     for record in records:
         parts = record.tokens or tokeniser.offsets(record.text)
-        line, counted, last_end = record.line, 0, 0
-        for offsets in _fit_tokens([list(chain(*parts))] if whole else parts, record, reading):
+        if has_fields or reading.options.whole_records:
+            parts = [list(chain(*parts))]
+        line = record.line
+        counted = last_end = 0
+        for offsets in _fit_tokens(parts, record, reading):
             lines = []
             for start, _ in offsets:
                 line = record.lines.get(start) or line + record.text.count("\n", counted, start) * record.counts_lines
                 counted = start
                 lines.append(line)
             tokens = [record.text[start:end] for start, end in offsets]
-            labels = labels_of(
-                _token_spans(offsets, record.spans, last_end), len(tokens), Scheme.PLAIN if has_fields else Scheme.IOB2
-            )
+            labels = labels_of(_token_spans(offsets, record.spans, last_end), len(tokens), scheme)
             labels = [UNLABELLED if label.endswith(UNLABELLED) else label for label in labels]
-            if record.is_partial:
+            if record.is_partial or are_tags:
                 labels = [UNLABELLED if label == OUTSIDE else label for label in labels]
             text = record.text[offsets[0][0] : offsets[-1][1]]
+            gap = record.text[last_end : offsets[0][0]] if last_end else "\n\n"
+            make = Sentence if record.tokens else partial(TextSentence, gap=gap, units=units)
             inner = _token_spans(offsets, record.inner, last_end)
-            if record.tokens:
-                sentences.append(Sentence(tokens, labels, (), lines, text, record.document, inner=inner))
-            else:
-                gap = record.text[last_end : offsets[0][0]] if last_end else "\n\n"
-                units = tokeniser.conventions.units.replace("learned", "clusters")  # a reader has no segmenter
-                sentences.append(
-                    TextSentence(tokens, labels, (), lines, text, record.document, inner=inner, gap=gap, units=units)
-                )
+            sentences.append(make(tokens, labels, (), lines, text, record.document, inner=inner))
             last_end = offsets[-1][1]
     if len(sentences) != len(records) and not tokeniser.conventions.tokenised and not records[0].tokens:
         reading.notes.append(

@@ -1,4 +1,4 @@
-"""CSV as programs and spreadsheets save it."""
+"""CSV as programs and spreadsheets save it, and the rows of any spreadsheet: a token a row, or a record a row."""
 
 import csv
 import io
@@ -6,39 +6,35 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, TextIO
 
 from lexitag import limits
-from lexitag.data.formats.column_choice import SENTENCE_NAME
-from lexitag.data.formats.reading import TITLE_ROWS, TOKEN_NAMES, Reading
-from lexitag.data.formats.tables import Row, has_header_names, holds_records, holds_texts, read_table
+from lexitag.data.formats.column_choice import SENTENCE_NAME, is_header, named
+from lexitag.data.formats.columns import SAMPLE_ROWS, blocks_of, labelled_sentences
+from lexitag.data.formats.files import extension
+from lexitag.data.formats.label_spelling import holds_spans, is_span_label
+from lexitag.data.formats.layout import TableLayout, with_roles
+from lexitag.data.formats.reading import PLAIN_SHAPE, TEXT_NAMES, TITLE_ROWS, TOKEN_NAMES, Reading
+from lexitag.data.formats.records import read_records
+from lexitag.data.formats.span_records import PROSE, holds_entities
+from lexitag.data.formats.span_search import parsed
+from lexitag.data.formats.tasks import Numbered, labelled_tasks
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
 
-Rows = Iterator[Row]
+Row = tuple[int, list[str]]
+"""A row's line number and its cells."""
 
 _SEPARATORS = ",;\t|"
 _HEADLESS_ROW = re.compile(r"\S{1,200}[,;](?:O|[BI]-\w+)")
+_SEPARATED_ROW = re.compile(r"[^\t,;|]*[,;|][^\t]*")
 _HEAD_CHARACTERS = 1_000_000
+_HEAD_ROWS = 200
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
-def table(text: str, path: str, is_header: Callable[[list[str]], bool]) -> tuple[list[str], Rows] | None:
-    """Return the header in lower case and the numbered rows after it, or None if no separator reveals a header."""
-    for separator in _SEPARATORS:
-        try:
-            rows = _rows(text, separator, path)
-            for _, row in islice(rows, TITLE_ROWS):
-                names = [value.strip().casefold() for value in row]
-                if is_header(names):
-                    return names, rows
-        except LexitagError:
-            continue
-    return None
-
-
-def _rows(text: str, separator: str, path: str) -> Rows:
+def csv_rows(text: str, separator: str, path: str) -> Iterator[Row]:
     csv.field_size_limit(limits.LINE_CHARACTERS)
     # Between tabs, a quotation mark is more often a token than the start of a quoted one.
     literal = separator == "\t" and re.search(r'(?m)(^|\t)"(\t|\r?$)', text)
@@ -53,60 +49,138 @@ def _rows(text: str, separator: str, path: str) -> Rows:
         raise LexitagError(f'this row is not valid CSV ({error}). Write the token " as """".', path, line) from error
 
 
-def holds_table(head: str, reading: Reading) -> bool:
-    """Whether the start of a file has a header, or labels after commas, and so is no column file."""
+def find_header(text: str, names_columns: Callable[[list[str]], bool]) -> tuple[str, list[Row]] | None:
+    """Find a separator by which one of the first rows is a header. Return it, and the first rows from that one on."""
+    for separator in _SEPARATORS:
+        rows = _first_rows(text, separator)
+        for place, (_, row) in enumerate(rows[:TITLE_ROWS]):
+            if names_columns(row) and any(len(later) >= len(row) for _, later in rows[place + 1 :] or rows):
+                return separator, rows[place:]
+    return None
 
-    def has_sentence_column(names: list[str]) -> bool:
-        return any(map(SENTENCE_NAME.fullmatch, names)) and not set(names).isdisjoint(TOKEN_NAMES)
 
-    if table(head[:2000], reading.path, has_sentence_column):
-        return True
-    separator = _header_separator(head, reading)
-    if separator is None:
-        lines = [line for line in head[:20_000].splitlines()[:200] if line.strip(",; ")]
-        return 2 * sum(bool(_HEADLESS_ROW.fullmatch(line.strip())) for line in lines) > len(lines)
-    if separator != "\t":
-        return True
-    rows = _first_rows(head, separator, 200)
-    start = next(place for place, (_, row) in enumerate(rows) if has_header_names(row, reading))
-    return holds_records(rows[1:]) or holds_texts(rows[start][1], rows[start + 1 :], reading)
+def has_header_names(row: Sequence[str], reading: Reading) -> bool:
+    """Whether a row names a column of tokens or of text, or one that the user named."""
+    chosen = (choice.casefold() for choice in (reading.options.token_column, reading.options.label_column) if choice)
+    given = {choice for choice in chosen if not choice.lstrip("-").isdecimal()}
+    names = [value.strip().casefold() for value in row]
+    is_known = not (given or {*TOKEN_NAMES, *TEXT_NAMES, "annotation_id"}).isdisjoint(names)
+    return is_known and sum(map(bool, names)) > 1 and not any(map(is_span_label, row))
+
+
+def holds_table(reading: Reading) -> bool:
+    """Whether a file is CSV, as opposed to a column file with tabs or spaces."""
+    is_named_csv = extension(reading.path) == ".csv"
+    if found := find_header(reading.text, lambda row: has_header_names(row, reading)):
+        separator, ((_, header), *body) = found
+        has_sentence_column = any(SENTENCE_NAME.fullmatch(name.strip().casefold()) for name in header)
+        return is_named_csv or separator != "\t" or has_sentence_column or _holds_records(header, body, reading)
+    lines = [line.strip() for line in reading.text[:50_000].splitlines()[:_HEAD_ROWS] if line.strip(",; ")]
+    pattern = _SEPARATED_ROW if is_named_csv else _HEADLESS_ROW
+    return 2 * sum(bool(pattern.fullmatch(line)) for line in lines) > len(lines)
 
 
 def read_csv(reading: Reading) -> list[Sentence]:
     """Read CSV, with the separator that reveals a header, or else the one that splits the first rows most evenly."""
 
     def evenness(separator: str) -> int:
-        widths = Counter(len(row) for _, row in _first_rows(reading.text, separator, 200) if len(row) > 1)
+        widths = Counter(len(row) for _, row in _first_rows(reading.text, separator) if len(row) > 1)
         return max(widths.values(), default=0)
 
-    separator = _header_separator(reading.text, reading) or max(_SEPARATORS, key=evenness)
-    rows = _rows(reading.text, separator, reading.path)
+    found = find_header(reading.text, lambda row: has_header_names(row, reading))
+    rows = csv_rows(reading.text, found[0] if found else max(_SEPARATORS, key=evenness), reading.path)
     return read_table([(line, list(map(_unescape_formula, row))) for line, row in rows], reading)
 
 
-def has_separators(head: str) -> bool:
-    """Whether most lines have a comma, a semicolon or a bar, or the first has a name that a header would."""
-    lines = [line for line in head.splitlines()[:200] if line.strip()]
-    is_separated = 2 * sum(bool(re.search("[,;|]", line)) and "\t" not in line for line in lines) > len(lines)
-    return is_separated or bool(
-        table(head, "", lambda names: len(names) > 1 and not set(names).isdisjoint(TOKEN_NAMES))
+def read_table(rows: Sequence[Row], reading: Reading) -> list[Sentence]:
+    """Read a table, skipping titles. Without a header, some column must hold span labels or be given by number."""
+    start = next((place for place, (_, row) in enumerate(rows[:TITLE_ROWS]) if has_header_names(row, reading)), None)
+    rows = [(line, row if "".join(row).strip() else []) for line, row in rows[start or 0 :]]
+    line, first = next(((line, row) for line, row in rows if row), (0, []))
+    if not first:
+        return []
+    width = max(place for place, value in enumerate(first) if value) + 1
+    if width > limits.COLUMNS:
+        raise reading.error(f"these rows have {width:,} columns, and the limit is {limits.COLUMNS}.", line)
+    header = [value.strip() for value in first[:width]]
+    sample = [[value.strip() for value in row[:width]] for _, row in rows[:SAMPLE_ROWS] if len(row) >= width]
+    body = [(number, row) for number, row in rows if number > line]
+    has_records = _holds_records(header, body[:_HEAD_ROWS], reading)
+    if start is not None or has_records or is_header(sample):
+        body = _check_row_widths(body, width, reading)
+        return read_records(_records(header, body), reading) if has_records else _token_rows(header, body, reading)
+    if reading.options.label_column or any(holds_spans(Counter(column)) for column in zip(*sample, strict=True)):
+        return _token_rows([], _check_row_widths(rows, width, reading), reading)
+    raise reading.error(
+        "no header row names a column word, token or text. Add a header such as sentence,word,label or "
+        f"text,start,end,label, or name the columns with --token-column and --label-column. {PLAIN_SHAPE}"
     )
 
 
-def _header_separator(text: str, reading: Reading) -> str | None:
-    for separator in _SEPARATORS:
-        rows = _first_rows(text, separator, TITLE_ROWS)
-        for place, (_, row) in enumerate(rows):
-            if has_header_names(row, reading) and any(len(later) >= len(row) for _, later in rows[place + 1 :] or rows):
-                return separator
-    return None
+def _holds_records(header: Sequence[str], body: Sequence[Row], reading: Reading) -> bool:
+    """Whether each of a table's first rows is a whole text, with lists in its cells or with entities beside it."""
+    names = [name.strip().casefold() for name in header]
+    rows = [(line, row[: len(names)]) for line, row in body if len(row) >= len(names) and any(row)]
+    columns = list(zip(*(row for _, row in rows), strict=True))
+    if "annotation_id" in names or any(map(_holds_lists, columns)):
+        return True
+    text = named(names, [(reading.options.token_column or "text").casefold(), *TEXT_NAMES])
+    if text is None or 2 * sum(bool(PROSE.search(row[text])) for _, row in rows) <= len(rows):
+        return False
+    has_tags = any(holds_spans(Counter(column)) for column in columns)
+    if has_tags or (named(names, TOKEN_NAMES) is not None and not any("start" in name for name in names)):
+        return False
+    return holds_entities(labelled_tasks(_records(header, rows), reading.trial()), reading)
 
 
-def _first_rows(text: str, separator: str, count: int) -> list[Row]:
-    """Return up to `count` of the first rows, and stop at one that is not valid CSV."""
+def _holds_lists(column: Sequence[str]) -> bool:
+    """Whether most cells of a column hold a list, or several span labels with spaces or commas between them."""
+    lists = [cell for cell in column if isinstance(_cell_value(cell), list)]
+    if any(len(cell) > 4 for cell in lists) and 2 * len(lists) >= sum(map(bool, column)):
+        return True
+    labels = [re.split(r"[\s,]+", cell.strip()) for cell in column]
+    return 2 * sum(len(each) > 2 and all(map(is_span_label, each)) for each in labels) >= len(labels)
+
+
+def _cell_value(cell: str) -> Any:
+    return parsed(cell) if cell.lstrip().startswith("[") else cell
+
+
+def _records(header: Sequence[str], body: Sequence[Row]) -> Numbered:
+    names = [name.strip() for name in header]
+    rows = ((line, row) for line, row in body if any(row) and [cell.strip() for cell in row] != names)
+    return ((line, dict(zip(names, map(_cell_value, row), strict=True))) for line, row in rows)
+
+
+def _check_row_widths(rows: Sequence[Row], width: int, reading: Reading) -> list[Row]:
+    """Refuse a row with too few or too many values, and return the rows without their empty cells past the width."""
+    for line, row in rows:
+        if row and (len(row) < width or "".join(row[width:]).strip()):
+            raise reading.error(f'this row has {len(row)} columns, the first has {width}. Quote a comma: ",".', line)
+    return [(line, row[:width]) for line, row in rows]
+
+
+def _token_rows(header: Sequence[str], rows: Sequence[Row], reading: Reading) -> list[Sentence]:
+    """Read a token from each row. A new value in the sentence column, or else an empty row, starts a sentence."""
+    rows = [(line, [value.strip(" \t") for value in row]) for line, row in rows]
+    filled = [(line, row) for line, row in rows if row]
+    if not filled:
+        return []
+    layout = TableLayout(True, len(filled[0][1]), header=tuple(name.casefold() for name in header))
+    has_empty_rows = any(later - earlier > 1 for (earlier, _), (later, _) in pairwise(filled))
+    layout = with_roles(layout, [row for _, row in filled[:SAMPLE_ROWS]], has_empty_rows, reading.path, reading.options)
+    blocks = blocks_of(
+        ((line, "", row) for line, row in (filled if layout.sentence_ids else rows)), layout, reading.path
+    )
+    unnamed = [place for place, name in enumerate(header) if not name]
+    return labelled_sentences(blocks, layout, reading, [*layout.sentence_ids, layout.document_id, *unnamed])
+
+
+def _first_rows(text: str, separator: str) -> list[Row]:
+    """Return the first rows of a text as CSV, and stop at one that is not valid."""
     rows: list[Row] = []
     with suppress(LexitagError):
-        for row in islice(_rows(text[:_HEAD_CHARACTERS], separator, ""), count):
+        for row in islice(csv_rows(text[:_HEAD_CHARACTERS], separator, ""), _HEAD_ROWS):
             rows.append(row)
     return rows
 

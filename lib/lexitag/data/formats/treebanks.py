@@ -1,30 +1,18 @@
 """CoNLL-U."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import groupby
-from typing import Any
 
 from lexitag.data.formats.column_choice import column_number
+from lexitag.data.formats.columns import blocks_of, filled_blocks
 from lexitag.data.formats.label_spelling import UNLABELLED, holds_spans
+from lexitag.data.formats.layout import TableLayout
 from lexitag.data.formats.reading import Reading
 from lexitag.data.text.labels import OUTSIDE, join_label, split_label
 from lexitag.data.text.sentence import Sentence
 
 _FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
-
-
-@dataclass
-class _Tree:
-    """A sentence's rows, each a dict of its fields."""
-
-    text: str | None
-    document: int
-    words: list[dict[str, Any]] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
-    multiword: list[tuple[int, int, dict[str, Any]]] = field(default_factory=list)
-    """The multiword tokens, each as the position of its first word, its number of words and its row."""
+_ID = re.compile(r"(?P<first>[0-9]{1,5})(?:-(?P<last>[0-9]{1,5})|(?P<empty>\.[0-9]+))?")
 
 
 def read_conllu(reading: Reading) -> list[Sentence]:
@@ -32,46 +20,32 @@ def read_conllu(reading: Reading) -> list[Sentence]:
 
     The label is the universal part of speech, unless another field or a key of MISC is named.
     """
-    trees = list(_trees(reading))
-    token = _FIELDS[column_number(reading.options.token_column or "form", _FIELDS, len(_FIELDS), reading.path)]
-    label = _label_source(trees, reading) if trees else ""
-    reading.choices["tokens"] = f"field {token}"
-    return [
-        Sentence(
-            [str(word[token]) for word in tree.words], _labels(tree, label), (), tree.lines, tree.text, tree.document
-        )
-        for tree in trees
-    ]
-
-
-def _trees(reading: Reading) -> Iterator[_Tree]:
-    import conllu
-    from conllu.exceptions import ParseException
-
-    as_written = dict.fromkeys(_FIELDS[1:], lambda row, place: row[place])
-    document = 0
-    for filled, group in groupby(enumerate(reading.lines(), 1), lambda entry: bool(entry[1].strip())):
-        if not filled:
-            continue
-        block = [(number, line.strip()) for number, line in group]
-        numbered = [(number, line) for number, line in block if line[0] != "#"]
-        try:
-            rows = conllu.parse_token_and_metadata("\n".join(line for _, line in block), field_parsers=as_written)
-        except (ParseException, ValueError) as error:
-            raise reading.error(f"this sentence is not CoNLL-U: {error}", block[0][0]) from error
-        document += any(line[0] == "#" and line[1:].lstrip().startswith("newdoc") for _, line in block)
-        tree = _Tree(rows.metadata.get("text"), document)
-        for (number, line), row in zip(numbered, rows, strict=False):
-            if (width := max(len(row), line.count("\t") + 1)) != len(_FIELDS):
-                raise reading.error(f"this row has {width} columns, and CoNLL-U has 10, between tabs.", number)
-            row |= _misc(row["misc"])
-            if isinstance(row["id"], int):
-                tree.words.append(row)
-                tree.lines.append(number)
-            elif row["id"] and row["id"][1] == "-":
-                tree.multiword.append((len(tree.words), row["id"][2] - row["id"][0] + 1, row))
-        if tree.words:
-            yield tree
+    token = column_number(reading.options.token_column or "form", _FIELDS, len(_FIELDS), reading.path)
+    layout = TableLayout("\t" in reading.text, len(_FIELDS), header=_FIELDS, token=token)
+    rows = ((number, line, layout.split(line)) for number, line in enumerate(reading.lines(), 1))
+    blocks = list(filled_blocks(blocks_of(rows, layout, reading.path), reading))
+    trees = [[dict(zip(_FIELDS, row, strict=True)) | _misc(row[-1]) for row in block.rows] for block in blocks]
+    source = _label_source([row for tree in trees for row in tree], reading) if trees else ""
+    reading.choices["tokens"] = f"field {_FIELDS[token]}"
+    missing = OUTSIDE if source.startswith("misc:") else "_"
+    sentences = []
+    for block, tree in zip(blocks, trees, strict=True):
+        words = []
+        spread: list[str] = []  # a multiword token's label, for those of its words that have none
+        for line, row in zip(block.lines, tree, strict=True):
+            label = row.get(source, missing)
+            if not (number := _ID.fullmatch(row["id"])):
+                raise reading.error("a row of CoNLL-U starts with its number, such as 1, 1-2 or 1.1.", line)
+            if number["last"]:
+                spread = _spread_label(label, int(number["last"]) - int(number["first"]) + 1)
+            elif not number["empty"]:
+                shared = spread.pop(0) if spread else missing
+                label = shared if label == missing else label
+                words.append((row[_FIELDS[token]], UNLABELLED if label == "_" and source == "upos" else label, line))
+        if words:
+            tokens, labels, lines = map(list, zip(*words, strict=True))
+            sentences.append(Sentence(tokens, labels, (), lines, block.text, block.document))
+    return sentences
 
 
 def _misc(text: str) -> dict[str, str]:
@@ -80,8 +54,8 @@ def _misc(text: str) -> dict[str, str]:
     return {f"misc:{key.casefold()}": value for key, _, value in items}
 
 
-def _label_source(trees: list[_Tree], reading: Reading) -> str:
-    rows = [row for tree in trees for row in [*tree.words, *(row for _, _, row in tree.multiword)]]
+def _label_source(rows: list[dict[str, str]], reading: Reading) -> str:
+    """Choose the field, or the key of MISC, that holds the labels."""
     keys = sorted({name for row in rows for name in row if name.startswith("misc:")})
     spans = [
         name
@@ -108,21 +82,10 @@ def _label_source(trees: list[_Tree], reading: Reading) -> str:
     return "upos"
 
 
-def _labels(tree: _Tree, source: str) -> list[str]:
-    """Return a sentence's labels. A multiword token's label is spread over its words, if they have none."""
-    missing = OUTSIDE if source.startswith("misc:") else "_"
-    labels = [str(word.get(source, missing)) for word in tree.words]
-    for first, count, row in tree.multiword:
-        own, label = labels[first : first + count], row.get(source, missing)
-        if label != missing and own and set(own) == {missing}:
-            labels[first : first + count] = _spread_label(label, len(own))
-    return [UNLABELLED if label == "_" and source == "upos" else label for label in labels]
-
-
 def _spread_label(label: str, count: int) -> list[str]:
-    """One token's label as the labels of its parts."""
+    """Turn a multiword token's label into a label for each of its words."""
     prefix, name = split_label(label)
-    if not prefix or count == 1:
+    if not prefix or count < 2:
         return [label] * count
     first = "B" if prefix in "BSU" else "I"
     last = {"S": "E", "E": "E", "U": "L", "L": "L"}.get(prefix, "I")

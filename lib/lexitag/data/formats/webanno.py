@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lexitag.data.formats.label_spelling import UNLABELLED
-from lexitag.data.formats.offsets import Offsets
+from lexitag.data.formats.offsets import in_code_points
 from lexitag.data.formats.reading import Reading
 from lexitag.data.formats.spans import Record, sentences_of
-from lexitag.data.text.labels import Span, split_label
+from lexitag.data.text.labels import Span
 from lexitag.data.text.sentence import Sentence
 
 _ROW = re.compile(r"([0-9]{1,9})-[0-9]+(\.[0-9]+)?\t([0-9]{1,12})-([0-9]{1,12})\t([^\t]*)\t?(.*)")
@@ -50,10 +50,7 @@ def read_webanno(reading: Reading) -> list[Sentence]:
     is_unnamed = all(set(re.sub(r"\[[0-9]+\]", "", row.values[place])) <= {*"_*|"} for row in rows)
     record = _record(rows, place, layer if is_unnamed else UNLABELLED)
     reading.choices.setdefault("labels", f"{layer}.{feature}".rstrip(".") + ", the layer of spans")
-    sentences = sentences_of([record], reading)
-    for sentence in sentences if layer.casefold() in _NO_SPANS else ():
-        sentence.labels = [UNLABELLED if label == "O" else split_label(label)[1] for label in sentence.labels]
-    return sentences
+    return sentences_of([record], reading, are_tags=layer.casefold() in _NO_SPANS)
 
 
 def _label_place(features: Sequence[tuple[str, str]], rows: Sequence[_Row], reading: Reading) -> int:
@@ -88,7 +85,7 @@ def _record(rows: Sequence[_Row], place: int, unnamed: str) -> Record:
     for row in rows:
         token = _ESCAPED.sub(lambda found: " " if found[1] in "tnr" else found[1], row.token)
         if row.is_part and whole:
-            part = Offsets(pieces[-1]).from_utf16(Span(row.start - whole.start, row.end - whole.start, ""))
+            part = in_code_points(pieces[-1], Span(row.start - whole.start, row.end - whole.start, ""), "utf16")
             start, end = (sentences[-1][-1][0] + min(max(offset, 0), len(pieces[-1])) for offset in part[:2])
         elif token.strip():
             is_first = not whole or row.sentence != whole.sentence

@@ -11,7 +11,7 @@ from lexitag.data.formats.files import Source, extension
 from lexitag.data.formats.label_repair import labelled_parts
 from lexitag.data.formats.label_spelling import MISSING
 from lexitag.data.formats.layout import DOCUMENT_START
-from lexitag.data.formats.offsets import Offsets
+from lexitag.data.formats.offsets import counted_offsets
 from lexitag.data.formats.outputs import output as output
 from lexitag.data.formats.spreadsheets import write_csv
 from lexitag.data.text.labels import OUTSIDE, Scheme, Span, convert, labels_of, runs_of, spans_of
@@ -102,7 +102,10 @@ def _text_spans(sentence: Sentence, scheme: Scheme) -> tuple[str, list[Span]]:
 def _write_doccano(out: TextIO, sentences: Sequence[Sentence], scheme: Scheme) -> None:
     """Write doccano's JSON Lines, whose offsets count UTF-16 units."""
     for fields, spans in _records(sentences, scheme):
-        out.write(json_line(fields | {"label": list(map(Offsets(fields["text"]).to_utf16, spans))}) + "\n")
+        units = counted_offsets(fields["text"], "utf16")
+        out.write(
+            json_line(fields | {"label": [[units[start], units[end], name] for start, end, name in spans]}) + "\n"
+        )
 
 
 def _write_label_studio(out: TextIO, sentences: Sequence[Sentence], scheme: Scheme, annotated: bool = False) -> None:
