@@ -58,7 +58,7 @@ def dataset_of(data: Any, name: str, options: ReadOptions, like: Scheme | None =
 
 
 def _is_document(item: Any) -> bool:
-    """Whether it is a list of sentences or of pairs, and not itself a pair."""
+    """Whether an item of a caller's data is a list of sentences or of pairs, and not itself a pair."""
     if isinstance(item, Document):
         return True
     first = item[0] if isinstance(item, list | tuple) and item else None

@@ -18,6 +18,7 @@ GOOD = {
     "in a string": {"response": ANSWER},
     "listed": {"response": {"entities": LISTED}},
     "candidates": {"response": {"candidates": [{"content": {"parts": [{"text": ANSWER}]}}]}},
+    "typed parts": {"response": {"type": "message", "content": [{"type": "text", "text": ANSWER}]}},
     "own fields": BY_TYPE,
 }
 FAILED = {
@@ -29,6 +30,7 @@ FAILED = {
     "an empty string": {"response": ""},
     "an error beside empty lists": {"response": {"entities": [], "PER": []}, "PER": [], "error": "timeout"},
     "a status": {"response": {}, "LOC": [], "status": "FAILED"},
+    "a status code": {"response": {}, "status_code": 429},
     "no success": {"response": {"entities": [], "success": False}},
     "nothing": {},
 }
@@ -76,7 +78,11 @@ CHATS = {
     "plain": {"messages": [{"role": "system", "content": "Find the names, such as Li."}, *chat(TEXT, ANSWER)]},
     "parts": {"messages": chat([{"type": "text", "text": TEXT}], [{"type": "text", "text": f"```\n{ANSWER}```"}])},
     "offsets": {"id": "a b", "messages": chat(TEXT, json.dumps({"entities": SPANS}))},
-    "an object": {"messages": chat(TEXT, json.dumps(LISTED))},
+    "an object": {"messages": chat(TEXT, BY_TYPE)},
+    "prose around": {"dialog": chat(TEXT, f"I found {json.dumps(LISTED)}. Anything else?")},
+    "an instruction": {"messages": chat(f"List the names.\nText: {TEXT}", ANSWER)},
+    "written out too": {"text": f"<user>{TEXT}<bot>{ANSWER}", "messages": chat(TEXT, ANSWER)},
+    "the text beside it": {"text": TEXT, "messages": chat(f"Who is in '{TEXT}'?", ANSWER)},
     "ShareGPT": {"conversations": [{"from": "human", "value": TEXT}, {"from": "gpt", "value": ANSWER}]},
     "Gemini": {"contents": [{"role": r, "parts": [{"text": t}]} for r, t in [("user", TEXT), ("model", ANSWER)]]},
     "a call": {"messages": [*chat(TEXT), {"role": "assistant", "tool_calls": [{"function": {"arguments": ANSWER}}]}]},
@@ -132,7 +138,9 @@ BLOCKS = each(lambda s, e, t, w: {"Parts": [{"Block": "b", "Begin": 0, "End": e 
     "record",
     [
         {"File": "some notes of the year.pdf", "Entities": BLOCKS},
-        {"File": "the accounts of nineteen ninety.pdf", "Entities": SPANS},
+        {"Subject": "some notes of the year", "Entities": BLOCKS},
+        {"Subject": "the accounts of nineteen ninety", "Entities": SPANS},
+        {"File": "my notes.txt", "Entities": [[0, 2, "PER"]]},
         {"File": "notes of the year.pdf", "Entities": LISTED, "Comments": []},
         {"first": TEXT, "second": f"{TEXT} again", "entities": BY_TYPE},
     ],
@@ -147,3 +155,8 @@ def test_miscounted_offsets_are_refused_whatever_the_key_of_their_words(load):
     record = [{"text": TEXT, "entities": [{"word": "Köln", "start": 19, "end": 23, "type": "LOC"}]}]
     with pytest.raises(LexitagError, match="json:strings"):
         load("a.json", record)
+
+
+def test_lists_nested_without_end_are_refused(load):
+    with pytest.raises(LexitagError, match="nested too deeply"):
+        load("a.json", '{"text": "a b", "entities": ' + "[" * 600 + "]" * 600 + "}")

@@ -9,6 +9,7 @@ A, B, C = "Zoë\tB-PER\nran\tO\n\n", "She\tO\nwon\tO\n\n", "Köln\tB-LOC\nslept\
 WORD = "1\tZoë\t_\tPROPN" + "\t_" * 6 + "\n\n"
 SENTENCE = "<Sentence>\n1\t((\tNP\t<ne=PER>\n1.1\tZoë\n\t))\n</Sentence>\n"
 NAME = '<ENAMEX TYPE="PER">Zoë</ENAMEX> ran\n'
+PHI = NAME.replace("ENAMEX", "PHI")
 LISTS = {"tokens": ["Zoë"], "tags": ["B-PER"]}
 COLUMNS = {
     "start.conll": f"-DOCSTART- -X- O\n\n{A}{B}-DOCSTART-\tO\n-DOCSTART-\tO\n{C}",
@@ -19,6 +20,8 @@ MARKED = COLUMNS | {
     "a.conllu": f"# newdoc\n{WORD}{WORD}# newdoc id = b\n{WORD}",
     "a.ssf": f"<Story id=1>\n{SENTENCE}{SENTENCE}</Story>\n<Story id=2>\n{SENTENCE}</Story>\n",
     "a.sgml": f"<DOC>\n<TEXT>\n {NAME} {NAME}</TEXT>\n</DOC>\n<DOC>\n<TEXT>\n {NAME}</TEXT>\n</DOC>\n",
+    "a.xml": f"<A><RECORD><TEXT>\n {PHI} {PHI}</TEXT></RECORD>\n<RECORD><TEXT>{PHI}</TEXT></RECORD></A>",
+    "named.conll": f"# doc_id = 1\n{A}# doc_id = 1\n{B}# doc_id = 2\n{C}",
     "spans.json": [{"text": "Zoë ran. She won.", "label": [[0, 3, "PER"]]}, {"text": "It rained.", "label": []}],
     "lists.json": [LISTS | {"doc_id": 7}, LISTS | {"doc_id": 7}, LISTS],
 }

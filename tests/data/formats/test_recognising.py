@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -122,8 +123,9 @@ Calm O O O O O O _ _ _
 
 
 @pytest.mark.parametrize(("column", "types"), [(None, ["pers", "loc"]), ("NE-FINE-LIT", ["pers.ind", "loc.adm"])])
-def test_hipe_has_its_own_marks_and_no_column_is_a_layer_or_a_feature(load, column, types):
-    data = load("a.tsv", HIPE, label_column=column)
+@pytest.mark.parametrize("content", [HIPE, HIPE.replace("\t", ";"), re.sub(r"([^\t\n]+)", r'"\1"', HIPE)])
+def test_hipe_has_its_own_marks_and_no_column_is_a_layer_or_a_feature(load, content, column, types):
+    data = load("a.tsv", content, label_column=column)
     sentences = [(each.document, " ".join(each.tokens)) for each in data.sentences]
     assert sentences == [(0, "Dr . Li"), (0, "# 1 Köln"), (1, "Calm")]
     assert ([label for _, label in names(data)], data.depth, data.column_count) == (types, 1, 0)

@@ -15,6 +15,7 @@ FEATURES = {"pos": {"feature": {"names": list("abcd")}}, "ner_tags": {"feature":
 BESIDE = {
     "label.json": json.dumps({name: TAGS.index(name) for name in sorted(TAGS)}),
     "id2label.json": json.dumps(dict(enumerate(TAGS)), indent=1),
+    "label2id.json": json.dumps({name: str(float(number)) for number, name in enumerate(TAGS)}),
     "Tags.JSON": json.dumps(TAGS),
     "labels.txt": "\r\n".join(TAGS) + "\r\n\r\n",
     "config.json": json.dumps({"layers": 2, "id2label": dict(enumerate(TAGS))}),
@@ -22,6 +23,7 @@ BESIDE = {
 }
 FILES = {
     "a.jsonl": {"tokens": TOKENS, "ner_tags": NUMBERS},
+    "floats.json": {"tokens": TOKENS, "ner_tags": list(map(float, NUMBERS))},
     "a.csv": table(["tokens", "ner_tags"], [TOKENS, NUMBERS]),
     "a.conll": "word\tner_tags\n" + rows(TOKENS, NUMBERS),
 }
@@ -39,6 +41,8 @@ def test_numbers_are_named_by_parquets_metadata_or_by_another_field(load):
     metadata = {"huggingface": json.dumps({"info": {"features": FEATURES}})}
     pq.write_table(data.replace_schema_metadata(metadata), file := io.BytesIO())
     assert load("a.parquet", file.getvalue()).labels == [LABELS]
+    assert load("a.json", {"labels": TAGS, "data": [FILES["a.jsonl"]]}).labels == [LABELS]
+    assert load("a.json", [FILES["a.jsonl"] | {"label_names": TAGS}]).labels == [LABELS]
     assert load("a.json", [FILES["a.jsonl"] | {"spelt": LABELS}]).labels == [LABELS]
 
 

@@ -36,7 +36,7 @@ def named(names: Sequence[str], usual: Sequence[str]) -> int | None:
 def is_header(rows: Sequence[Sequence[str]]) -> bool:
     """Whether the first row is a header: it has usual column names, or a word above a column of span labels."""
     names = [value.casefold() for value in rows[0]]
-    if len(rows) > 1 and None not in (named(names, TOKEN_NAMES), named(names, LABEL_NAMES)):
+    if None not in (named(names, TOKEN_NAMES), named(names, LABEL_NAMES)):
         return True
     for first, *rest in zip(*rows, strict=True):
         types = {split_label(label)[1].casefold() for label in set(rest)}
@@ -124,6 +124,7 @@ def _guess_label_column(
     spans: list[int],
     reading: Reading,
 ) -> tuple[int, str]:
+    """Choose the labels' column by its name, or by which columns hold spans. Return its index and the reason."""
     layers = [place for place in counts if place in spans or counts[place].keys() <= {"O", "o"}]
     place = named(names, LABEL_NAMES)
     if place in counts:

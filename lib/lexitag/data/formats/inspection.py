@@ -20,6 +20,7 @@ _RARE_SHARE = 0.02
 
 
 def describe(data: Dataset, others: Sequence[Dataset] = ()) -> dict[str, Any]:
+    """Count what a data set holds, and how many of its sentences each of the `others` has too."""
     entities = Counter(
         span.label for each in data.sentences for span in [*units_of(each.labels, data.scheme), *each.inner]
     )
@@ -42,6 +43,7 @@ def describe(data: Dataset, others: Sequence[Dataset] = ()) -> dict[str, Any]:
 
 
 def is_leipzig(path: Source, encoding: str) -> bool:
+    """Whether most of a file's first lines are a number, a tab and a raw sentence, as in the Leipzig corpora."""
     lines = [line for line, _ in zip(text_lines(path, encoding), range(50), strict=False) if line.strip()]
     return 2 * sum(bool(_NUMBERED_SENTENCE.fullmatch(line.rstrip())) for line in lines) > len(lines)
 
@@ -62,6 +64,7 @@ def _wordings(data: Dataset) -> list[tuple[str, ...]]:
 
 
 def _oddities(data: Dataset, entities: Counter[str]) -> list[str]:
+    """Return warnings about very long sentences, broken words, and rare types that look like typos."""
     found = []
     if long := [sentence for sentence in data.sentences if len(sentence) > _LONG_SENTENCE]:
         found.append(

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from lexitag.data.formats.biomedical import bioc_records
 from lexitag.data.formats.reading import LABEL_NAMES, PLAIN_SHAPE, TEXT_NAMES, TOKEN_LIST_NAMES, TOKEN_NAMES, Reading
 from lexitag.data.formats.records import read_records
-from lexitag.data.formats.tasks import CHAT_FIELDS
+from lexitag.data.formats.standoff import bioc_records
+from lexitag.data.formats.tasks import chat_turns
 from lexitag.data.text.sentence import Sentence
 
 _BETWEEN_RECORDS = re.compile(r'(?:[\s,\]]++|null\b|```\w*+|\[(?!\s*+"))*+')
@@ -63,6 +63,7 @@ def _unwrap_records(value: Any, line: int, reading: Reading, depth: int = 0) -> 
         case {"passages": [{"offset": _}, *_]} | {"passages": [], "id": _}:
             yield from bioc_records(value, line, reading)
         case dict() if depth < _DEEPEST_WRAPPING and len(held := _record_lists(value, reading, depth)) == 1:
+            reading.wrappers.append(value)
             for each in filter(None, held[0]):
                 yield from _unwrap_records(each, line, reading, depth + 1)
         case dict():
@@ -76,7 +77,7 @@ def _is_labelled_token(value: dict[str, Any]) -> bool:
 
 
 def _record_lists(value: dict[str, Any], reading: Reading, depth: int) -> list[list[Any]]:
-    """The lists of records in an object that is no record itself."""
+    """Find the lists of records inside a wrapper such as `{"data": [...]}`. A record itself gives none."""
     if _is_record(value, reading) or depth >= _DEEPEST_WRAPPING:
         return []
     lists = [
@@ -108,7 +109,7 @@ def _is_record(value: Any, reading: Reading) -> bool:
             return True
         case {"passages": [{"offset": _}, *_]}:
             return True
-        case dict() if any(isinstance(value.get(name), list) for name in CHAT_FIELDS):
+        case dict() if chat_turns(value):
             return True
         case dict():
             names = {*TOKEN_LIST_NAMES, (reading.options.token_column or "").casefold()} - {"sentences"}

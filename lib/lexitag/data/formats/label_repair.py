@@ -40,13 +40,6 @@ def settle_labels(sentences: list[Sentence], reading: Reading, like: Scheme | No
     A token without a label is left open, and a sentence with no labelled token is taken out of the list.
     With `like`, labels are spans or plain tags as those of that scheme are.
     """
-    scheme = rewrite_labels(sentences, reading, like)
-    sentences[:] = [sentence for sentence in sentences if len(sentence.open_tokens) < len(sentence)]
-    return scheme
-
-
-def rewrite_labels(sentences: Sequence[Sentence], reading: Reading, like: Scheme | None) -> Scheme:
-    """Do what `settle_labels` does, but keep every sentence."""
     counts = Counter(label for sentence in sentences for label in sentence.labels)
     del counts[UNLABELLED]
     if len(counts) > limits.LABELS:
@@ -78,20 +71,20 @@ def rewrite_labels(sentences: Sequence[Sentence], reading: Reading, like: Scheme
         labels = [final.get(label, label) for label in sentence.labels]
         if scheme is Scheme.PLAIN:
             sentence.inner = ()
-        elif sentence.inner or (stacked and not stacked.keys().isdisjoint(sentence.labels)):
-            labels = _settle_nesting(sentence, labels, scheme, stacked, types, reading)
+        elif sentence.inner or label_map or (stacked and not stacked.keys().isdisjoint(sentence.labels)):
+            labels = _settle_spans(sentence, labels, scheme, stacked, types, reading)
         else:
             labels = _convert_to_iob2(labels, scheme)
-            labels = [_map_type(label, label_map) for label in labels] if label_map else labels
         if open_tokens := [place for place, label in enumerate(labels) if label == UNLABELLED]:
             reading.count("tokens that are not labelled, left open", sentence.lines[open_tokens[0]], len(open_tokens))
             sentence.possible = {**(sentence.possible or {}), **{place: {} for place in open_tokens}}
             labels = [OUTSIDE if label == UNLABELLED else label for label in labels]
         sentence.labels = labels
+    sentences[:] = [sentence for sentence in sentences if len(sentence.open_tokens) < len(sentence)]
     return scheme
 
 
-def _settle_nesting(
+def _settle_spans(
     sentence: Sentence,
     labels: list[str],
     scheme: Scheme,
@@ -99,7 +92,7 @@ def _settle_nesting(
     types: dict[str, str],
     reading: Reading,
 ) -> list[str]:
-    """Set the sentence's `inner` spans, and return the outermost as IOB2 labels, whichever layer they came from.
+    """Rename the types of a sentence's spans, set its `inner` ones, and return the outermost as IOB2 labels.
 
     `labels` are the tidied ones, and `types` has the usual spelling of each type by its lower case.
     """
@@ -218,11 +211,3 @@ def _convert_to_iob2(labels: list[str], scheme: Scheme) -> list[str]:
             unknown[place] |= unknown[place + 1] and prefixes[place] in ("B", "I", "M")
     known = convert([OUTSIDE if gap else label for label, gap in zip(labels, unknown, strict=True)], Scheme.IOB2)
     return [UNLABELLED if gap else label for label, gap in zip(known, unknown, strict=True)]
-
-
-def _map_type(label: str, label_map: Mapping[str, str]) -> str:
-    prefix, name = split_label(label)
-    if not prefix:
-        return label
-    name = label_map.get(name, name)
-    return OUTSIDE if name == OUTSIDE else join_label(prefix, name)

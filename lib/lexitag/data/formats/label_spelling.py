@@ -18,7 +18,7 @@ _SUFFIXED = re.compile(r"(.+)[-_–]([BIMESLUW])", re.IGNORECASE | re.ASCII)
 
 
 def is_span_label(label: str) -> bool:
-    """Whether it is `O`, or has a prefix and a type."""
+    """Whether a label is `O`, or a prefix and a type such as `B-PER`."""
     return label == OUTSIDE or bool(_PREFIXED.fullmatch(label))
 
 
@@ -52,6 +52,7 @@ def holds_spans(counts: Counter[str]) -> bool:
 
 
 def _affixes(counts: Counter[str]) -> dict[str, tuple[str, str]]:
+    """Split each label into its letter and its type, whether the column writes the letter first or last."""
     prefixed = {label: (found[1].upper(), found[2]) for label in counts if (found := _PREFIXED.fullmatch(label))}
     rest = Counter({label: count for label, count in counts.items() if label not in prefixed and label not in LIKE_O})
     suffixed = {label: (found[2].upper(), found[1]) for label in rest if (found := _SUFFIXED.fullmatch(label))}

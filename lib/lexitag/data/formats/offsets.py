@@ -31,6 +31,8 @@ _WIDTHS: dict[str, Callable[[str], int]] = {
 @lru_cache(maxsize=8)
 def counted_offsets(text: str, counting: str) -> Sequence[int]:
     """Return the offset of each character of a text, and of its end, by a counting such as `utf16` or `bytes`."""
+    if counting == "utf16" and max(text, default="") <= "\uffff":
+        return range(len(text) + 1)
     return array("q", accumulate(map(_WIDTHS[counting], text), initial=0))
 
 

@@ -36,6 +36,7 @@ def output(path: Source | None) -> Iterator[TextIO]:
 
 @contextmanager
 def explaining_write_faults(path: Source) -> Iterator[None]:
+    """Turn a full disk or quota during a write into a message that names the file."""
     try:
         yield
     except OSError as error:
@@ -86,7 +87,7 @@ def _status(path: Source, standard: TextIO) -> os.stat_result | None:
 
 
 def _is_descriptor(path: Path) -> bool:
-    """Whether it names, perhaps through links, a file descriptor of this process."""
+    """Whether a path such as /dev/stdout names, perhaps through links, a file descriptor of this process."""
     while path.parent.resolve().name != "fd" or not path.name.isdecimal():
         if not path.is_symlink():
             return False

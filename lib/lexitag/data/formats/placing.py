@@ -149,6 +149,7 @@ def _letters(text: str) -> str:
 
 
 def _place_by_tokens(unplaced: Unplaced, is_inclusive: bool, reading: Reading) -> Record:
+    """Turn spans whose offsets count tokens into spans of the record's text."""
     record = _record(unplaced, by_tokens=True)
     places = list(chain(*(record.tokens or locate([unplaced.words], record.text))))
     for (start, end, label), found in unplaced.spans:

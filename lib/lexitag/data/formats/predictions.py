@@ -5,7 +5,7 @@ from itertools import groupby
 
 from lexitag.data.formats.columns import read_blocks
 from lexitag.data.formats.files import Source, text_lines
-from lexitag.data.formats.label_repair import labelled_parts, rewrite_labels
+from lexitag.data.formats.label_repair import labelled_parts, settle_labels
 from lexitag.data.formats.label_spelling import holds_spans
 from lexitag.data.formats.layers import holds_chunks, is_further_layer
 from lexitag.data.formats.reading import Reading, ReadOptions
@@ -44,10 +44,10 @@ def read_predictions(path: Source, encoding: str) -> tuple[list[list[str]], list
 
     gold, found = column(-2), column(-1)
     written = [list(sentence.labels) for sentence in gold + found]
-    scheme = rewrite_labels(column(-2), Reading(reading.path, reading.options), None)
+    scheme = settle_labels(column(-2), Reading(reading.path, reading.options), None)
     if scheme is Scheme.PLAIN and any(label[:2] in ("B-", "I-") for each in found for label in each.labels):
         raise LexitagError("the last column holds span labels, and the one before it does not. Is gold missing?", path)
-    rewrite_labels(gold + found, reading, scheme)
+    settle_labels(gold + found, reading, scheme)
     settled = Scheme.PLAIN if scheme is Scheme.PLAIN else Scheme.IOB2
     if not reading.warnings and [convert(each, settled) for each in written] == [each.labels for each in gold + found]:
         return written[: len(gold)], written[len(gold) :], scheme

@@ -116,6 +116,7 @@ def _lines_of_page(page: bytes, markup: Markup) -> Iterator[bytes]:
 def _usable_texts(
     records: Iterable[bytes], kind: RawFormat, settings: CorpusSettings, dropped: Counter[str]
 ) -> Iterator[str]:
+    """Decode each record and yield its text, unless it is faulty, empty or outside the sample."""
     bound = settings.sample * 2**32
     for record in records:
         try:

@@ -61,6 +61,8 @@ class Reading:
         self.notes: list[str] = []
         self.choices: dict[str, str] = {}
         """What was taken for the `tokens`, `labels`, `scheme` and `outside`, and why."""
+        self.wrappers: list[dict[str, Any]] = []
+        """The JSON objects around the records, and the first record's other fields, which may name numbered tags."""
         self._counts: Counter[str] = Counter()
         self._first_lines: dict[str, int] = {}
 

@@ -22,6 +22,7 @@ from lexitag.data.formats.reading import (
 )
 from lexitag.data.formats.shards import parquet_shards
 from lexitag.data.formats.span_records import read_span_records, span_fields
+from lexitag.data.formats.span_search import whole_number
 from lexitag.data.formats.tag_names import name_numbers, names_in
 from lexitag.data.formats.tasks import Numbered, Task, labelled_tasks
 from lexitag.data.text.sentence import Sentence
@@ -77,14 +78,17 @@ def read_parquet(reading: Reading) -> list[Sentence]:
 
 
 def _is_plain_list(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(item, str | int | None) for item in value)
+    """Whether a value is a list of strings or whole numbers, as tokens and tags are."""
+    items = value if isinstance(value, list) else []
+    return bool(items) and all(isinstance(each, str | int | None) or whole_number(each) is not None for each in items)
 
 
 def _labels(value: Any) -> list[Any]:
     """Return a field's labels, given as a list or as one string with spaces or commas between them."""
     if isinstance(value, str):
         return _BETWEEN_LABELS.split(value.strip())
-    return [UNLABELLED if label is None else label for label in value] if _is_plain_list(value) else []
+    labels = value if _is_plain_list(value) else []
+    return [UNLABELLED if each is None else int(each) if isinstance(each, float) else each for each in labels]
 
 
 def _counts(tasks: Sequence[Task], name: str) -> Counter[str]:
@@ -124,6 +128,7 @@ def _token_lists(tasks: Sequence[Task], token: str, fields: list[str], reading: 
         if len(sentence) != len(labels):
             raise reading.error(f"this record has {len(sentence)} tokens and {len(labels)} labels.", task.line)
         written += labels
+    reading.wrappers.append({name: value for name, value in labelled[0].values.items() if name not in (token, field)})
     named = name_numbers(list(map(str, written)), field, reading)
     if not reading.options.label_map and any(str(old) == new != old for old, new in zip(written, named, strict=True)):
         raise reading.error(

@@ -32,7 +32,7 @@ def round_files(folder: Path) -> list[Path]:
 
 
 def latest(rounds: Iterable[Dataset]) -> dict[str, Sentence]:
-    """The last labelling of each sentence, by its `text_key`."""
+    """Map the `text_key` of each sentence in these rounds to its last labelling."""
     return {text_key(sentence.tokens): sentence for data in rounds for sentence in data.sentences}
 
 

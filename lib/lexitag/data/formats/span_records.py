@@ -17,6 +17,7 @@ from lexitag.errors import LexitagError
 
 PROSE = re.compile(r"\S\s+\S|[\u0e00-\u0eff\u3040-\u9fff]{6}")
 """Matches two words, or a long run of a script without spaces."""
+_FILE_NAME = re.compile(r"\w\.(txt|pdf|docx?|jsonl?|csv|xml|html?|md|png|jpe?g|tiff?)$", re.IGNORECASE)
 _ADDRESS = re.compile(r"(\w+://|/data/)\S+")
 _USUAL_FIELDS = ("label", "labels", "entities", "spans", "ner")
 _LISTS_OF_ENTITIES = (*_USUAL_FIELDS, "annotation", "annotations", "mentions", "objects")
@@ -57,6 +58,7 @@ def holds_entities(tasks: Sequence[Task], reading: Reading) -> bool:
 
 
 def read_span_records(tasks: Sequence[Task], reading: Reading) -> list[Sentence]:
+    """Read records of a text and its entities, from whichever fields hold those."""
     unplaced = _unplaced(tasks, reading.options.token_column or _text_field(tasks, reading), reading)
     addresses = [each for each in unplaced if _ADDRESS.fullmatch(each.text)]
     are_labelled = any(one.quote and one.quote in each.text for each in addresses for one in each.entities)
@@ -78,7 +80,7 @@ def _text_field(tasks: Sequence[Task], reading: Reading) -> str | None:
     sample = tasks[:: len(tasks) // _SAMPLE_RECORDS + 1]
     lengths: Counter[str] = Counter()
     for name, value in (pair for task in sample for pair in task.values.items()):
-        if isinstance(value, str) and PROSE.search(value) and parsed(value) is value:
+        if isinstance(value, str) and PROSE.search(value) and parsed(value) is value and not _FILE_NAME.search(value):
             lengths[name] += len(value)
     usual = {_search(task, None).text_field for task in sample} - {None}
     trials = {name: _confirmation(sample, name, reading) for name, _ in lengths.most_common(4) if name not in usual}

@@ -31,7 +31,8 @@ _METADATA = re.compile(
 )
 _NO_ENTITY = frozenset(["", "-", "none", "null", "n/a", "nan"])
 _FAILURE = re.compile(
-    r"(errors?|error.?message|exception|refusal):.*|status:(error|fail).*|(success|ok):false", re.DOTALL
+    r"(errors?|error.?message|exception|refusal):.*|status(.?code)?:(error|fail|[45]\d\d$)|(success|ok):false",
+    re.DOTALL,
 )
 """Matches `key:value` where a service says that it gave no answer."""
 
@@ -113,6 +114,7 @@ def _in_object(
         yield Found(path, "empty")
     if len(path) > limits.NESTING:
         return
+    answers = {str(key) for key, value in fields.items() if isinstance(value, str)}
     fields = {str(key): parsed(value) for key, value in fields.items()}
     if path and _maps_words_to_types(fields, text):
         yield from (Found(path, labels=[label], quote=words) for words, label in fields.items())
@@ -126,7 +128,8 @@ def _in_object(
             strings = [Found(path, labels=[key], quote=each, is_typed_by_key=True) for each in _strings(value, text)]
             yield from strings or [Found((*path, name), "blank", is_typed_by_key=True)]
         elif isinstance(value, list | tuple | dict) and name != "tokens":
-            for found in _in_value(value, (*path, name), labels, text, key):
+            # Around JSON in a string, a `type` is that of a service's message, and not that of the entities.
+            for found in _in_value(value, (*path, name), () if key in answers else labels, text, key):
                 if found.kind != "entity" or found.labels:
                     yield found
                 elif found.start is not None and _may_be_type(above) and find_mentions(text, key):
@@ -141,7 +144,7 @@ def _in_object(
 
 
 def _reports_failure(key: str, value: Any) -> bool:
-    if not _FAILURE.match(f"{key}:{value if isinstance(value, str | bool) else ''}".casefold()):
+    if not _FAILURE.match(f"{key}:{value if isinstance(value, str | int) else ''}".casefold()):
         return False
     return key in ("success", "ok") or (bool(value) and str(value).casefold() not in (*_NO_ENTITY, "false", "0"))
 
@@ -165,7 +168,7 @@ def _in_value(value: Any, path: tuple[str, ...], labels: Sequence[str], text: st
             yield from _in_object(value, path, _type(_by_words(value))[0] or labels, text, key)
     elif not value:
         yield Found(path, "empty")
-    elif len(value) == 2 and all(_whole_number(each) is not None for each in value) and not isinstance(value[0], str):
+    elif len(value) == 2 and all(whole_number(each) is not None for each in value) and not isinstance(value[0], str):
         yield Found(path, labels=labels, start=int(value[0]), end=int(value[1]))
     else:
         for item in value:
@@ -185,10 +188,10 @@ def _in_item(item: Any, path: tuple[str, ...], labels: Sequence[str], text: str,
         yield own
     elif isinstance(item, list | tuple | dict):
         found = list(_in_value(item, path, labels, text, key))
-        is_broken = isinstance(item, dict) and any(_offset_role(str(name)) or str(name) in _TYPE_WORDS for name in item)
-        # In such an object, a string under another key is no entity of that key's type.
-        found = [each for each in found if not (is_broken and each.is_typed_by_key and each.start is None)]
-        yield from found or [Found(path, "unreadable")]
+        if isinstance(item, dict) and any(_offset_role(str(name)) or str(name) in _TYPE_WORDS for name in item):
+            # In half an entity, a string under another key is no entity of that key's type.
+            found = [each for each in found if each.path != path or not each.is_typed_by_key or each.start is not None]
+        yield from found if any(each.kind != "blank" for each in found) else [Found(path, "unreadable")]
     else:
         yield Found(path, "unreadable")
 
@@ -204,7 +207,7 @@ def _find_inner_spans(fields: Mapping[str, Any], entity: Found, text: str) -> li
 
 def _listed_entity(item: Sequence[Any], path: tuple[str, ...], labels: Sequence[str], text: str) -> Found:
     """Read `[start, end, type]` or `[words, type]`, in any order and with either's further items."""
-    numbers = [_whole_number(each) for each in item]
+    numbers = [whole_number(each) for each in item]
     first = next((at for at in range(len(item) - 1) if None not in numbers[at : at + 2]), None)
     others = list(item) if first is None else [*item[:first], *item[first + 2 :]]
     names = [str(each).strip() for each in others if isinstance(each, str | int) and str(each).strip()][:2]
@@ -252,27 +255,17 @@ def entity_of(fields: Mapping[Any, Any], path: tuple[str, ...], labels: Sequence
     return Found(path, kind, labels, start, end, quote, is_exact, False, counts_tokens, "start_offset" in fields)
 
 
-def _by_words(fields: Mapping[Any, Any]) -> dict[tuple[str, ...], Any]:
-    """An object's values by the words of their keys, with those of the objects that hold its offsets or its type."""
+def _by_words(fields: Mapping[Any, Any], depth: int = 0) -> dict[tuple[str, ...], Any]:
+    """Return an object's values by the words of their keys, with those of the one inner object that has its offsets."""
     values = {key_words(str(key)): value for key, value in fields.items() if key_words(str(key))}
-    if any(_offset_role(str(key)) == "start" for key in fields):
+    if depth == 3 or any(_offset_role(str(key)) == "start" for key in fields):
         return values
-    inner = [each for each in values.values() if isinstance(each, dict) and _holds_offsets(each, 0)]
-    has_type_inside = len(inner) == 1 and _type(_by_words(inner[0]))[0] and not _type(values)[0]
-    return _by_words(inner[0]) | _without_objects(values) if len(inner) == 1 and not has_type_inside else values
-
-
-def _without_objects(values: dict[tuple[str, ...], Any]) -> dict[tuple[str, ...], Any]:
-    return {words: value for words, value in values.items() if not isinstance(value, dict)}
-
-
-def _holds_offsets(fields: Mapping[Any, Any], depth: int) -> bool:
-    return depth < 3 and any(
-        _holds_offsets(value, depth + 1)
-        if isinstance(value, dict)
-        else _offset_role(str(key)) == "start" and _whole_number(value) is not None
-        for key, value in fields.items()
-    )
+    inner = [_by_words(each, depth + 1) for each in values.values() if isinstance(each, dict)]
+    inner = [each for each in inner if any(_offset_role("_".join(words)) == "start" for words in each)]
+    inner = [each for each in inner if _offsets(each)[0] is not None]
+    if len(inner) != 1 or (_type(inner[0])[0] and not _type(values)[0]):
+        return values
+    return inner[0] | {words: value for words, value in values.items() if not isinstance(value, dict)}
 
 
 def _type(values: Mapping[tuple[str, ...], Any]) -> tuple[list[str], tuple[str, ...]]:
@@ -314,10 +307,10 @@ def _offsets(values: Mapping[tuple[str, ...], Any]) -> tuple[int | None, int | N
                 continue
             pair = _only_item(value)
             if words[-1] in _PAIR_WORDS and isinstance(pair, list | tuple) and len(pair) == 2:
-                start, end = map(_whole_number, pair)
+                start, end = map(whole_number, pair)
                 if start is not None and end is not None:
                     return start, end, counts_tokens
-            if (number := _whole_number(value)) is not None:
+            if (number := whole_number(value)) is not None:
                 numbers.setdefault(_offset_role("_".join(words)), number)
         if "start" in numbers:
             start = numbers["start"]
@@ -352,7 +345,7 @@ def _only_item(value: Any) -> Any:
     return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 
-def _whole_number(value: Any) -> int | None:
+def whole_number(value: Any) -> int | None:
     """A whole number, which a data frame may have saved as 12.0 or "12". None for any other value."""
     with suppress(OverflowError, TypeError, ValueError):
         if not isinstance(value, bool) and float(value).is_integer():

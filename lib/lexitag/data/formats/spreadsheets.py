@@ -1,20 +1,24 @@
-"""CSV as programs and spreadsheets save it, and the rows of any spreadsheet: a token a row, or a record a row."""
+"""CSV and Excel workbooks, with a token a row or a record a row."""
 
 import csv
+import datetime
 import io
 import re
+import warnings
+import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import islice, pairwise
+from pathlib import Path
 from typing import Any, TextIO
 
 from lexitag import limits
 from lexitag.data.formats.column_choice import SENTENCE_NAME, is_header, named
-from lexitag.data.formats.columns import SAMPLE_ROWS, blocks_of, labelled_sentences
+from lexitag.data.formats.columns import METADATA, SAMPLE_ROWS, TableLayout, blocks_of, labelled_sentences, with_roles
 from lexitag.data.formats.files import extension
 from lexitag.data.formats.label_spelling import holds_spans, is_span_label
-from lexitag.data.formats.layout import TableLayout, with_roles
 from lexitag.data.formats.reading import PLAIN_SHAPE, TEXT_NAMES, TITLE_ROWS, TOKEN_NAMES, Reading
 from lexitag.data.formats.records import read_records
 from lexitag.data.formats.span_records import PROSE, holds_entities
@@ -149,29 +153,35 @@ def _cell_value(cell: str) -> Any:
 def _records(header: Sequence[str], body: Sequence[Row]) -> Numbered:
     names = [name.strip() for name in header]
     rows = ((line, row) for line, row in body if any(row) and [cell.strip() for cell in row] != names)
-    return ((line, dict(zip(names, map(_cell_value, row), strict=True))) for line, row in rows)
+    return ((line, dict(zip(names, map(_cell_value, row), strict=False))) for line, row in rows)
 
 
 def _check_row_widths(rows: Sequence[Row], width: int, reading: Reading) -> list[Row]:
     """Refuse a row with too few or too many values, and return the rows without their empty cells past the width."""
     for line, row in rows:
-        if row and (len(row) < width or "".join(row[width:]).strip()):
-            raise reading.error(f'this row has {len(row)} columns, the first has {width}. Quote a comma: ",".', line)
+        if row and not _comment(row) and (len(row) < width or "".join(row[width:]).strip()):
+            raise reading.error(
+                f'the first row has {width} columns, and this has {len(row)}. Quote a comma: ",".', line
+            )
     return [(line, row[:width]) for line, row in rows]
+
+
+def _comment(row: Sequence[str]) -> str:
+    """Return the text of a row that holds nothing but a comment such as `# newdoc`, or else an empty string."""
+    return row[0] if row and METADATA.match(row[0]) and not any(row[1:]) else ""
 
 
 def _token_rows(header: Sequence[str], rows: Sequence[Row], reading: Reading) -> list[Sentence]:
     """Read a token from each row. A new value in the sentence column, or else an empty row, starts a sentence."""
     rows = [(line, [value.strip(" \t") for value in row]) for line, row in rows]
-    filled = [(line, row) for line, row in rows if row]
+    filled = [(line, row) for line, row in rows if row and not _comment(row)]
     if not filled:
         return []
     layout = TableLayout(True, len(filled[0][1]), header=tuple(name.casefold() for name in header))
     has_empty_rows = any(later - earlier > 1 for (earlier, _), (later, _) in pairwise(filled))
     layout = with_roles(layout, [row for _, row in filled[:SAMPLE_ROWS]], has_empty_rows, reading.path, reading.options)
-    blocks = blocks_of(
-        ((line, "", row) for line, row in (filled if layout.sentence_ids else rows)), layout, reading.path
-    )
+    kept = ((line, _comment(row), row) for line, row in rows if row or not layout.sentence_ids)
+    blocks = blocks_of(kept, layout, reading.path)
     unnamed = [place for place, name in enumerate(header) if not name]
     return labelled_sentences(blocks, layout, reading, [*layout.sentence_ids, layout.document_id, *unnamed])
 
@@ -193,3 +203,52 @@ def write_csv(out: TextIO, rows: Iterable[Sequence[object]]) -> None:
 
 def _unescape_formula(value: str) -> str:
     return value[1:] if value[:1] == "'" and _FORMULA.match(value) else value
+
+
+def read_xlsx(reading: Reading) -> list[Sentence]:
+    """Read the first sheet with a header, or else the first that is not empty. Messages give row numbers as lines."""
+    try:
+        sheets = _sheets(reading)
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, TypeError, ValueError) as error:
+        raise reading.error(f"this is not a readable .xlsx workbook ({error}). Save it again, or as CSV.") from error
+    headed = (
+        name for name, rows in sheets.items() if any(has_header_names(row, reading) for _, row in rows[:TITLE_ROWS])
+    )
+    chosen = next(headed, next(iter(sheets), ""))
+    if others := [name for name in sheets if name != chosen]:
+        reading.notes.append(f"only the sheet {chosen} was read; left out: {', '.join(others)}")
+    return read_table(sheets.get(chosen, []), reading)
+
+
+def _sheets(reading: Reading) -> dict[str, list[Row]]:
+    import openpyxl
+
+    with zipfile.ZipFile(reading.path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > limits.LABELLED_CHARACTERS:
+            raise reading.error(f"this file unpacks to over the limit of {limits.LABELLED_CHARACTERS:,} characters.")
+    sheets = {}
+    with warnings.catch_warnings(), Path(reading.path).open("rb") as file:
+        warnings.simplefilter("ignore")  # of styles and extensions that the library does not know
+        with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some programs state them wrongly
+                cells = enumerate(sheet.iter_rows(values_only=True), 1)
+                rows = [(line, _texts(row, line, reading)) for line, row in cells]
+                if width := max((len(row) for _, row in rows), default=0):
+                    sheets[sheet.title] = [(line, row and row + [""] * (width - len(row))) for line, row in rows]
+    return sheets
+
+
+def _texts(row: tuple[Any, ...], line: int, reading: Reading) -> list[str]:
+    """Return a row's cells as strings, up to the last one that is not empty."""
+    texts = []
+    for value in row:
+        if isinstance(value, datetime.date | datetime.time | datetime.timedelta | bool):
+            reading.count("cells that Excel holds as dates, times or truth values, not as they were typed", line)
+        is_whole = isinstance(value, float) and value.is_integer()
+        texts.append("" if value is None else str(int(value) if is_whole else value).removesuffix(" 00:00:00"))
+    while texts and not texts[-1]:
+        texts.pop()
+    if len(texts) > limits.COLUMNS:
+        raise reading.error(f"this row has {len(texts):,} columns, and the limit is {limits.COLUMNS}.", line)
+    return texts

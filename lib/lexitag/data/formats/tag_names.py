@@ -9,36 +9,36 @@ from typing import Any
 from lexitag.data.formats.files import whole_text
 from lexitag.data.formats.label_spelling import UNLABELLED
 from lexitag.data.formats.reading import Reading
-from lexitag.data.formats.span_search import parsed
+from lexitag.data.formats.span_search import parsed, whole_number
 from lexitag.data.text.labels import OUTSIDE
 
-NAMES_FILE = re.compile(
-    r"((ner.)?(id.?(2|to).?)?(label|tag|class)e?s?(.?(names|list|map|(2|to).?id))?|config|dataset_infos?)\.(json|txt)",
-    re.IGNORECASE,
-)
-"""Matches names such as label.json, tags.txt, id2label.json, label_to_id.json and dataset_info.json."""
-_WRAPPERS = ("id2label", "label2id", "info", "features", "feature", "names", "labels", "tags")
+_NAMES = re.compile(r"(ner.)?(id.?(2|to).?)?(label|tag|class)e?s?(.?(names|list|map|(2|to).?id))?", re.IGNORECASE)
+"""Matches the name of a file or key such as label, tags, id2label, label_to_id and tag_names."""
+_METADATA_FILES = ("config.json", "dataset_info.json", "dataset_infos.json")
+_WRAPPERS = ("default", "info", "features", "feature", "names")
 _ENOUGH_TO_EXPECT_OUTSIDE = 50
 
 
 def names_in(value: Any, field: str) -> dict[str, str]:
     """Find the names of a field's tags in JSON, as a list or as a table either way round. Return them by number."""
-    if isinstance(value, list):
+    if isinstance(value, list) and all(isinstance(name, str) for name in value):
         value = {str(number): name for number, name in enumerate(value)}
     if not isinstance(value, dict):
         return {}
-    if all(type(each) is int for each in value.values()):
-        value = {str(number): name for name, number in value.items()}
+    if None not in map(whole_number, value.values()) and not all(str(key).isdecimal() for key in value):
+        value = {str(whole_number(number)): name for name, number in value.items()}
     if all(str(key).isdecimal() and isinstance(name, str) for key, name in value.items()):
         return {str(key): name for key, name in value.items()}
-    inner = (each for key, each in value.items() if str(key).casefold() in (field, *_WRAPPERS, "default"))
+    inner = (
+        each for key, each in value.items() if str(key).casefold() in (field, *_WRAPPERS) or _NAMES.fullmatch(str(key))
+    )
     return next(filter(None, (names_in(each, field) for each in inner)), {})
 
 
 def name_numbers(labels: Sequence[str], field: str, reading: Reading) -> Sequence[str]:
-    """If all these labels are numbers that the user has not named, name them from a file such as label.json.
+    """If all these labels are numbers that the user has not named, name them from the file or one beside it.
 
-    The file must name every number, and its O must be the commonest tag. Other labels are returned as they are.
+    The names must cover every number, and O must be the commonest tag. Other labels are returned as they are.
     """
     counts = Counter(label for label in labels if label != UNLABELLED)
     path = Path(reading.path)
@@ -46,18 +46,19 @@ def name_numbers(labels: Sequence[str], field: str, reading: Reading) -> Sequenc
     if not (counts and are_numbers and path.exists()):
         return labels
     files = sorted(file for file in (path if path.is_dir() else path.parent).iterdir() if file != path)
-    tables = {file.name: _names_of(file, field) for file in files if NAMES_FILE.fullmatch(file.name) and file.is_file()}
-    tables = {file: names for file, names in tables.items() if names}
+    tables = {file.name: names for file in files if (names := _names_of(file, field))}
+    own = [names for each in reading.wrappers if OUTSIDE in (names := names_in(each, field)).values()]
+    tables = {"the file's own list": own[0]} if own else tables
     if not tables:
         return labels
     (file, names), *_ = tables.items()
     commonest = max(counts, key=counts.__getitem__)
     if unnamed := sorted(counts.keys() - names.keys()):
-        fault = f"{file} beside it has no name for {unnamed[0]}"
+        fault = f"{file} has no name for {unnamed[0]}"
     elif any(other != names for other in tables.values()):
-        fault = f"{' and '.join(tables)} beside it name them differently"
+        fault = f"{' and '.join(tables)} name them differently"
     elif OUTSIDE in names.values() and names[commonest] != OUTSIDE and counts.total() >= _ENOUGH_TO_EXPECT_OUTSIDE:
-        fault = f"by {file} beside it the commonest, {commonest}, would be {names[commonest]} and not O"
+        fault = f"by {file} the commonest, {commonest}, would be {names[commonest]} and not O"
     else:
         reading.notes.append(f"the labels are numbers, and were named from {file}")
         return [names.get(label, label) for label in labels]
@@ -66,7 +67,8 @@ def name_numbers(labels: Sequence[str], field: str, reading: Reading) -> Sequenc
 
 def _names_of(file: Path, field: str) -> dict[str, str]:
     """Read the names in a file of JSON, or of a name a line. A model's config.json must have them under id2label."""
-    text = whole_text(file)
+    is_named = _NAMES.fullmatch(file.stem) and file.suffix.lower() in (".json", ".txt")
+    text = whole_text(file) if (is_named or file.name in _METADATA_FILES) and file.is_file() else ""
     if file.stem.lower() == "config" and '"id2label"' not in text:
         return {}
     lines = [line.strip() for line in text.strip().splitlines()]

@@ -2,11 +2,10 @@
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import pairwise, product, takewhile
 from typing import Any
 
 from lexitag.data.formats.column_choice import DOCUMENT_NAME
@@ -15,9 +14,14 @@ from lexitag.data.formats.span_search import parsed
 
 Numbered = Iterable[tuple[int, dict[str, Any]]]
 """Records as a file has them, each with its line."""
+_Regions = list[tuple[str, dict[str, Any]]]
+"""Label Studio's spans, each with its `to_name`, which says what text it marks."""
 
 _SEVERAL_ANNOTATIONS = "tasks with several annotations, of which the ground truth or else the last was read"
-CHAT_FIELDS = ("messages", "conversations", "conversation", "contents")
+_RESULT_LISTS = ("annotations", "completions", "predictions")
+_LEAD = re.compile(r".{0,2000}?\b(?:text|sentence|input|passage):\s+", re.IGNORECASE | re.DOTALL)
+_JSON_IN_PROSE = re.compile(r'[^\[{]*+([\[{][^"]*+".*[\]}])', re.DOTALL)
+_ROLES = {"human": "user", "gpt": "assistant", "model": "assistant"}
 
 
 @dataclass
@@ -56,6 +60,7 @@ def labelled_tasks(records: Numbered, reading: Reading) -> list[Task]:
 
 
 def _numbered_tasks(records: Numbered) -> Iterator[Task]:
+    """Make a task of each record, with its name for messages, its document, and whether it is marked as done."""
     document = -1
     current = None
     for number, (line, record) in enumerate(records, 1):
@@ -100,129 +105,103 @@ def _why_left_out(task: Task) -> str | None:
 
 def _from_label_studio(tasks: list[Task], reading: Reading) -> list[Task]:
     """Turn the tasks of Label Studio's full export into plain records, one for each field of text that has spans."""
-    if not any(map(_has_results, tasks)):
+    lists = [own for task in tasks for name in _RESULT_LISTS if isinstance(own := task.record.get(name), list)]
+    are_results = all(isinstance(each, dict) and "result" in each for own in lists for each in own)
+    if not (lists and are_results and all(isinstance(task.record.get("data"), dict) for task in tasks)):
         return tasks
-    done = []
-    for task in tasks:
-        try:
-            if (regions := _regions(task, reading)) is not None:
-                done.append((task, regions))
-        except (AttributeError, LookupError, TypeError) as error:
-            raise reading.error(f"{task.name} is not a task as Label Studio writes them.", task.line) from error
-    by_name: dict[str, list[tuple[Task, dict[str, Any]]]] = defaultdict(list)
-    for task, regions in done:
-        for region in regions:
-            by_name[str(region.get("to_name"))].append((task, region["value"]))
-    by_name = by_name or {"text": [(task, {}) for task, _ in done]}
-    fields = {name: _labelled_field(name, spans, reading) for name, spans in by_name.items() if spans}
-    text_key = (reading.options.token_column or "text").casefold()
-    label_key = "predictions" if reading.options.label_column == "predictions" else "label"
-    wanted = [text_key] if reading.options.token_column else list(dict.fromkeys(fields.values()))
+    done = [(task, regions) for task in tasks if (regions := _regions(task, reading)) is not None]
+    to_names = dict.fromkeys(to_name for _, regions in done for to_name, _ in regions) or {"text": None}
+    fields = {to_name: _labelled_field(to_name, done, reading) for to_name in to_names if done}
+    choice = reading.options.token_column
+    wanted = [choice.casefold()] if choice else list(dict.fromkeys(fields.values()))
+    label = "predictions" if reading.options.label_column == "predictions" else "label"
     reading.choices["tokens"] = f"field {' and '.join(wanted)}"
     plain = []
-    for task, regions in done:
-        for field in wanted:
-            spans = [region["value"] for region in regions if fields[str(region.get("to_name"))] == field]
-            plain.append(replace(task, record={text_key: _texts(task).get(field), label_key: spans}, is_done=True))
+    for (task, regions), field in product(done, wanted):
+        spans = [span for to_name, span in regions if fields[to_name] == field]
+        plain.append(replace(task, record={choice or "text": _texts(task).get(field), label: spans}, is_done=True))
     return plain
 
 
-def _has_results(task: Task) -> bool:
-    """Whether a record is a task of Label Studio's full export that has a list of annotations or predictions."""
-    lists = [task.record[name] for name in ("annotations", "completions", "predictions") if name in task.record]
-    are_results = all(
-        isinstance(each, dict) and "result" in each for own in lists if isinstance(own, list) for each in own
-    )
-    return isinstance(task.record.get("data"), dict) and are_results and any(isinstance(own, list) for own in lists)
-
-
-def _regions(task: Task, reading: Reading) -> list[dict[str, Any]] | None:
-    """Return the results that mark spans in a task's ground truth or last annotation. None if it has no annotation."""
-    record = task.record
-    given = record.get("annotations") or record.get("completions")
-    given = record.get("predictions") if reading.options.label_column == "predictions" else given
-    done = [each for each in given or [] if not (each.get("was_cancelled") or each.get("skipped"))]
+def _regions(task: Task, reading: Reading) -> _Regions | None:
+    """Return the spans of a task's ground truth, or else of its last annotation. None if it has no annotation."""
+    names = _RESULT_LISTS[2:] if reading.options.label_column == "predictions" else _RESULT_LISTS[:2]
+    given = [each for name in names if isinstance(task.record.get(name), list) for each in task.record[name]]
+    done = [each for each in given if not (each.get("was_cancelled") or each.get("skipped"))]
     if len(done) > 1:
         reading.count(_SEVERAL_ANNOTATIONS, task.line)
     if not done:
         reading.count(UNLABELLED_RECORDS, task.line)
-        if record.get("predictions"):
+        if task.record.get("predictions"):
             reading.count("tasks with only predictions, which --label-column predictions reads", task.line)
         return None
     chosen = max(reversed(done), key=lambda each: bool(each.get("ground_truth")))
-    results = [each for each in chosen["result"] if not {"start", "labels"}.isdisjoint(each.get("value", {}).keys())]
-    typed = [each for each in results if "labels" in each["value"] or "taxonomy" in each["value"]]
-    # A region's further results, such as a choice or a comment, share its id and its offsets.
-    labelled = {each.get("id") for each in results if each["value"].get("labels")} - {None}
-    known = {each.get("id") for each in typed} - {None}
-    return [
-        each
-        for each in results
-        if "labels" in each["value"] or each.get("id") not in (labelled if each in typed else known)
-    ]
+    try:
+        results = [(str(each.get("to_name")), dict(each.get("value", {}))) for each in chosen["result"]]
+    except (AttributeError, TypeError, ValueError) as error:
+        raise reading.error(
+            f"the annotations of {task.name} are not as Label Studio writes them.", task.line
+        ) from error
+    regions = [(to_name, value) for to_name, value in results if "labels" in value]
+    for keys in ({"start", "taxonomy"}, {"start"}):  # a choice or comment on a span repeats that span's offsets
+        taken = {(to_name, str(value.get("start")), str(value.get("end"))) for to_name, value in regions}
+        others = ((to_name, value) for to_name, value in results if keys <= value.keys())
+        regions += [
+            (name, each) for name, each in others if (name, str(each["start"]), str(each.get("end"))) not in taken
+        ]
+    return regions
 
 
 def _texts(task: Task) -> dict[str, str]:
-    data = task.record.get("data")
-    return (
-        {name.casefold(): value for name, value in data.items() if isinstance(value, str)}
-        if isinstance(data, dict)
-        else {}
-    )
+    return {name.casefold(): value for name, value in task.record["data"].items() if isinstance(value, str)}
 
 
-def _labelled_field(to_name: str, spans: list[tuple[Task, dict[str, Any]]], reading: Reading) -> str:
-    """Find the field of `data` that these spans mark: the one that has their quotes, or else that has their name."""
-
-    def evidence(field: str) -> tuple[int, ...]:
-        texts = [(_texts(task).get(field, ""), span) for task, span in spans]
-        quoted = [(text, span) for text, span in texts if isinstance(span.get("text"), str) and span["text"] in text]
-        placed = sum(
-            type(span.get("start")) is int and text.startswith(span["text"], span["start"]) for text, span in quoted
-        )
-        names = (to_name.casefold(), (reading.options.token_column or "").casefold(), *TEXT_NAMES)
-        return len(quoted), placed, *(field == name for name in names), any(" " in text for text, _ in texts)
-
-    fields = {field: evidence(field) for field in _texts(spans[0][0])}
-    best = [field for field, own in fields.items() if own == max(fields.values())]
+def _labelled_field(to_name: str, done: list[tuple[Task, _Regions]], reading: Reading) -> str:
+    """Find the field of `data` that the spans with this `to_name` mark: the one with their quotes, or else by name."""
+    spans = [(_texts(task), span) for task, regions in done for name, span in regions if name == to_name]
+    quotes = [(texts, span["start"], str(span.get("text"))) for texts, span in spans if type(span.get("start")) is int]
+    names = (to_name.casefold(), (reading.options.token_column or "").casefold(), *TEXT_NAMES)
+    evidence = {}
+    for field, first in (spans[0][0] if spans else _texts(done[0][0])).items():
+        quoted = sum(texts.get(field, "").startswith(quote, start) for texts, start, quote in quotes)
+        evidence[field] = (quoted, [field == name for name in names], " " in first)
+    best = [field for field, own in evidence.items() if own == max(evidence.values())]
     if len(best) != 1:
-        have = f"{' and '.join(best)} fit alike. Name one with --token-column" if best else "its data holds no text"
-        raise reading.error(f"nothing shows which text {spans[0][0].name} labels: {have}.", spans[0][0].line)
+        have = f"{' and '.join(best)} fit alike. Name one with --token-column" if best else "their data holds no text"
+        raise reading.error(f"nothing shows which text these tasks label: {have}.", done[0][0].line)
     return best[0]
 
 
 def _from_chats(tasks: list[Task], reading: Reading) -> list[Task]:
     """Turn chats into records, one for each answer, with the user's message before it as the text."""
-    chats = [_turns(task) for task in tasks]
-    if not any(role == "user" for chat in chats for role, _ in chat) or any("text" in task.record for task in tasks):
+    first = next((task for task in tasks[:100] if chat_turns(task.values)), None)
+    # A field `text` beside a chat is what was asked about, unless it is the whole chat written out.
+    if not first or ("text" in first.record and chat_turns(first.values)[-1][1] not in str(first.record["text"])):
         return tasks
-    exchanges: dict[tuple[str, str | None], Task] = {}  # an example that every chat starts with counts once
-    for task, chat in zip(tasks, chats, strict=True):
-        for (role, text), (next_role, answer) in pairwise([*chat, ("", "")]):
-            if role == "user":
-                exchanges.setdefault((text, answer if next_role == "assistant" else None), task)
-        if all(role != "user" for role, _ in chat):
+    exchanges: dict[tuple[str, str], Task] = {}  # an example that every chat starts with counts once
+    for task in tasks:
+        if not (turns := chat_turns(task.values)):
             reading.count("records without a message of the user's, left out", task.line)
-    before, after = _instructions({text for text, _ in exchanges})
-    if before or after:
-        reading.notes.append(f"what every user's message repeats was taken off: {before + '...' + after!r}")
+        for (role, text), (next_role, answer) in pairwise([*turns, ("", "")]):
+            if role == "user":
+                exchanges.setdefault((text, answer if next_role == "assistant" else ""), task)
+    texts = _without_instructions({text for text, _ in exchanges}, reading)
     reading.choices["tokens"] = "the user's messages"
-    return [
-        replace(task, record={"text": text.removeprefix(before).removesuffix(after), "output": answer})
-        for (text, answer), task in exchanges.items()
-    ]
+    plain = []
+    for (text, answer), task in exchanges.items():
+        within_prose = _JSON_IN_PROSE.match(answer) if parsed(answer) is answer else None
+        plain.append(replace(task, record={"text": texts[text], "output": within_prose[1] if within_prose else answer}))
+    return plain
 
 
-def _turns(task: Task) -> list[tuple[str, str]]:
-    """Return the role and text of each message in a record, in the forms of OpenAI, Anthropic, Gemini and ShareGPT."""
-    lists = (parsed(task.values.get(name)) for name in CHAT_FIELDS)
-    turns = []
-    for message in next((each for each in lists if isinstance(each, list)), []):
-        if isinstance(message, dict):
-            role = str(message.get("role") or message.get("from")).casefold()
-            role = {"human": "user", "gpt": "assistant", "model": "assistant"}.get(role, role)
-            turns.append((role, _message_text(message)))
-    return turns
+def chat_turns(fields: dict[str, Any]) -> list[tuple[str, str]]:
+    """Return the role and text of each message of a chat in any field, or nothing if no message is a user's."""
+    for value in map(parsed, fields.values()):
+        messages = [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+        roles = [str(each.get("role") or each.get("from")).casefold() for each in messages]
+        if ("user" in roles or "human" in roles) and not any("start" in each for each in messages):
+            return [(_ROLES.get(role, role), _message_text(each)) for role, each in zip(roles, messages, strict=True)]
+    return []
 
 
 def _message_text(value: Any) -> str:
@@ -232,21 +211,26 @@ def _message_text(value: Any) -> str:
             return "\n".join(map(_message_text, value))
         case {"type": "tool_use", "input": arguments} | {"function": {"arguments": arguments}}:
             return arguments if isinstance(arguments, str) else json.dumps(arguments, default=str)
+        case {"content": dict(answer)} if "parts" not in answer:
+            return json.dumps(answer, default=str)
         case dict():
             parts = (value.get(key) for key in ("tool_calls", "content", "parts", "value", "text"))
             return _message_text(next(filter(None, parts), ""))
     return value if isinstance(value, str) else ""
 
 
-def _instructions(texts: set[str]) -> tuple[str, str]:
-    """Return the lines, or the words up to a colon, with which all these messages start, and the lines that end all."""
-    if len(texts) < 2:
-        return "", ""
-    start = _shared_start(texts)
-    end = _shared_start({text[::-1] for text in texts})[::-1]
-    before = re.match(r"(?s).*(?:\n|:\s|：)\s*", start)
+def _without_instructions(messages: set[str], reading: Reading) -> dict[str, str]:
+    """Map each message to its text, without the sentences that all messages share or what leads up to `Text:`."""
+    start = _shared_start(messages) if len(messages) > 1 else ""
+    end = _shared_start({each[::-1] for each in messages})[::-1] if len(messages) > 1 else ""
+    before = re.match(r"(?s).*(?:\n|[:.!?]\s|[：。])\s*", start)
     after = re.search(r"(?s)\n.*\S.*", end)
-    return before[0] if before else "", after[0] if after else ""
+    leads = {each: before or _LEAD.match(each) for each in messages}
+    cuts = {each: lead.end() for each, lead in leads.items() if lead} if all(leads.values()) else {}
+    if cuts or after:
+        example = min(messages)[: cuts.get(min(messages), 0)] + "..." + (after[0] if after else "")
+        reading.notes.append(f"instructions were taken off the user's messages, such as {example!r}")
+    return {each: each[cuts.get(each, 0) :].removesuffix(after[0] if after else "") for each in messages}
 
 
 def _shared_start(texts: set[str]) -> str:

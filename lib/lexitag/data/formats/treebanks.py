@@ -4,9 +4,8 @@ import re
 from collections import Counter
 
 from lexitag.data.formats.column_choice import column_number
-from lexitag.data.formats.columns import blocks_of, filled_blocks
+from lexitag.data.formats.columns import TableLayout, blocks_of, filled_blocks
 from lexitag.data.formats.label_spelling import UNLABELLED, holds_spans
-from lexitag.data.formats.layout import TableLayout
 from lexitag.data.formats.reading import Reading
 from lexitag.data.text.labels import OUTSIDE, join_label, split_label
 from lexitag.data.text.sentence import Sentence

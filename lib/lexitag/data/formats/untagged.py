@@ -5,9 +5,8 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import TextIO
 
-from lexitag.data.formats.columns import read_blocks
+from lexitag.data.formats.columns import Block, read_blocks
 from lexitag.data.formats.files import STANDARD_STREAM, Source, extension, text_lines, text_pieces
-from lexitag.data.formats.layout import Block
 from lexitag.data.formats.reading import ReadOptions
 from lexitag.data.text.labels import OUTSIDE, split_label
 from lexitag.data.text.sentence import Sentence

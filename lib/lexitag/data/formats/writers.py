@@ -7,10 +7,10 @@ from functools import partial
 from itertools import groupby
 from typing import Any, TextIO
 
+from lexitag.data.formats.columns import DOCUMENT_START
 from lexitag.data.formats.files import Source, extension
 from lexitag.data.formats.label_repair import labelled_parts
 from lexitag.data.formats.label_spelling import MISSING
-from lexitag.data.formats.layout import DOCUMENT_START
 from lexitag.data.formats.offsets import counted_offsets
 from lexitag.data.formats.outputs import output as output
 from lexitag.data.formats.spreadsheets import write_csv
