@@ -111,6 +111,7 @@ def people_scores(model: Model, data: Dataset, language: Language) -> dict[str, 
         "a name, a dash, an address": lambda given, last: (f"{{}} - {given.lower()}@example.org", f"{given} {last}"),
         "`Hi X,`": lambda given, _: (language.hello, given),
         "`Dear X Y,`": lambda given, last: (language.dear, f"{given} {last}"),
+        "`X Y,`": lambda given, last: ("{},", f"{given} {last}"),
         "`Surname, X`": lambda given, last: ("{}, {}", last, given),
         "a given name alone": lambda given, _: ("{}", given),
     }
@@ -147,9 +148,11 @@ def names_of_two_types(model: Model, data: Dataset) -> str:
 
 
 def layout_scores(model: Model, data: Dataset, language: Language) -> dict[str, object]:
+    places = dict.fromkeys(names_by_type(data)[language.place])
     return {
         **table_scores(model, data, language),
         **people_scores(model, data, language),
+        "a place alone": f1(model, [filled("{}", (name, language.place)) for name in places]),
         f"false entities in {_LOG_LINES} log lines": false_entities_in_log(model),
         "repeated names with two types": names_of_two_types(model, data),
     }

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lexitag
+from lexitag.data.text.labels import Span, labels_of
 from lexitag.data.text.sentence import Sentence
-from lexitag.tagger.context import nearby_shares
+from lexitag.tagger.context import favour_one_type, nearby_shares
 from lexitag.tagger.crf.states import States
 
 STATES = States([f"{prefix}-{name}" for name in "XY" for prefix in "BIES"] + ["O"], True)
@@ -37,6 +38,33 @@ def test_shares_equal_a_count_over_all_pairs(reader, sizes, seed):
         expected = [near.count(state // 4) / max(len(near), 1) for state in range(9)] + [0] * 7
         expected[8] *= 0.3 * ({own // 4, *near} != {2})
         assert found[token].tolist() == pytest.approx(expected)
+
+
+@given(st.integers(0, 1000))
+def test_a_disputed_name_is_pushed_to_the_type_that_its_mentions_score_highest(reader, seed):
+    lot = random.Random(seed)
+    names = [lot.choices("abc", k=lot.randint(1, 2)) for _ in range(12)]
+    kinds = lot.choices("XY", k=12)
+    sentences = [Sentence([*name, "."], document=place // 8) for place, name in enumerate(names)]
+    labels = [labels_of([Span(0, len(name), kind)], len(name) + 1) for name, kind in zip(names, kinds, strict=True)]
+    path = STATES.numbers(labels)
+    scores = np.random.default_rng(seed).normal(size=(len(path), 16)).astype(np.float32)
+    batch = reader.tagger.scorer(sentences)._replace(scores=scores)
+    found, expected = np.zeros((2, *scores.shape), np.float32)
+    favour_one_type(sentences, batch, path, STATES, "X", found, 1.0)
+    tokens = [np.arange(start, start + len(name)) for start, name in zip(batch.bounds, names, strict=False)]
+    for own, name in enumerate(names):
+        is_same = [
+            other == name or (kind == "X" and len(name) == 1 and name[0] in other)
+            for other, kind in zip(names, kinds, strict=True)
+        ]
+        voters = [other for other in range(12) if is_same[other] and other // 8 == own // 8]
+        voters += [other for other in voters if names[other] == 2 * name]  # it is both the first word and the last
+        if len({kinds[other] for other in voters}) > 1:
+            places = np.concatenate([tokens[other] for other in voters])
+            best = np.argmax([scores[places, first + path[places] % 4].sum() for first in (0, 4)])
+            expected[tokens[own], 4 * best + path[tokens[own]] % 4] = 1
+    assert found.tolist() == expected.tolist()
 
 
 def stories(count, seed):
@@ -81,4 +109,6 @@ def test_explain_names_the_context(cli, reader, tmp_path):
     reader.save(tmp_path / "model")
     (tmp_path / "in.conll").write_text("in\nxyz\n\nsee\nxyz\nnow\n")
     last = cli("explain", tmp_path / "model", tmp_path / "in.conll").out.split("xyz: LOC")[-1]
-    assert f"+{reader.tagger.weights.context:.2f}  the document context" in last
+    from_shares = reader.tagger.weights.context
+    for_one_type = reader.tagger.weights.context + 3
+    assert f"+{from_shares + for_one_type:.2f}  the document context" in last

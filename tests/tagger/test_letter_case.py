@@ -11,7 +11,7 @@ from lexitag.data.text.tokeniser import Tokeniser
 from lexitag.evaluation.robustness import robustness
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.review.explaining import explain
-from lexitag.tagger.letter_case import ODD_CASES, case_pattern, in_pattern, odd_case
+from lexitag.tagger.letter_case import ODD_CASES, case_pattern, in_pattern, odd_case, word_hashes
 from lexitag.training.budgets import megabytes
 from lexitag.training.letter_case import train_restorer
 from tests import samples
@@ -111,3 +111,36 @@ def test_a_paragraph_in_one_case_is_split_as_the_usual_one(change):
     found = tokeniser.split(change("Dr. Ada left Acme Corp. today. She called the BBC. It rained."))
     expected = ["Dr. Ada left Acme Corp. today .", "She called the BBC .", "It rained ."]
     assert list(map(" ".join, found)) == list(map(change, expected))
+
+
+def first_capital_only(sentence, document=0):
+    first, *rest = sentence.tokens
+    return Sentence([first, *map(str.lower, rest)], document=document)
+
+
+def test_a_known_name_gives_away_text_that_kept_only_its_first_capitals(model, tmp_path):
+    model.save(tmp_path)
+    restorer = lexitag.load(tmp_path).restorer
+    known = next(
+        each
+        for each in samples.capitalised(400).sentences
+        if restorer.restored([bare := first_capital_only(each)], None) != [bare]
+    )
+    assert restorer.restored([first_capital_only(known)], None)[0].tokens == known.tokens
+    unknown = Sentence(["We", "sold", "the", "box", "to", "zork", "."])
+
+    def name_after(*before):
+        return restorer.restored([*before, unknown], None)[-1].tokens[5]
+
+    assert name_after(first_capital_only(known)) == "Zork"
+    assert name_after() == "zork"
+    assert name_after(first_capital_only(known, document=1)) == "zork"
+    assert name_after(known, first_capital_only(known)) == "zork"
+
+
+def test_only_a_repeated_word_that_is_never_in_lower_case_is_kept_as_a_name():
+    data = samples.capitalised(300)
+    for word in ("Once", "Twice", "Twice", "Both", "Both", "both", "Listed", "Listed"):
+        data.sentences.append(Sentence(["We", "saw", word, "at", "Zork"], ["O"] * 5))
+    names = train_restorer(data, Lexicon(["listed", "Listed"], [9, 5]), 2, 0).names
+    assert [each in names for each in word_hashes(["once", "twice", "both", "listed"])] == [False, True, False, False]

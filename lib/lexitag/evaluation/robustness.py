@@ -26,7 +26,8 @@ _AFTER_FIRST_LETTER = re.compile(r"(?<=[^\W\d_])[^.!?]+|(?<=[\w,;:] )[^.!?]+")
 _CAPITALISED_RUN = regex.compile(r"\p{Lu}[\p{L}\p{M}]+(?: \p{Lu}[\p{L}\p{M}]+)*")
 _SPACE_AFTER_STOP = regex.compile(r"(?<=\p{Ll}{2}\.) (?=\p{Lu})")
 _LONG_WORD = regex.compile(r"\p{L}{3}\p{Ll}{4,}")
-_PUNCTUATION = regex.compile(r"(?<!\w)[^\P{P}%&]|[^\P{P}%&](?!\w)")
+_PUNCTUATION = regex.compile(r"(?<!\w)[^\P{P}%&]|(?<!\b\p{Lu})[^\P{P}%&](?!\w)")
+"""Matches a mark at a word's edge, except the dot of an initial, which belongs to its name."""
 _LINE_WIDTH = 60
 _FULL_WIDTH_SHIFT = ord("Ａ") - ord("A")
 _WORDS_PER_MARK = 4

@@ -1,12 +1,15 @@
-"""Restores the usual letter case of sentences that come in lower case, in capitals or with each word capitalised."""
+"""Restores the usual letter case of sentences that come without capitals, in capitals or with each word capitalised."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
 
+import numpy as np
 import regex
 
+from lexitag.data.text.documents import CASE_SENTENCES
 from lexitag.data.text.sentence import Sentence
 from lexitag.lexicon.lexicon import COMMON, Lexicon
 from lexitag.lexicon.words import Words
@@ -34,6 +37,17 @@ def odd_case(tokens: Sequence[str]) -> str | None:
     if case == CAPITALISED and small > _MOST_SMALL_WORDS * (small + capitals):
         return None
     return case if (small if case == LOWER else capitals) >= _FEWEST_WORDS[case] else None
+
+
+def _has_no_later_capital(tokens: Sequence[str]) -> bool:
+    """Whether only the first letter may be a capital. A lone letter, such as English `I`, does not count."""
+    if len(next(filter(str.istitle, tokens[2:]), "")) > 1:  # the quick way out, which most sentences take
+        return False
+    return "".join([token for token in tokens if len(token) > 1])[1:].islower()
+
+
+def word_hashes(words: Iterable[str]) -> Iterator[int]:
+    return map(zlib.crc32, " ".join(words).encode(errors="surrogatepass").split())
 
 
 @lru_cache(50_000)
@@ -91,10 +105,14 @@ class CaseRestorer:
     tagger: Tagger
     cases: tuple[str, ...]
     """Those of `ODD_CASES` that it restores. The model itself has learned any that its training text often has."""
+    names: frozenset[int] = frozenset()
+    """The `word_hashes` of lower-case words that usual text always capitalises. They give away text that has kept only
+    each sentence's first capital, which otherwise looks like usual text without names."""
 
     def restored(self, sentences: Sequence[Sentence], lexicon: Lexicon | None) -> Sequence[Sentence]:
         """The same sentences, with those in an odd case as they would usually be written."""
         cases = {n: case for n, each in enumerate(sentences) if (case := odd_case(each.tokens)) in self.cases}
+        cases |= dict.fromkeys(self._with_only_first_capital(sentences), LOWER)
         if not cases:
             return sentences
         result, (plain, spellings) = list(sentences), lowered([sentences[n] for n in cases], lexicon)
@@ -110,11 +128,31 @@ class CaseRestorer:
             result[number] = replace(result[number], tokens=tokens)
         return result
 
+    def _with_only_first_capital(self, sentences: Sequence[Sentence]) -> list[int]:
+        """Return the places of the sentences that have lost all capitals but the first.
+
+        Such a sentence has one of `names`, or else a sentence near it does and none near it has a later capital.
+        """
+        if not self.names:
+            return []
+        bare = {place for place, each in enumerate(sentences) if _has_no_later_capital(each.tokens)}
+        sure = {place for place in bare if not self.names.isdisjoint(word_hashes(sentences[place].tokens))}
+
+        def near(place: int) -> set[int]:
+            places = range(max(place - CASE_SENTENCES, 0), min(place + CASE_SENTENCES + 1, len(sentences)))
+            return {other for other in places if sentences[other].document == sentences[place].document}
+
+        return sorted(sure | {other for place in sure for other in near(place) if near(other) <= bare})
+
     def to_state_dict(self) -> StateDict:
         stored = StateDict({"cases": list(self.cases)})
+        if self.names:
+            stored.arrays["names"] = np.array(sorted(self.names), np.uint32)
         stored.put_nested("tagger", self.tagger.to_state_dict())
         return stored
 
     @classmethod
     def from_state_dict(cls, stored: StateDict) -> Self:
-        return cls(tagger_class("crf").from_state_dict(stored.nested("tagger")), tuple(stored.values["cases"]))
+        tagger = tagger_class("crf").from_state_dict(stored.nested("tagger"))
+        names = stored.array("names", np.uint32, (None,)).tolist() if "names" in stored.arrays else ()
+        return cls(tagger, tuple(stored.values["cases"]), frozenset(names))

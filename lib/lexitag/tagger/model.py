@@ -336,8 +336,9 @@ class Model:
         if len(sentences) == 1:
             return predict(self.in_usual_case(sentences))
         size = min(BATCH_TOKENS, _BATCH_SCORES // len(self.tagger.tags))
-        stream = ((None, self.in_usual_case(batch)) for batch in batches(sentences, size))
-        return [result for _, results in in_context(stream, predict) for result in results]
+        stream = ((None, batch) for batch in batches(sentences, size))
+        found = in_context(stream, lambda batch: predict(self.in_usual_case(batch)))
+        return [result for _, results in found for result in results]
 
     def _sentence(self, tokens: Any, columns: Any, name: str, columns_name: str) -> Sentence:
         tokens, columns = checked_strings(tokens, name), checked_list(columns, columns_name)

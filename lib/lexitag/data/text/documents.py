@@ -15,7 +15,11 @@ from lexitag.data.text.normalise import dehyphenated, normalise
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.workers import mapped
 
-CONTEXT_SENTENCES = 40
+MENTION_SENTENCES = 40
+"""A name's other mentions count within this many sentences."""
+CASE_SENTENCES = 8
+"""Whether a sentence has lost its capitals is judged from this many sentences on either side."""
+CONTEXT_SENTENCES = MENTION_SENTENCES + CASE_SENTENCES
 """A sentence's labels depend on at most this many sentences of its document on either side."""
 FEWEST_DOCUMENTS = 5
 """Data with fewer documents is split as if it had no document marks."""

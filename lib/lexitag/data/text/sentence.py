@@ -22,6 +22,8 @@ class LabelSource(NamedTuple):
     """How much the sentence counts in training."""
     types: frozenset[str] | None = None
     """The entity types that the source labels. Its `O` does not deny any other type. None means all types."""
+    is_copy: bool = False
+    """True for a sentence that was made from others. A word in it does not count as occurring once more."""
 
 
 @dataclass(slots=True)

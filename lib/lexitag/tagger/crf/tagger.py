@@ -15,7 +15,7 @@ from lexitag.kernels.compiled import kernel
 from lexitag.kernels.lanes import padded
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.storage.state_dict import StateDict
-from lexitag.tagger.context import nearby_shares
+from lexitag.tagger.context import favour_one_type, nearby_shares
 from lexitag.tagger.crf.decoding import Crf, masked
 from lexitag.tagger.crf.lattice import Floats
 from lexitag.tagger.crf.scoring import Batch, Scorer
@@ -25,6 +25,8 @@ from lexitag.tagger.features.table import Encoder, Slots
 from lexitag.tagger.network.scorer import Network
 from lexitag.tagger.protocol import Scored
 
+_ONE_TYPE_BONUS = 3.0
+"""A name's likeliest type gets this much more than the other mentions can give any type."""
 _STAND_IN = -4.0
 """Where the network does not run, this stands in for its log-probability of each state that is off the CRF's path."""
 
@@ -88,6 +90,9 @@ class CrfTagger:
     weights: ScorerWeights = ScorerWeights()  # noqa: RUF009 (a tuple)
     sure_lead: float = inf
     """The network does not run on a sentence where the CRF's own best path leads the next best by more than this."""
+    personal_type: str | None = None
+    """The entity type of people's names, or "" if there is none. With None, as in models of formats 1 to 3, the
+    document context does not ask that a name has one type."""
 
     @cached_property
     def slots(self) -> Slots:
@@ -134,6 +139,9 @@ class CrfTagger:
         if self.weights.context and (shares := nearby_shares(sentences, batch, path, self.crf.states)) is not None:
             parts["document context"] = shares
             shares *= np.float32(self.weights.context)
+            if self.personal_type is not None:
+                bonus = self.weights.context + _ONE_TYPE_BONUS * self.temperature
+                favour_one_type(sentences, batch, path, self.crf.states, self.personal_type, shares, bonus)
             scores += shares
             path = self.crf.best_path(scores, bounds)
         return Lattice(bounds, scores, parts, path, batch.leads)
@@ -196,6 +204,8 @@ class CrfTagger:
             stored.put_nested("network", self.network.to_state_dict())
         if self.network and self.sure_lead < inf:
             stored.values["sure_lead"] = self.sure_lead
+        if self.personal_type is not None:
+            stored.values["personal_type"] = self.personal_type
         return stored
 
     @classmethod
@@ -215,7 +225,8 @@ class CrfTagger:
             **{name: float(value) for name, value in stored.values.get("scorer_weights", {}).items()}
         )
         sure_lead = float(stored.values.get("sure_lead", inf)) if network and network.quantised else inf
-        return cls(encoder, replace(crf, local=cls.kind != "crf"), (slope, intercept), network, others, sure_lead)
+        crf = replace(crf, local=cls.kind != "crf")
+        return cls(encoder, crf, (slope, intercept), network, others, sure_lead, stored.values.get("personal_type"))
 
 
 @kernel

@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from lexitag.data.text.labels import units_of
+from lexitag.data.text.names import personal_type
 from lexitag.data.text.sentence import Dataset
 from lexitag.tagger.crf.decoding import Crf, Examples
 from lexitag.tagger.crf.settings import CrfSettings
@@ -57,6 +58,8 @@ def train_tagger(
     maker = cast(type[CrfTagger], tagger_class(kind))
     tagger = maker(*compacted(encoder, fit(kind, examples, encoder.layout.slots(), states, settings, seed)))
     tagger = replace(tagger, calibration=usual_calibration(kind, settings))
+    if states.spans:
+        tagger = replace(tagger, personal_type=personal_type(data) or "")
     return calibrated(tagger, dev) if dev and dev.sentences else tagger
 
 
