@@ -1,8 +1,10 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
@@ -15,6 +17,8 @@ from lexitag.errors import WorkspaceBusy
 from lexitag.integrations import table_tagging
 from lexitag.integrations.table_tagging import read_documents, update_entities
 from lexitag.spark import tag_dataframe
+from lexitag.tables.outputs import OutputTable
+from lexitag.tagger.corrections import Corrections
 from tests import samples
 
 TEXT = "😀 . yesterday anna met bo in paris ."
@@ -42,6 +46,23 @@ def test_every_row_is_accounted_for(spark, model, monkeypatch):
     ]
     with pytest.raises(lexitag.LexitagError, match="no column text"):
         tag_dataframe(documents, model)
+
+
+def test_markup_patterns_and_redaction_hold_in_each_row(spark, model):
+    page = "<html><style>p { a: to anna . }</style><p title='bo'>yesterday <b>anna</b> met bo in paris .</p></html>"
+    documents = spark.createDataFrame(enumerate([page, "a" * 60 + "!c", "mail x@y.org", None]), "id int, text string")
+    rules = Corrections(patterns={"EMAIL": "email", "SLOW": {"regex": "(a|aa)+c"}})
+    loaded = lexitag.load(model).corrected(rules)
+    tagged = tag_dataframe(documents, loaded).collect()
+    assert [row.reason for row in tagged] == [None, "pattern too slow", None, "null"]
+    assert [each.text for each in tagged[0].entities] == ["anna", "bo", "paris"]
+    assert tagged[2].entities[-1].text == "x@y.org"
+    hidden = tag_dataframe(documents, loaded, redact=["PER", "EMAIL"], key="k")
+    assert hidden.columns == ["id", "reason", "entities", "redacted", "model_version"]
+    rows = hidden.collect()
+    first, third = (loaded.redact(text, ["PER", "EMAIL"], key="k") for text in (page, "mail x@y.org"))
+    assert [row.redacted for row in rows] == [first, None, third, None]
+    assert not re.search(r"anna|\bbo\b|x@y", str(rows))
 
 
 def test_a_model_with_a_lexicon_tags_as_it_does_in_one_process(spark, built):
@@ -86,8 +107,10 @@ def test_a_nightly_run_tags_only_what_is_new_or_changed(cli, spark, model, tmp_p
     cli("train", "--model", other, "--train", samples.write(tmp_path / "train.conll", samples.dataset(30)))
 
     def night(rows, folder=model, retag=False):
-        spark.createDataFrame(rows, "id int, text string").createOrReplaceTempView("documents")
-        return tuple(update_entities(read_documents(spark, "documents"), str(folder), target, "id", "text", retag))[:3]
+        documents = spark.createDataFrame(rows, "id int, text string")
+        return tuple(update_entities(documents, lexitag.load(folder), OutputTable(spark, target), "id", "text", retag))[
+            :3
+        ]
 
     first = [(1, TEXT), (1, TEXT), (2, "old"), (3, "gone"), (None, None)]
     (tmp_path / "in").mkdir()
@@ -135,6 +158,9 @@ def test_stored_corrections_hold_and_an_old_table_gains_ids_without_being_tagged
     }
     assert stored[1][-3:] == [("anna", None), ("bo", None), ("paris", None)]
     assert stored[2][-2:] == [("anna", None), ("paris", "Q90")]
+    mentions = read_documents(spark, f"{target}_mentions").collect()
+    flat = Counter((number, *entity) for number, entities in stored.items() for entity in entities)
+    assert Counter((row.document_id, row.text, row.id) for row in mentions) == flat
 
 
 def test_a_delta_input_is_read_at_one_version_and_the_id_column_keeps_its_name(cli, spark, model, tmp_path):
@@ -151,12 +177,36 @@ def test_a_delta_input_is_read_at_one_version_and_the_id_column_keeps_its_name(c
     assert "Name another" in cli("tag-table", model, source, "table:pinned_entities", "--id-column=text").err
 
 
+def files_with(word, folder):
+    """The files under a folder that hold the word, with Parquet decoded."""
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return [
+        file
+        for file in files
+        if word in str(pq.read_table(file).to_pylist() if file.suffix == ".parquet" else file.read_bytes()).lower()
+    ]
+
+
+def test_a_purge_leaves_nothing_of_a_deleted_document(cli, spark, model, tmp_path):
+    def run(texts, *flags):
+        spark.createDataFrame(enumerate(texts), "id int, text string").coalesce(1).createOrReplaceTempView("documents")
+        assert cli("tag-table", model, "documents", tmp_path / "entities", *flags).code == 0
+
+    run([TEXT, "we sold the thing to zzyxq ."])
+    assert {file.parent.name for file in files_with("zzyxq", tmp_path)} == {"entities", "entities_mentions"}
+    spark.sql(f"ALTER TABLE delta.`{tmp_path}/entities` SET TBLPROPERTIES (delta.enableDeletionVectors = true)")
+    run([TEXT], "--purge")
+    assert files_with("zzyxq", tmp_path) == []
+    assert {row.name for row in read_documents(spark, f"{tmp_path}/entities_mentions").collect()} >= {"anna", "paris"}
+    assert "without --redact" in cli("tag-table", model, "documents", tmp_path / "entities", "--redact").err
+
+
 def test_overlapping_runs_make_no_duplicates(spark, model, tmp_path, monkeypatch):
     target, sample_drift, tag = str(tmp_path / "entities"), table_tagging._sample_drift, table_tagging._tag
 
     def run(*texts):
         documents = spark.createDataFrame(enumerate(texts), "id int, text string").coalesce(1)
-        return update_entities(documents, str(model), target, "id", "text")
+        return update_entities(documents, lexitag.load(model), OutputTable(spark, target), "id", "text")
 
     def ids():
         return sorted(row.id for row in read_documents(spark, target).collect())
@@ -176,7 +226,7 @@ def test_overlapping_runs_make_no_duplicates(spark, model, tmp_path, monkeypatch
         while not (tmp_path / "committed").exists():
             time.sleep(0.1)
 
-    monkeypatch.setattr(table_tagging, "_tag", lambda rows, model, _=None: tag(rows, model, wait_for_the_rival))
+    monkeypatch.setattr(table_tagging, "_tag", lambda *arguments: tag(*arguments[:3], wait_for_the_rival))
     with ThreadPoolExecutor(1) as pool:  # and now during the MERGE
         slow = pool.submit(run, "a", "b", "c")
         try:

@@ -34,7 +34,7 @@ class WorkspaceBusy(LexitagError):
 
 
 class NotPublished(LexitagError):
-    """The new model is worse than the current one."""
+    """The new model is worse than the current one, or misses a target of [output]."""
 
     exit_code = 5
 

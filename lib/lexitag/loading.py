@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lexitag.extras import naming_extras
 from lexitag.storage.files import absolute, is_uri
-from lexitag.tagger.corrections import Corrections
+from lexitag.tagger.corrections import Corrections, refuse_expression
 from lexitag.tagger.model import Model
 
 _WITHOUT_JAVA = ("s3://", "gs://")
@@ -20,12 +20,14 @@ def load(
     always: Mapping[str, str | tuple[str, str]] | None = None,
     never: Iterable[str] = (),
     alternatives: bool = False,
+    hide_above: float | None = None,
 ) -> Model:
     """Open a model folder by its path or URI, and lay corrections over those that it holds.
 
     Entities below `min_confidence` are left out. `always` maps phrases to the label that they always get, or to a
     label and an id, and the phrases of `never` are never entities; both match whole words. `alternatives`
-    adds the likely spans that the best path leaves out.
+    adds the likely spans that the best path leaves out. `redact` hides the tokens whose probability is `hide_above`
+    or more.
 
     Arrow reads `s3://` and `gs://`. Other URIs, such as `hdfs://` and `s3a://`, need Spark's JVM.
     """
@@ -34,7 +36,10 @@ def load(
         always=[(phrase, label) for phrase, (label, _) in listed.items()],
         never=[(phrase, "") for phrase in ([never] if isinstance(never, str) else never)],
         ids=[(phrase, str(id)) for phrase, (_, id) in listed.items() if id != ""],
+        hide_above={} if hide_above is None else {"": hide_above},
     )
+    for phrase, _ in (*lists.always, *lists.never):
+        refuse_expression(phrase)
     model = _load_from_uri(folder) if isinstance(folder, str) and is_uri(folder) else Model.load(folder)
     return model.corrected(lists, min_confidence, alternatives)
 

@@ -5,14 +5,18 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator
 from os import PathLike, fspath
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from lexitag import limits
+from lexitag.data.text.markup import MarkupChoice, checked_choice
 from lexitag.errors import LexitagError
 from lexitag.extras import naming_extras
 from lexitag.kernels.cache import adopt_kernels, kernels_in_use
 from lexitag.storage.files import absolute, is_uri
 from lexitag.storage.locations import downloaded_folder
 from lexitag.tagger.model import Model
+from lexitag.tagger.patterns import TooSlow
+from lexitag.tagger.redaction import Redactor
 
 with naming_extras():
     from pyspark.sql import Column, DataFrame, SparkSession  # isort: skip
@@ -34,7 +38,7 @@ _ENTITY = {
     "text": pa.string(),
     "confidence": pa.float64(),
 }
-_RESULTS = ("entities", "reason", "model_version")
+_TOO_SLOW = "pattern too slow"
 _USABLE = "_lexitag_text"
 _CONNECT_MODEL_BYTES = 125_000_000
 """A request to Spark Connect may hold 128 MiB."""
@@ -43,26 +47,64 @@ _unpickled: dict[str, Model] = {}
 """The last model that this Python worker was sent, with the look-up tables that it has built."""
 
 
+class Options(NamedTuple):
+    """How documents are read and redacted. The members are the arguments of `Model.redact`."""
+
+    markup: MarkupChoice = "auto"
+    redacts: bool = False
+    types: list[str] | None = None
+    key: str | bytes | None = None
+
+
 def tag_dataframe(
-    df: DataFrame, model: Model | str | PathLike[str], *, text_column: str = "text", id_column: str | None = None
+    df: DataFrame,
+    model: Model | str | PathLike[str],
+    *,
+    text_column: str = "text",
+    id_column: str | None = None,
+    markup: MarkupChoice = "auto",
+    redact: bool | str | Iterable[str] = False,
+    key: str | bytes | None = None,
 ) -> DataFrame:
     """Tag each row's text. Returns the rows of `df` with the columns `entities`, `reason` and `model_version` added.
 
-    A document that was not tagged has no entities, and a reason. `model` is a loaded one, or a folder's path or URI.
-    With `id_column`, that is the only one of `df`'s columns that is kept. Entities have an `id` if the model holds ids.
-    `df` may be streaming, and its session may be one of Spark Connect.
+    A document that was not tagged has no entities, and a reason. Entities have an `id` if the model holds ids.
 
-        tagged = tag_dataframe(articles, "hdfs:///work/hindi/model", text_column="body")
+    Args:
+        df: The documents. It may be streaming, and its session may be one of Spark Connect.
+        model: A loaded model, or a folder's path or URI.
+        text_column: The column to tag.
+        id_column: If given, the only one of `df`'s columns that is kept.
+        markup: `"html"`, `"markdown"` or None. By default it is recognised in each row.
+        redact: True, or the types to hide. The column `redacted` then replaces the text, and entities have no text.
+        key: A secret for pseudonyms, as in `Model.redact`.
+
+    Example:
+        >>> tagged = tag_dataframe(articles, "hdfs:///work/hindi/model", text_column="body")
     """
-    return tag_rows(df, model, text_column, id_column)
+    if key is not None and redact is False:
+        raise LexitagError("key is for redaction. Add redact=True.")
+    types = None if isinstance(redact, bool) else [redact] if isinstance(redact, str) else list(redact)
+    loaded = model if isinstance(model, Model) else load_through_spark(df.sparkSession, model)
+    return tag_rows(
+        df, loaded, text_column, id_column, Options(checked_choice(markup), redact is not False, types, key)
+    )
+
+
+def text_of(df: DataFrame, name: str) -> Column:
+    """Return the column of texts, after checking that there is one."""
+    text = named_column(df, name)
+    if not isinstance(df.select(text).schema[0].dataType, StringType):
+        raise LexitagError(f"the column {name} does not hold strings. Cast it, or name another.")
+    return text
 
 
 def tag_rows(
     df: DataFrame,
-    model: Model | str | PathLike[str],
+    model: Model,
     text_column: str,
     id_column: str | None,
-    *,
+    options: Options,
     always_ids: bool = False,
     on_batch: Callable[[int], None] | None = None,
 ) -> DataFrame:
@@ -71,15 +113,19 @@ def tag_rows(
     With `always_ids`, entities have the field `id` even if the model holds no ids. Each task calls `on_batch` with the
     number of rows of every batch that it has tagged.
     """
-    text, spark = named_column(df, text_column), df.sparkSession
-    if not isinstance(df.select(text).schema[0].dataType, StringType):
-        raise LexitagError(f"the column {text_column} does not hold strings. Cast it, or name another.")
-    kept = [named_column(df, name) for name in ([id_column] if id_column else df.columns)]
-    if taken := set(_RESULTS).intersection(map(str.lower, df.select(*kept).columns)):
+    spark = df.sparkSession
+    text = text_of(df, text_column)
+    names = [id_column] if id_column else df.columns
+    kept = [named_column(df, name) for name in names if not options.redacts or name.lower() != text_column.lower()]
+    entity = pa.struct(_ENTITY | ({"id": pa.string()} if always_ids or model.corrections.ids else {}))
+    results = {"reason": pa.string(), "entities": pa.list_(entity)} | (
+        {"redacted": pa.string()} if options.redacts else {}
+    )
+    if taken := {*results, "model_version"}.intersection(map(str.lower, df.select(*kept).columns)):
         raise LexitagError(f"there is a column {min(taken)} already. Rename it, or name an id column to keep alone.")
-    if not isinstance(model, Model):
-        model = load_through_spark(spark, model)
     model.check_takes_text()
+    if options.redacts:
+        model.redact("Ada left.", options.types, key=options.key)  # checks those here, and compiles for the executors
     # The model goes with the function: Spark Connect has no broadcast variables, and Spark broadcasts a large function.
     pickled = pickle.dumps(model)
     if len(pickled) > _CONNECT_MODEL_BYTES and not isinstance(spark, SparkSession):
@@ -87,27 +133,50 @@ def tag_rows(
             f"this model takes {len(pickled):,} bytes, and the limit through Spark Connect is "
             f"{_CONNECT_MODEL_BYTES:,}. Build a smaller one, or use a classic session."
         )
-    key = hashlib.sha256(pickled).hexdigest()
+    digest = hashlib.sha256(pickled).hexdigest()
     kernels = {}
     if isinstance(spark, SparkSession) and str(spark.sparkContext.master).partition("[")[0] != "local":
         model.warm_up()  # an executor is often new, and compiling would take it far longer than its first task
         kernels = kernels_in_use()
-    listed = pa.list_(pa.struct(_ENTITY | ({"id": pa.string()} if always_ids or model.corrections.ids else {})))
 
     def tag(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         adopt_kernels(kernels)
         for batch in batches:
-            texts = batch[_USABLE].to_pylist()
-            found = _unpickle_once(key, pickled).iter_entities(text for text in texts if text is not None)
-            entities = [[] if text is None else list(map(vars, next(found))) for text in texts]
+            found = _results(_unpickle_once(digest, pickled), batch[_USABLE].drop_null().to_pylist(), options)
+            rows = [_untagged(reason) if reason else next(found) for reason in batch["reason"].to_pylist()]
             if on_batch:
-                on_batch(len(texts))
-            yield batch.drop_columns(_USABLE).append_column("entities", pa.array(entities, listed))
+                on_batch(len(rows))
+            added = [pa.array([row.get(name) for row in rows], kind) for name, kind in results.items()]
+            yield pa.record_batch([*batch.columns[:-2], *added], names=[*batch.schema.names[:-2], *results])
 
     reason = _reason_to_skip(spark, text)
     rows = df.select(*kept, reason.alias("reason"), F.when(reason.isNull(), text).alias(_USABLE))
-    schema = StructType([*rows.schema.fields[:-1], StructField("entities", from_arrow_type(listed))])
+    added = (StructField(name, from_arrow_type(kind)) for name, kind in results.items())
+    schema = StructType([*rows.schema.fields[:-2], *added])
     return rows.mapInArrow(tag, schema).withColumn("model_version", F.lit(model.version))
+
+
+def _results(model: Model, texts: list[str], options: Options) -> Iterator[dict[str, Any]]:
+    """Yield each text's values for the columns that tagging adds."""
+    if not options.redacts:
+        for blocks in model.tag_texts(([text] for text in texts), options.markup):
+            try:
+                yield {"entities": [vars(entity) for block in blocks for entity in block.entities]}
+            except TooSlow:
+                yield _untagged(_TOO_SLOW)
+        return
+    redactor = Redactor(model, options.types, options.key)
+    for result in redactor.documents(texts, options.markup):
+        if isinstance(result, LexitagError):
+            yield _untagged(_TOO_SLOW)
+            continue
+        ids = (None if each.label in redactor.types else each.id for each in result.entities)
+        entities = [vars(each) | {"text": None, "id": id} for each, id in zip(result.entities, ids, strict=True)]
+        yield {"entities": entities, "redacted": result.text}
+
+
+def _untagged(reason: str) -> dict[str, Any]:
+    return {"reason": reason, "entities": []}
 
 
 def load_through_spark(spark: SparkSession, folder: str | PathLike[str]) -> Model:

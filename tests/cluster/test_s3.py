@@ -109,9 +109,20 @@ def test_a_table_is_tagged(s3, reference, tmp_path):
     upload(client, folder)
     places = (f"s3a://bucket/{name}" for name in ("model", "documents", "entities"))
     completed(sys.executable, "-m", "lexitag", "tag-table", *places, env=environment)
-    keys = [each["Key"] for each in client.list_objects_v2(Bucket="bucket", Prefix="entities/part-")["Contents"]]
-    parts = (io.BytesIO(client.get_object(Bucket="bucket", Key=key)["Body"].read()) for key in keys)
-    check_entities([row for part in parts for row in pq.read_table(part).to_pylist()], reference)
+
+    def rows_of(table):
+        """The rows of the files that the table's only commit lists."""
+        commit = content(f"{table}/_delta_log/{0:020}.json").splitlines()
+        paths = [action["add"]["path"] for action in map(json.loads, commit) if "add" in action]
+        return [row for path in paths for row in pq.read_table(io.BytesIO(content(f"{table}/{path}"))).to_pylist()]
+
+    def content(key):
+        return client.get_object(Bucket="bucket", Key=key)["Body"].read()
+
+    entities = rows_of("entities")
+    check_entities(entities, reference)
+    flat = sorted((row["id"], each["start"], each["text"]) for row in entities for each in row["entities"])
+    assert sorted((row["document_id"], row["start"], row["text"]) for row in rows_of("entities_mentions")) == flat
 
 
 def test_of_rivals_for_the_lock_one_wins(s3):

@@ -1,9 +1,13 @@
 import json
 import pickle
+from dataclasses import replace
 
 import pytest
 
 import lexitag
+from lexitag.data.text.labels import Scheme
+from lexitag.data.text.sentence import Dataset
+from lexitag.evaluation.leaks import leaks
 from lexitag.training.output import with_output
 from lexitag.training.output_settings import OutputSettings
 from tests import samples
@@ -61,9 +65,28 @@ def test_a_dev_set_that_is_too_small_to_promise_a_target_is_warned_of(caplog):
     assert "too few to promise 0.9" in caplog.text
 
 
-def test_a_target_out_of_reach_is_warned_of(caplog):
-    lexitag.train(TRAIN, dev=[*DEV, (["at"], ["B-NEW"])], settings=LINEAR | {"output.recall": 1})
-    assert "out of this model's reach" in caplog.text
+@pytest.mark.parametrize("command", ["train", "run"])
+@pytest.mark.parametrize("target", ["recall=1", "hidden=0.999"])
+def test_a_target_out_of_reach_keeps_the_model_back(cli, tmp_path, command, target):
+    project = samples.project(tmp_path, raw=False)
+    model = tmp_path / "work/model"
+    files = ["--model", model, "--train", tmp_path / "train.conll", "--dev", tmp_path / "dev.conll"]
+    arguments = (
+        [*files, "--set=network.enabled=false"] if command == "train" else [project, "--set=model.kind=identifinder"]
+    )
+    code, _, err = cli(command, *arguments, f"--set=output.{target}")
+    assert (code, "kept back" in err, model.exists()) == (5, True, False), err
+
+
+def test_a_share_to_be_hidden_holds_on_new_sentences():
+    def documents(count, seed):
+        """Each sentence is one, so that no name is hidden for being found elsewhere."""
+        return [[replace(each, document=n)] for n, each in enumerate(samples.doubtful(count, seed).sentences)]
+
+    new = Dataset([sentence for (sentence,) in documents(1500, 7)], Scheme.IOB2)
+    strict, lax = (trained(documents(600, 1), hidden={"PER": wanted}) for wanted in (0.95, 0.5))
+    assert strict.corrections.hide_above["PER"] < lax.corrections.hide_above["PER"]
+    assert leaks(strict, new, ["PER"]).identifiers.share <= 0.05 < leaks(lax, new, ["PER"]).identifiers.share <= 0.5
 
 
 @pytest.mark.parametrize(
@@ -73,6 +96,11 @@ def test_a_target_out_of_reach_is_warned_of(caplog):
         ({"precision": 0.9, "recall": 0.9}, "only one of"),
         ({"min_confidence": {"PER": 0.5}, "recall": {"PER": 0.9}}, "only one of"),
         ({"recall": {"PERS": 0.9}}, "Did you mean PER?"),
+        ({"hidden": {"PERS": 0.9}}, "Did you mean PER?"),
+        ({"patterns": {"MAIL": "emial"}}, "Did you mean email?"),
+        ({"patterns": {"RECORD": "RX-[0-9]+"}}, "For your own, write RECORD = { regex"),
+        ({"patterns": {"RECORD": {"regex": "RX-("}}}, "not a regular expression"),
+        ({"patterns": {"RECORD": {"regexp": "RX"}}}, "name a ready pattern"),
     ],
 )
 def test_a_bad_section_is_refused(output, message):

@@ -1,10 +1,13 @@
-"""The options that correct a model's entities, which `tag` and `evaluate` share."""
+"""The options that correct a model's entities or redact them, which several commands share."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from typer import Option
 
+from lexitag.data.text.markup import MARKUPS, MarkupChoice, checked_choice
+from lexitag.errors import LexitagError, suggest
 from lexitag.tagger.corrections import Corrections
 from lexitag.tagger.model import Model
 
@@ -18,9 +21,50 @@ Never = Annotated[Path | None, Option(help="Phrases that are never entities, one
 Alternatives = Annotated[
     bool, Option("--alternatives", help="Add the likely spans that the best path leaves out, down to --min-confidence.")
 ]
+Ids = Annotated[Path | None, Option(help="Names with their ids: phrase, tab, id. Variants of a name match too.")]
+HiddenTypes = Annotated[
+    list[str] | None, Option("--types", metavar="TYPES", help="The types to hide, as in PER,LOC. By default all.")
+]
+KeyFile = Annotated[Path | None, Option(help="A file with a secret. Each name then gets a pseudonym of its own.")]
+HideAbove = Annotated[
+    float | None, Option(help="Hide the tokens with at least this probability. By default the model's own, or 0.05.")
+]
 
 
-def corrected_model(
-    folder: Path, min_confidence: float | None, always: Path | None, never: Path | None, alternatives: bool
-) -> Model:
-    return Model.load(folder).corrected(Corrections.read(always, never), min_confidence, alternatives)
+class Flags(NamedTuple):
+    """The options that are laid over a model's own corrections."""
+
+    min_confidence: float | None = None
+    always: Path | None = None
+    never: Path | None = None
+    alternatives: bool = False
+    ids: Path | None = None
+    hide_above: float | None = None
+
+    def lists(self) -> Corrections:
+        lists = Corrections.read(self.always, self.never, self.ids)
+        return lists if self.hide_above is None else replace(lists, hide_above={"": self.hide_above})
+
+    def load(self, folder: Path) -> Model:
+        return Model.load(folder).corrected(self.lists(), self.min_confidence, self.alternatives)
+
+
+def types_of(given: list[str] | None) -> list[str] | None:
+    return [name.strip() for each in given for name in each.split(",") if name.strip()] if given else None
+
+
+def key_of(file: Path | None) -> bytes | None:
+    return file.read_bytes().strip() if file else None
+
+
+def markup_of(name: str | None) -> MarkupChoice:
+    """Read an option that names a kind of markup, or `text` for none. Without it, markup is recognised."""
+    if name is not None and name.lower() not in (*MARKUPS, "text", "auto"):
+        raise LexitagError(f"unknown format {name}. {suggest(name, [*MARKUPS, 'text'])}")
+    return None if name and name.lower() == "text" else checked_choice((name or "auto").lower())
+
+
+def refuse_without_redact(redact: bool, **flags: object) -> None:
+    given = [name for name, value in flags.items() if value is not None]
+    if given and not redact:
+        raise LexitagError(f"--{given[0].replace('_', '-')} is for redaction. Add --redact.")

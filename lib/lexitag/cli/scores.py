@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from lexitag.evaluation.scores import Counts, Scores
 
 if TYPE_CHECKING:
+    from lexitag.evaluation.leaks import Leaks
     from lexitag.evaluation.thresholds import Row
 
 
@@ -47,6 +48,22 @@ def print_scores(scores: Scores, as_json: bool, muc: Counts | None = None, thres
 def _threshold_values(row: "Row") -> dict[str, Any]:
     rule = {"type": row.label, "min_confidence": row.min_confidence, "alternatives": row.alternatives}
     return rule | row.counts.to_values()
+
+
+def print_leaks(leaks: "Leaks", curve: Sequence[tuple[float, "Leaks"]], as_json: bool) -> None:
+    if as_json:
+        rows = [{"hide_above": threshold} | each.to_values() for threshold, each in curve]
+        print(json.dumps(leaks.to_values() | ({"thresholds": rows} if rows else {}), indent=1))
+        return
+    names = "identifiers wholly or partly readable", "  wholly readable", "documents with a leak", "other tokens hidden"
+    print(f"{'':37}    share      95% interval")
+    for name, (share, low, high, part, whole) in zip(names, leaks, strict=True):
+        print(f"{name:37}  {share:7.2%}  {low:6.2%} to {high:6.2%}  {part:,} of {whole:,}")
+    if curve:
+        print("\n readable  documents  other tokens  with")
+    for threshold, each in curve:
+        shares = f"{each.identifiers.share:9.2%}  {each.documents.share:9.2%}  {each.other_text.share:12.2%}"
+        print(f"{shares}  --hide-above {threshold:g}")
 
 
 def print_conlleval(scores: Scores) -> None:

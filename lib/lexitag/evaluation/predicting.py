@@ -26,7 +26,7 @@ class Compared(NamedTuple):
     found: list[ScoredSpan]
 
 
-class _Placed(NamedTuple):
+class Placed(NamedTuple):
     """A sentence with its gold entities, and the offsets of its tokens in a longer text."""
 
     sentence: Sentence
@@ -167,7 +167,7 @@ def evaluate_from_text(model: Model, data: Dataset) -> Scores:
     return score_layers(pairs) if is_nested else _naming_layers(score_spans(pairs), model, data)
 
 
-def _judge_in_text(span: Span, placed: _Placed, scheme: Scheme) -> list[Span]:
+def _judge_in_text(span: Span, placed: Placed, scheme: Scheme) -> list[Span]:
     """Apply `_judge_span` to an entity that was found in text."""
     if not placed.sentence.is_partial:
         return [span]
@@ -176,7 +176,7 @@ def _judge_in_text(span: Span, placed: _Placed, scheme: Scheme) -> list[Span]:
     return [span] if counted == [tokens] else list(map(placed.in_text, counted))
 
 
-def _move_to_tokens(placed: _Placed, found: Sequence[ScoredSpan]) -> list[ScoredSpan]:
+def _move_to_tokens(placed: Placed, found: Sequence[ScoredSpan]) -> list[ScoredSpan]:
     """Move entities from the text to the tokens that they touch, except any that would thereby become right."""
     moved = ((placed.in_tokens(span), span, confidence) for span, confidence in found)
     return [
@@ -186,7 +186,7 @@ def _move_to_tokens(placed: _Placed, found: Sequence[ScoredSpan]) -> list[Scored
     ]
 
 
-def _labels_on_tokens(placed: _Placed, found: Sequence[ScoredSpan]) -> list[str]:
+def _labels_on_tokens(placed: Placed, found: Sequence[ScoredSpan]) -> list[str]:
     """The IOB2 labels of entities that were found in text. Of two that share a token, the first is kept."""
     spans: list[Span] = []
     for span, _ in _move_to_tokens(placed, found):
@@ -195,13 +195,15 @@ def _labels_on_tokens(placed: _Placed, found: Sequence[ScoredSpan]) -> list[str]
     return labels_of(spans, len(placed.sentence))
 
 
-def _tag_as_text(model: Model, data: Dataset, is_nested: bool) -> Iterator[tuple[_Placed, list[ScoredSpan]]]:
+def _tag_as_text(model: Model, data: Dataset, is_nested: bool) -> Iterator[tuple[Placed, list[ScoredSpan]]]:
     """Tag the data as running text, and yield each sentence with the entities that start in it."""
     model = model if is_nested else model.outer_layer
-    texts = [_join_sentences(model, sentences, data.scheme) for sentences in _text_groups(data)]
+    labelled = {span.label for each in data.sentences for span in [*model.entities_of(each.labels), *each.inner]}
+    unjudged = model.corrections.patterns.keys() - labelled - set(model.uncorrected().labels)
+    texts = [join_sentences(model, sentences, data.scheme) for sentences in _text_groups(data)]
     for (_, placed), entities in zip(texts, model.iter_entities(text for text, _ in texts), strict=True):
         found: list[list[ScoredSpan]] = [[] for _ in placed]
-        for entity in entities:
+        for entity in (each for each in entities if each.label not in unjudged):
             number = bisect_right(placed, entity.start, 1, key=lambda each: each.places[0][0]) - 1
             found[number].append((Span(entity.start, entity.end, entity.label), entity.confidence))
         yield from zip(placed, found, strict=True)
@@ -217,7 +219,7 @@ def _text_groups(data: Dataset) -> Iterator[list[Sentence]]:
         yield from (sentences[first : first + size] for first in range(0, len(sentences), size))
 
 
-def _join_sentences(model: Model, sentences: Sequence[Sentence], scheme: Scheme) -> tuple[str, list[_Placed]]:
+def join_sentences(model: Model, sentences: Sequence[Sentence], scheme: Scheme) -> tuple[str, list[Placed]]:
     """Print the sentences as one text, and say where each stands in it."""
     separator = "\n" if model.tokeniser.conventions.sentence_per_line else " "
     pieces: list[str] = []
@@ -228,7 +230,7 @@ def _join_sentences(model: Model, sentences: Sequence[Sentence], scheme: Scheme)
         gold = runs_of(sentence.labels) if model.runs else units_of(sentence.labels, scheme)
         gold = in_order([*gold, *sentence.inner]) if model.inner else gold
         length += len(gap)
-        placed.append(_Placed(sentence, gold, [(length + start, length + end) for start, end in places]))
+        placed.append(Placed(sentence, gold, [(length + start, length + end) for start, end in places]))
         pieces += [gap, text]
         length += len(text)
     return "".join(pieces), placed

@@ -1,54 +1,40 @@
 """Keeps a Delta table of entities in step with a table of documents, tagging only what is new or changed."""
 
+import hashlib
 import logging
 import re
+import secrets
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
-from uuid import uuid4
 
 from py4j.protocol import Py4JError
-from pyspark.errors import AnalysisException, PySparkException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.errors import PySparkException
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from lexitag.errors import LexitagError, WorkspaceBusy
 from lexitag.evaluation.drift import Drift, drift
 from lexitag.progress import Progress
-from lexitag.spark import load_through_spark, tag_rows
+from lexitag.spark import Options, tag_rows, text_of
 from lexitag.spark_runtime.versions import is_valid_utf8
-from lexitag.storage.files import LocalFiles, absolute, is_uri
-from lexitag.tables.names import CATALOG_PREFIX, catalog_name, delta_name, quoted
+from lexitag.tables.names import CATALOG_PREFIX, catalog_name, quoted
+from lexitag.tables.outputs import OutputTable, uri_of
 from lexitag.tables.reading import catalog_frame, named_column, newest_delta_commit
-from lexitag.tables.sources import (
-    DELTA_LOG,
-    delta_commits,
-    enclosing_table,
-    refuse_hudi_and_iceberg,
-    refuse_part_of,
-)
+from lexitag.tables.sources import delta_commits, enclosing_table, refuse_hudi_and_iceberg, refuse_part_of
 from lexitag.tables.spark_files import SparkFiles, read_path
 from lexitag.tagger.model import Model
+from lexitag.tagger.redaction import Redactor
 
 log = logging.getLogger(__name__)
 
-_COLUMNS = ["text_hash", "reason", "entities", "model_version", "tagged_at"]
-"""The columns of a table of entities that follow the id."""
+_COLUMNS = ["text_hash", "reason", "entities", "redacted", "model_version", "tagged_at"]
+"""The columns of a table of entities that follow the id. Only a redacted table has `redacted`."""
 _TABLE_NAME = re.compile(r"\w+(\.\w+){0,2}")
-_CONFLICT = re.compile(r"DELTA_(CONCURRENT_|PROTOCOL_CHANGED|METADATA_CHANGED)|Concurrent(Append|Delete\w+)Exception")
 _SAMPLE_DOCUMENTS = 500
-_SAMPLE_CHARACTERS = 3000
-# Every id that gets new rows first loses all that it has, even if it had none when we looked. So rows that another run
-# has committed since then are replaced and not doubled. If that run commits during this MERGE, Delta refuses ours.
-_MERGE = f"""
-MERGE INTO {{table}} AS stored USING {{changes}} AS source
-ON NOT source.is_new AND stored.{{id}} <=> source.id
-WHEN MATCHED THEN DELETE
-WHEN NOT MATCHED AND source.is_new THEN
-INSERT ({{id}}, {", ".join(_COLUMNS)}) VALUES (source.id, {", ".join(f"source.{name}" for name in _COLUMNS)})
-"""
+_SAMPLE_CHARACTERS = 20_000
 
 
 class Changes(NamedTuple):
@@ -72,10 +58,12 @@ def read_documents(spark: SparkSession, source: str) -> DataFrame:
     """Read a Delta or Parquet path, or a catalog table. A Delta table stays at the version that is newest now."""
     if is_catalog_table(source):
         if source.startswith(CATALOG_PREFIX) or spark.catalog.tableExists(catalog_name(source)):
-            frame, commit = catalog_frame(spark, source), newest_delta_commit(spark, source)
+            frame = catalog_frame(spark, source)
+            commit = newest_delta_commit(spark, source)
             return catalog_frame(spark, source, commit.version) if commit else frame
     else:
-        uri, files = _uri(source), SparkFiles(spark)
+        uri = uri_of(source)
+        files = SparkFiles(spark)
         if table := enclosing_table(uri, files.exists):
             refuse_part_of(table, uri)
             version = int(delta_commits(uri, files)[-1].removesuffix(".json"))
@@ -87,46 +75,47 @@ def read_documents(spark: SparkSession, source: str) -> DataFrame:
 
 
 def update_entities(
-    documents: DataFrame, model_folder: str, target: str, id_column: str, text_column: str, retag: bool = False
+    documents: DataFrame,
+    model: Model,
+    table: OutputTable,
+    id_column: str,
+    text_column: str,
+    retag: bool = False,
+    options: Options = Options(),  # noqa: B008 (a tuple)
 ) -> Changes:
-    """Give the Delta table `target` a row for each row of `documents`, duplicates too, in one commit or not at all.
+    """Give the table a row for each row of `documents`, duplicates too, in one commit or not at all.
 
     Documents that share an id are tagged again together. With `retag`, so is whatever another model tagged.
     """
-    spark, in_catalog = documents.sparkSession, target.startswith(CATALOG_PREFIX)
-    table = catalog_name(target) if in_catalog else delta_name(_uri(target))
-    model = load_through_spark(spark, model_folder)
-    ids, text = named_column(documents, id_column), named_column(documents, text_column)
-    text_hash = F.coalesce(F.sha2(text.cast("string"), 256), F.lit("null"))
-    rows = documents.select(F.struct(ids.alias("id"), text_hash.alias("text_hash")).alias("key"), text.alias("text"))
+    text = text_of(documents, text_column)
+    ids = named_column(documents, id_column)
+    if options.redacts and id_column.lower() == text_column.lower():
+        raise LexitagError("the id column is not redacted, so it cannot be the text. Name another.")
+    if options.redacts:
+        Redactor(model, options.types, options.key)  # checks those before anything is written
+    key = F.struct(ids.alias("id"), _text_hash(text, options, table).alias("text_hash"))
+    rows = documents.select(key.alias("key"), text.alias("text"))
+    tagged = _tag(rows, model, options)
     # Delta takes only plain names for columns, unless a table maps them.
-    id_name = id_column if re.fullmatch(r"\w+", id_column) and id_column.lower() not in _COLUMNS else "id"
-    with _explaining_conflicts(target):
-        if spark.catalog.tableExists(table) if in_catalog else SparkFiles(spark).exists(f"{_uri(target)}/{DELTA_LOG}"):
-            stored = read_documents(spark, target if in_catalog else _uri(target))
-            _match_schema(target, stored, _tag(rows, model), id_name)
-            stale = _compare(rows, stored, model.version, retag).persist()
-            try:
-                return _merge(target, table, stored.columns[0], rows, stale, model)
-            finally:
-                stale.unpersist()
+    is_plain = re.fullmatch(r"\w+", id_column) and id_column.lower() not in [*_COLUMNS, "is_new"]
+    id_name = id_column if is_plain else "id"
+    if not table.exists():
         count = rows.count()
-        with _showing_progress(spark, count) as on_batch:
-            try:
-                _write(_tag(rows, model, on_batch).withColumnRenamed("id", id_name), target, "error")
-            except AnalysisException as error:
-                reason = str(error).splitlines()[0]
-                raise LexitagError(f"a table of entities cannot be made here: {reason}", target) from error
-        return Changes(count, 0, 0, _sample_drift(rows, model), model.version)
+        with _showing_progress(table.spark, count) as on_batch:
+            table.create(_tag(rows, model, options, on_batch).withColumnRenamed("id", id_name))
+        return Changes(count, 0, 0, _sample_drift(rows, model, options), model.version)
+    stored = read_documents(table.spark, table.source)
+    _match_schema(table, stored, tagged, id_name)
+    compared = _compare(rows, stored, model.version, retag).persist()
+    try:
+        return _merge(table, stored.columns[0], rows, compared, model, options)
+    finally:
+        compared.unpersist()
 
 
-def drift_table(target: str) -> str:
-    """The table, beside the table of entities, that has each run's drift."""
-    return f"{target.rstrip('/')}_drift"
-
-
-def record_drift(spark: SparkSession, target: str, changes: Changes) -> None:
-    """Add a row to the `drift_table`. The entities are committed by now, so a failure here only warns."""
+def record_drift(entities: OutputTable, changes: Changes) -> None:
+    """Add a row to the table of each run's drift. The entities are committed by now, so a failure here only warns."""
+    table = entities.beside("drift")
     if not (measured := changes.drift):
         return
     values = {"model_version": changes.model_version, "documents": measured.documents, "tokens": measured.tokens}
@@ -134,7 +123,7 @@ def record_drift(spark: SparkSession, target: str, changes: Changes) -> None:
         f"expected_{name}": value for name, value in measured.expected._asdict().items()
     }
     drifted = F.lit(None) if measured.drifted is None else F.array(*map(F.lit, measured.drifted))
-    row = spark.range(1, numPartitions=1).select(
+    row = table.spark.range(1, numPartitions=1).select(
         F.current_timestamp().alias("measured_at"),
         *(F.lit(value).alias(name) for name, value in values.items()),
         *(F.lit(value).cast("double").alias(name) for name, value in figures.items()),
@@ -142,36 +131,49 @@ def record_drift(spark: SparkSession, target: str, changes: Changes) -> None:
         drifted.cast("array<string>").alias("drifted"),
     )
     try:
-        _write(row, drift_table(target), "append", may_add_columns=False)
-    except (Py4JError, PySparkException) as error:
-        log.warning("%s: the drift was not recorded: %s", drift_table(target), str(error).splitlines()[0])
+        table.write(row, "append", {})
+    except (Py4JError, PySparkException, WorkspaceBusy) as error:
+        log.warning("%s: the drift was not recorded: %s", table.name, str(error).splitlines()[0])
 
 
-def _uri(location: str) -> str:
-    location = absolute(location, Path.cwd())
-    return location if is_uri(location) else LocalFiles().uri(location)
+def _text_hash(text: Column, options: Options, table: OutputTable) -> Column:
+    """Hash a text together with any options, so that a change in those makes every row stale."""
+    if options != Options():
+        types = options.types and sorted(set(options.types))
+        secret = _salt(table.beside("salt")) if options.redacts and not options.key else options.key
+        grounds = options.markup, options.redacts, types, secret
+        text = F.concat(F.lit(hashlib.sha256(repr(grounds).encode()).hexdigest()), text)
+    return F.coalesce(F.sha2(text.cast("string"), 256), F.lit("null"))
 
 
-def _tag(rows: DataFrame, model: Model, on_batch: Callable[[int], None] | None = None) -> DataFrame:
-    tagged = tag_rows(rows, model, "text", "key", always_ids=True, on_batch=on_batch)
-    return tagged.withColumn("tagged_at", F.current_timestamp()).select("key.id", "key.text_hash", *_COLUMNS[1:])
+def _salt(table: OutputTable) -> str:
+    """Return a secret that is kept apart from the redacted table, whose hashes would else confirm a guessed name."""
+    if table.exists():
+        return str(read_documents(table.spark, table.source).collect()[0][0])
+    salt = secrets.token_hex()
+    table.create(table.spark.range(1, numPartitions=1).select(F.lit(salt).alias("salt")))
+    return salt
 
 
-def _write(rows: DataFrame, target: str, mode: str, may_add_columns: bool = True) -> None:
-    writer = rows.write.format("delta").mode(mode).option("mergeSchema", may_add_columns)
-    writer.saveAsTable(catalog_name(target)) if target.startswith(CATALOG_PREFIX) else writer.save(_uri(target))
+def _tag(rows: DataFrame, model: Model, options: Options, on_batch: Callable[[int], None] | None = None) -> DataFrame:
+    tagged = tag_rows(rows, model, "text", "key", options, always_ids=True, on_batch=on_batch)
+    timed = tagged.select("key.*", "*", F.current_timestamp().alias("tagged_at"))
+    return timed.select("id", *(name for name in _COLUMNS if name in timed.columns))
 
 
-def _match_schema(target: str, stored: DataFrame, tagged: DataFrame, id_name: str) -> None:
+def _match_schema(table: OutputTable, stored: DataFrame, tagged: DataFrame, id_name: str) -> None:
     """Refuse a table that holds something else, and let Delta add any field that it lacks. That rewrites no row."""
-    own_id, *others = stored.schema.fields
+    own_id = stored.schema.fields[0]
     same_ids = own_id.name.lower() in ("id", id_name.lower()) and own_id.dataType == tagged.schema["id"].dataType
-    if not same_ids or [field.name for field in others] not in (_COLUMNS, _COLUMNS[:-1]):
+    if "entities" in stored.columns and ("redacted" in stored.columns) != ("redacted" in tagged.columns):
+        how = "with" if "redacted" in stored.columns else "without"
+        raise LexitagError(f"this table was written {how} --redact, and must stay so. Name another.", table.name)
+    if not same_ids or stored.columns[1:] not in (tagged.columns[1:], tagged.columns[1:-1]):
         raise LexitagError(
-            "this table was not written by tagging documents with ids of this name and type. Name another.", target
+            "this table was not written by tagging documents with ids of this name and type. Name another.", table.name
         )
-    if len(others) < len(_COLUMNS):
-        _write(tagged.limit(0).withColumnRenamed("id", own_id.name), target, "append")
+    if len(stored.columns) < len(tagged.columns):
+        table.write(tagged.limit(0).withColumnRenamed("id", own_id.name), "append", {"mergeSchema": "true"})
 
 
 def _compare(rows: DataFrame, stored: DataFrame, version: str, retag: bool) -> DataFrame:
@@ -180,50 +182,37 @@ def _compare(rows: DataFrame, stored: DataFrame, version: str, retag: bool) -> D
     The hashes of an id's texts are added and those of its stored rows taken away, so they cancel if nothing changed.
     """
     number = F.xxhash64("text_hash").cast("decimal(20)")
-    one, zero, is_old = F.lit(1), F.lit(0), (F.col("model_version") != version).cast("int")
-    wanted = rows.select("key.*").select("id", one, zero, zero, number)
-    held = stored.select(quoted(stored.columns[0]), zero, one, is_old, -number)
+    is_old = (F.col("model_version") != version).cast("int")
+    wanted = rows.select("key.*").select("id", F.lit(1), F.lit(0), F.lit(0), number)
+    held = stored.select(quoted(stored.columns[0]), F.lit(0), F.lit(1), is_old, -number)
     names = "wanted", "held", "old", "balance"
     sums = wanted.union(held).toDF("id", *names).groupBy("id").agg(*(F.sum(name).alias(name) for name in names))
-    has_changed, has_old = (F.col("wanted") != F.col("held")) | (F.col("balance") != 0), F.col("old") > 0
-    return sums.where(has_changed | has_old).withColumn("is_stale", has_changed | F.lit(retag))
+    has_changed = (F.col("wanted") != F.col("held")) | (F.col("balance") != 0)
+    return sums.where(has_changed | (F.col("old") > 0)).withColumn("is_stale", has_changed | F.lit(retag))
 
 
-def _merge(target: str, table: str, id_name: str, rows: DataFrame, compared: DataFrame, model: Model) -> Changes:
-    spark, stale = rows.sparkSession, compared.where("is_stale")
+def _merge(
+    table: OutputTable, id_name: str, rows: DataFrame, compared: DataFrame, model: Model, options: Options
+) -> Changes:
+    stale = compared.where("is_stale").select(F.col("id").alias("stale_id"))
     sums = "sum(if(is_stale, wanted, 0))", "sum(if(is_stale, held, 0))", "sum(if(is_stale, 0, old))"
     tagged, removed, by_other_models = (count or 0 for count in compared.selectExpr(*sums).collect()[0])
     if removed and not tagged and rows.isEmpty():
-        raise LexitagError("there are no documents, so this table would be emptied. It was left as it is.", target)
-    wanted = rows.join(stale.select(F.col("id").alias("stale_id")), F.expr("key.id <=> stale_id"), "left_semi")
-    changes = Changes(tagged, removed, by_other_models, _sample_drift(wanted, model) if tagged else None, model.version)
+        raise LexitagError("there are no documents, so this table would be emptied. It was left as it is.", table.name)
+    wanted = rows.join(stale, F.expr("key.id <=> stale_id"), "left_semi")
+    measured = _sample_drift(wanted, model, options) if tagged else None
     if tagged or removed:
-        with _showing_progress(spark, tagged) as on_batch:
-            fresh, view = _tag(wanted, model, on_batch).withColumn("is_new", F.lit(True)), f"lexitag_{uuid4().hex}"
-            gone = stale.select("id", F.lit(False).alias("is_new"))
-            fresh.unionByName(gone, allowMissingColumns=True).createTempView(view)
-            try:
-                spark.sql(_MERGE.format(table=table, changes=view, id=quoted(id_name)))
-            finally:
-                spark.catalog.dropTempView(view)
-    return changes
+        with _showing_progress(table.spark, tagged) as on_batch:
+            table.replace(stale, _tag(wanted, model, options, on_batch).withColumnRenamed("id", id_name))
+    return Changes(tagged, removed, by_other_models, measured, model.version)
 
 
-def _sample_drift(rows: DataFrame, model: Model) -> Drift | None:
+def _sample_drift(rows: DataFrame, model: Model, options: Options) -> Drift | None:
     """Measure drift on the beginnings of the documents whose hashes are lowest."""
     usable = rows.where(is_valid_utf8(rows.sparkSession, F.col("text")) & (F.length("text") > 0))
     beginnings = usable.select("key.text_hash", F.substring("text", 1, _SAMPLE_CHARACTERS).alias("text"))
-    return drift(model, [row.text for row in beginnings.orderBy("text_hash").limit(_SAMPLE_DOCUMENTS).collect()])
-
-
-@contextmanager
-def _explaining_conflicts(target: str) -> Iterator[None]:
-    try:
-        yield
-    except (Py4JError, PySparkException) as error:
-        if not _CONFLICT.search(str(error)):
-            raise
-        raise WorkspaceBusy("another run wrote to this table meanwhile, so this one changed no row.", target) from error
+    sample = beginnings.orderBy("text_hash").limit(_SAMPLE_DOCUMENTS).collect()
+    return drift(model, [row.text for row in sample], options.markup)
 
 
 @contextmanager
@@ -236,7 +225,9 @@ def _showing_progress(spark: SparkSession, total: int) -> Iterator[Callable[[int
     if not total or not isinstance(spark, SparkSession):
         yield None
         return
-    count, progress, done = spark.sparkContext.accumulator(0), Progress("tagging"), threading.Event()
+    count = spark.sparkContext.accumulator(0)
+    progress = Progress("tagging")
+    done = threading.Event()
 
     def watch() -> None:
         while not done.wait(1):

@@ -17,7 +17,7 @@ from lexitag.data.formats.outputs import copy_permissions, explaining_write_faul
 from lexitag.errors import LexitagError
 from lexitag.storage.state_dict import StateDict
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "manifest.json"
 
 

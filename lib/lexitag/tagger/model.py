@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 from lexitag.data.text.checking import checked_list, checked_string, checked_strings, is_list
 from lexitag.data.text.documents import batches, in_context
 from lexitag.data.text.labels import OUTSIDE, Scheme, Span, labels_of, runs_of, split_label, units_of
-from lexitag.data.text.markup import Markup, checked_markup, evident_markup
+from lexitag.data.text.markup import Markup, MarkupChoice, checked_choice, checked_markup, evident_markup
 from lexitag.data.text.nesting import layers_of, outer_and_inner
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.data.text.tokeniser import Tokeniser
@@ -30,6 +30,7 @@ from lexitag.tagger.segmenter import put_tokeniser, stored_tokeniser
 
 if TYPE_CHECKING:
     from lexitag.tagger.crf.tagger import CrfTagger
+    from lexitag.tagger.finishing import Finisher
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +83,8 @@ class Model:
     def labels(self) -> tuple[str, ...]:
         """The entity types, or the plain tags, sorted."""
         tags = {*self.tagger.tags, *(self.inner.tagger.tags if self.inner else ())}
-        return tuple(sorted(tags if self.scheme is Scheme.PLAIN else {split_label(tag)[1] for tag in tags - {OUTSIDE}}))
+        types = tags if self.scheme is Scheme.PLAIN else {split_label(tag)[1] for tag in tags - {OUTSIDE}}
+        return tuple(sorted({*types, *self.corrections.patterns}))
 
     @property
     def depth(self) -> int:
@@ -174,6 +176,30 @@ class Model:
         documents = self.tag_texts(checked, checked_markup(markup))
         return ([entity for block in blocks for entity in block.entities] for blocks in documents)
 
+    def redact(
+        self,
+        text: str,
+        types: Iterable[str] | None = None,
+        *,
+        key: str | bytes | None = None,
+        markup: MarkupChoice = "auto",
+    ) -> str:
+        """Return a document with its entities replaced by their labels. Where the model is in doubt, it hides.
+
+        Args:
+            text: Running text of up to ten million characters.
+            types: The types to hide. By default all of them.
+            key: A secret. With it, each name gets a pseudonym that is the same in every document: `[PER-3fa9c1d2e4]`.
+            markup: `"html"`, `"markdown"` or None. By default it is recognised.
+
+        Example:
+            >>> model.redact("Ada Okoro left Lagos.", ["PER"])
+            '[PER] left Lagos.'
+        """
+        from lexitag.tagger.redaction import Redactor
+
+        return Redactor(self, types, key).redacted(checked_string(text, "the text"), checked_choice(markup)).text
+
     def lookup(self, word: str) -> dict[str, Any]:
         """Return what the raw text says of a word: its `count`, `similar` words, `class` and some `class_words`.
 
@@ -202,22 +228,25 @@ class Model:
 
     def predict(self, sentences: Sequence[Sentence]) -> list[list[str]]:
         """Return the tagger's own IOB2 labels or plain tags, without corrections."""
-        return self._in_batches(self.tagger.predict, sentences)
+        return self.in_batches(self.tagger.predict, sentences)
 
     def predict_scored(self, sentences: Sequence[Sentence]) -> list[Scored]:
         """Return what `predict` does, with a confidence for each token."""
-        return self._in_batches(self.tagger.predict_scored, sentences)
+        return self.in_batches(self.tagger.predict_scored, sentences)
 
-    def spans(self, sentences: Sequence[Sentence]) -> list[list[ScoredSpan]]:
-        """Return each sentence's entities over tokens, with their confidences, after corrections. They may nest."""
+    def spans(self, sentences: Sequence[Sentence], scored: Sequence[Scored] = ()) -> list[list[ScoredSpan]]:
+        """Return each sentence's entities over tokens, with their confidences, after corrections. They may nest.
+
+        A caller that has the result of `predict_scored` already gives it as `scored`.
+        """
         found = [
             [(span, round(min(confidences[span.start : span.end]), 4)) for span in self.entities_of(labels)]
-            for labels, confidences in self.predict_scored(sentences)
+            for labels, confidences in scored or self.predict_scored(sentences)
         ]
         if types := self.corrections.alternatives:
             from lexitag.tagger.alternatives import alternative_spans
 
-            others = self._in_batches(partial(alternative_spans, cast("CrfTagger", self.crf_tagger)), sentences)
+            others = self.in_batches(partial(alternative_spans, cast("CrfTagger", self.crf_tagger)), sentences)
             found = [
                 sorted(own + [each for each in more if each[0].label in types])
                 for own, more in zip(found, others, strict=True)
@@ -287,13 +316,22 @@ class Model:
         return [labels_of(each, len(sentence), self.scheme) for each, sentence in zip(spans, sentences, strict=True)]
 
     def tag_texts(
-        self, documents: Iterable[Iterable[str]], markup: Markup | None = None, processes: int = 1
+        self, documents: Iterable[Iterable[str]], markup: MarkupChoice = None, processes: int = 1
     ) -> Iterator[Iterator[TaggedBlock]]:
         """Tag documents of any length, each given as pieces of its text, and yield each one's tagged blocks."""
         self.check_takes_text()
         id_of = self.corrections.id_of if self.corrections.ids else None
         documents = documents if markup else map(self._warn_of_markup, documents)
-        return tagged_documents(documents, self.tokeniser, self.spans, id_of, markup, processes)
+        tag = partial(tagged_documents, tokeniser=self.tokeniser, spans=self.spans, id_of=id_of, processes=processes)
+        if markup == "auto" or self.corrections.patterns or self.corrections.variants:
+            return self.finisher.documents(documents, markup, tag)
+        return tag(documents, markup=markup)
+
+    @cached_property
+    def finisher(self) -> "Finisher":
+        from lexitag.tagger.finishing import Finisher
+
+        return Finisher(self.corrections)
 
     def _warn_of_markup(self, pieces: Iterable[str]) -> Iterator[str]:
         """Pass a document's pieces on, and warn once for this model if the first one clearly has markup."""
@@ -330,9 +368,10 @@ class Model:
         """Return the sentences as the tagger is to read them, with their letter case restored where it is odd."""
         return self.restorer.restored(sentences, getattr(self.tagger, "lexicon", None)) if self.restorer else sentences
 
-    def _in_batches(
+    def in_batches(
         self, predict: Callable[[Sequence[Sentence]], list[Result]], sentences: Sequence[Sentence]
     ) -> list[Result]:
+        """Return what `predict` gives for each sentence in its usual letter case, within bounded memory."""
         if len(sentences) == 1:
             return predict(self.in_usual_case(sentences))
         size = min(BATCH_TOKENS, _BATCH_SCORES // len(self.tagger.tags))

@@ -6,8 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator, model_validator
 
 from lexitag.settings import Settings
+from lexitag.tagger.patterns import READY, checked_rule
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Target = tuple[Literal["precision", "recall", "hidden"], str | None, float]
 
 
 class OutputSettings(Settings):
@@ -17,7 +19,7 @@ class OutputSettings(Settings):
     never: Path | None = Field(None, description="A file of phrases that are never entities, one a line.")
     ids: Path | None = Field(
         None,
-        description="A file of phrases, each with an id in its last column. An entity that spells one gets that id.",
+        description="A file of phrases, each with an id in its last column. Variants of a phrase get its id too.",
     )
     min_confidence: Share | dict[str, Share] = Field(
         0.0, description="Leave out entities that are less sure. One number, or one for each type: { PER = 0.6 }."
@@ -29,8 +31,22 @@ class OutputSettings(Settings):
         None, description="The same for recall. Where the best path falls short, alternatives are added."
     )
     alternatives: bool = Field(False, description="Add the likely spans that the best path leaves out.")
+    patterns: dict[str, str | dict[str, str]] = Field(
+        {},
+        description=f"For each label, a ready pattern ({', '.join(READY)}) or your own: {{ regex = 'RX-[0-9]+' }}.",
+    )
+    hidden: Share | dict[str, Share] | None = Field(
+        None,
+        description="Fit the threshold at which redaction wholly hides this share of entities. One number, or one for "
+        "each type.",
+    )
 
-    @field_validator("min_confidence", "precision", "recall", mode="wrap")
+    @field_validator("patterns", mode="before")
+    @classmethod
+    def _check_patterns(cls, given: Any) -> Any:
+        return {label: checked_rule(label, rule) for label, rule in given.items()} if isinstance(given, dict) else given
+
+    @field_validator("min_confidence", "precision", "recall", "hidden", mode="wrap")
     @classmethod
     def _check_shares(cls, given: Any, check: ValidatorFunctionWrapHandler) -> Any:
         try:
@@ -55,14 +71,14 @@ class OutputSettings(Settings):
     @property
     def types(self) -> set[str]:
         """The entity types that have a threshold or a target of their own."""
-        rules = self.min_confidence, self.precision, self.recall
+        rules = self.min_confidence, self.precision, self.recall, self.hidden
         return {name for rule in rules if isinstance(rule, dict) for name in rule}
 
     @property
-    def targets(self) -> list[tuple[Literal["precision", "recall"], str | None, float]]:
+    def targets(self) -> list[Target]:
         """Each target as (measure, entity type or None for all types, value to reach)."""
-        found: list[tuple[Literal["precision", "recall"], str | None, float]] = []
-        for measure in ("precision", "recall"):
+        found: list[Target] = []
+        for measure in ("precision", "recall", "hidden"):
             rule = getattr(self, measure)
             by_type = rule if isinstance(rule, dict) else {None: rule}
             found += [(measure, label, wanted) for label, wanted in by_type.items() if wanted]

@@ -37,6 +37,7 @@ def command(
     min_confidence: corrections.MinConfidence = None,
     always: corrections.Always = None,
     never: corrections.Never = None,
+    ids: corrections.Ids = None,
     html: Annotated[bool, Option("--html", help="Write a page of highlighted text.")] = False,
     tokenised: options.Tokenised = False,
     sentence_per_line: options.SentencePerLine = False,
@@ -48,13 +49,17 @@ def command(
     ] = None,
 ) -> None:
     """Append labels to a column file's rows, or print a JSON line of entities for each document of a text."""
-    loaded = corrections.corrected_model(model, min_confidence, always, never, alternatives)
+    loaded = corrections.Flags(min_confidence, always, never, alternatives, ids).load(model)
     loaded = replace(loaded, tokeniser=loaded.tokeniser.declared(tokenised or None, sentence_per_line or None))
-    markup, processes = _markup_of(input, format), cores or min(_usable_cores(), _MOST_CORES)
+    markup = _markup_of(input, format)
+    processes = cores or min(_usable_cores(), _MOST_CORES)
     is_text = html and input.suffix.lower() in ("", ".txt")
     form = "text" if markup else input_format(input, format or ("text" if is_text else None), encoding)
-    if form == "columns" and html:
-        raise LexitagError("--html shows running text, and this is a column file. Give --format text or lines.", input)
+    if form == "columns" and (html or ids):
+        flag = "--html" if html else "--ids"
+        raise LexitagError(
+            f"{flag} is for running text, and this is a column file. Give --format text or lines.", input
+        )
     with output(out) as file, _tuned_for_bulk():
         if form == "columns":
             how = options.reading(None, encoding, token_column, None)

@@ -1,11 +1,15 @@
 import json
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from lexitag.cli import corrections
 from lexitag.cli.options import AsJson
+
+if TYPE_CHECKING:
+    from lexitag.integrations.table_tagging import Changes
 
 log = logging.getLogger(__name__)
 
@@ -19,21 +23,55 @@ def command(
     id_column: Annotated[str, Option(help="The column that names each document.")] = "id",
     text_column: Annotated[str, Option(help="The column that holds its text.")] = "text",
     retag: Annotated[bool, Option("--retag", help="Also tag again whatever another model tagged.")] = False,
+    purge: Annotated[bool, Option("--purge", help="Delete the old files, which keep deleted documents' rows.")] = False,
+    markup: Annotated[
+        str | None,
+        Option(
+            "--markup", "--format", help="html, markdown, or text for none. By default it is recognised in each row."
+        ),
+    ] = None,
+    min_confidence: corrections.MinConfidence = None,
+    always: corrections.Always = None,
+    never: corrections.Never = None,
+    ids: corrections.Ids = None,
+    alternatives: corrections.Alternatives = False,
+    redact: Annotated[bool, Option("--redact", help="Add the column redacted, and keep no entity's text.")] = False,
+    types: corrections.HiddenTypes = None,
+    key_file: corrections.KeyFile = None,
+    hide_above: corrections.HideAbove = None,
     as_json: AsJson = False,
 ) -> None:
-    """Tag a table's new and changed documents in Spark, into a Delta table, and report their drift."""
-    from lexitag.evaluation.drift import FEWEST_TOKENS
+    """Tag a table's new and changed documents in Spark, into Delta tables of entities and of mentions."""
+    from lexitag.integrations.mentions import update_mentions
     from lexitag.integrations.table_tagging import is_catalog_table, read_documents, record_drift, update_entities
+    from lexitag.spark import Options, load_through_spark
     from lexitag.spark_runtime.session import spark_session
     from lexitag.storage.failures import short_errors
     from lexitag.tables.names import CATALOG_PREFIX
+    from lexitag.tables.outputs import OutputTable
 
+    corrections.refuse_without_redact(redact, types=types, key_file=key_file, hide_above=hide_above)
+    lists = corrections.Flags(always=always, never=never, ids=ids, hide_above=hide_above).lists()
+    options = Options(corrections.markup_of(markup), redact, corrections.types_of(types), corrections.key_of(key_file))
     with short_errors("tagging"):
         spark = spark_session(
             catalog=is_catalog_table(source) or target.startswith(CATALOG_PREFIX), brief=_is_small(source)
         )
-        changes = update_entities(read_documents(spark, source), model, target, id_column, text_column, retag)
-        record_drift(spark, target, changes)
+        documents = read_documents(spark, source)
+        loaded = load_through_spark(spark, model).corrected(lists, min_confidence, alternatives)
+        entities = OutputTable(spark, target)
+        changes = update_entities(documents, loaded, entities, id_column, text_column, retag, options)
+        mentions = update_mentions(entities)
+        record_drift(entities, changes)
+        if purge:
+            entities.purge()
+            mentions.purge()
+    _print_changes(changes, as_json)
+
+
+def _print_changes(changes: "Changes", as_json: bool) -> None:
+    from lexitag.evaluation.drift import FEWEST_TOKENS
+
     drift = changes.drift
     if drift and drift.drifted:
         names = ", ".join(name.replace("_", " ") for name in drift.drifted)

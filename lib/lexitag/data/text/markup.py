@@ -51,6 +51,11 @@ def evident_markup(text: str) -> Markup | None:
     return "html" if "</" in head and len(_HTML_SIGN.findall(head)) >= _LEAST_SIGNS else None
 
 
+def checked_choice(choice: object) -> MarkupChoice:
+    """Return the argument if it is `auto`, names a kind of markup or is None, and raise otherwise."""
+    return "auto" if choice == "auto" else checked_markup(choice)
+
+
 def markup_of(text: str, choice: MarkupChoice) -> Markup | None:
     """Return the kind of markup with which to read this text."""
     return evident_markup(text) if choice == "auto" else choice

@@ -169,7 +169,11 @@ class CrfTagger:
         return lattice.by_sentence(self.crf.states.written.take(lattice.path))
 
     def predict_scored(self, sentences: Sequence[Sentence]) -> list[Scored]:
-        lattice, states = self.lattice(sentences), self.crf.states
+        return self.scored(self.lattice(sentences))
+
+    def scored(self, lattice: Lattice) -> list[Scored]:
+        """Return the labels of the lattice's best path, with their calibrated confidences."""
+        states = self.crf.states
         path = lattice.path
         found = self.crf.probabilities(lattice.scores, lattice.bounds, path, self.temperature)
         scored = np.flatnonzero((states.written != "O")[path])
