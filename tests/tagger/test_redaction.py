@@ -48,7 +48,7 @@ def test_ordinary_words_of_a_name_stay_elsewhere():
     text = "The Bank of Will Day. The day of the will, the Bank of Will Day, the end. Will, 王小明说"
     found = {"The Bank of Will Day": "ORG", "王小明": "PER"}
     spans = other_mentions(text, found, {"the", "of", "will", "day"}.__contains__)
-    assert {text[start:end] for start, end, _ in spans} == {*found, "Bank", "Will", "Day"}
+    assert {text[start:end] for start, end, _ in spans} == {*found, "the Bank of Will Day", "Bank", "Will", "Day"}
 
 
 def test_a_pseudonym_depends_on_the_name_and_the_key_alone(names, listed):

@@ -38,7 +38,7 @@ def scored_with_suspects(
     found = _type_probabilities(scores, tagger.crf.transitions * factor, lattice.bounds, columns, len(types))
     slope, intercept = tagger.calibration
     raw_log_odds = (log_odds(np.array(list(thresholds.values()))) - intercept) / max(slope, _LEAST_SLOPE)
-    tokens = np.flatnonzero(found @ (1 + np.exp(-raw_log_odds)) >= 1)
+    tokens = np.flatnonzero(found @ (1 + np.exp(-raw_log_odds)).astype(np.float32) >= 1)
     numbers = np.searchsorted(lattice.bounds, tokens, side="right") - 1
     rows = numbers, tokens - lattice.bounds[numbers], found[tokens].argmax(axis=1), found[tokens].max(axis=1)
     suspects: list[list[ScoredSpan]] = [[] for _ in sentences]
