@@ -28,6 +28,7 @@ LINKER = Linker([*zip(NAMES, NAMES, strict=True), ("Meyer", "first"), ("Meier", 
         ("severe Duchenne muscular dystrophy", "Duchenne muscular dystrophy"),
         ("Sjogren's syndrome", "Sjögren syndrome"),
         ("iron deficiencies", "iron deficiency"),
+        ("iron-deficient", "iron deficiency"),
     ],
 )
 def test_a_variant_gets_the_id(written, listed):

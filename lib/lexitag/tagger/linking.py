@@ -27,6 +27,7 @@ _SAME_SOUNDS = str.maketrans("yzk", "isc")
 _DEFINITION = re.compile(r"\( ?(\w[\w-]{1,9}) ?[);,]")
 _LONGEST_NAME = 150
 _SHORTEST_MISSPELT = 6
+_SHORTEST_STEM = 8
 _MOST_SPELLINGS = 100
 _LEAST_KEPT = 0.6
 """A name that is matched without some of its words keeps at least this share of its characters."""
@@ -129,10 +130,11 @@ def _key(words: Sequence[str]) -> tuple[str, ...]:
 
 
 def _shortenings(word: str) -> Iterator[str]:
-    """Yield a word and, if it is long, each form of it that lacks one letter between the first and the last."""
+    """Yield a word and, if it is long, each form of it that lacks an inner letter, or a letter or two of its end."""
     yield word
     if _SHORTEST_MISSPELT <= len(word) < _LONGEST_NAME and not _CODE.fullmatch(word):
         yield from (word[:place] + word[place + 1 :] for place in range(1, len(word) - 1))
+        yield from (word[:end] for end in range(max(len(word) - 2, _SHORTEST_STEM), len(word)))
 
 
 def _is_same_word(word: str, other: str) -> bool:
@@ -140,7 +142,7 @@ def _is_same_word(word: str, other: str) -> bool:
     if len(word) != len(other) or sorted(word) == sorted(other):
         return True
     differing = {letter for pair in zip(word, other, strict=True) if pair[0] != pair[1] for letter in pair}
-    return word[:2] == other[:2] and differing <= set("aeiou")
+    return word[:2] == other[:2] and word[-1] == other[-1] and differing <= set("aeiou")
 
 
 def _initials(name: str) -> str:
