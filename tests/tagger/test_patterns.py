@@ -66,6 +66,13 @@ def test_what_only_looks_alike_is_left(text):
 def test_neighbouring_numbers_are_told_apart():
     text = "4111 1111 1111 1111 123 and BE68 5390 0754 7034 from 2024-01-31 10:30, 555-0134, 555-0135"
     assert [label for label, _ in found(text)] == ["card", "iban", "date", "phone", "phone"]
+    assert [label for label, _ in found("7,555-0134,555-0135,DOB1/2/1960,9")] == ["phone", "phone", "date"]
+
+
+@given(st.lists(st.sampled_from([*"0123 -./:()+x@aDE٣", "12", "2024", "ext", "::", "DE89"]), max_size=30))
+def test_no_text_makes_a_ready_pattern_fail(pieces):
+    text = "".join(pieces)
+    assert all(each.text and each.text == text[each.start : each.end] for each in pattern_entities(RULES, text))
 
 
 @given(st.integers(10**14, 10**15 - 1))

@@ -12,6 +12,7 @@ from itertools import islice, product
 import regex
 
 from lexitag.tagger.features.phrases import Entry
+from lexitag.tagger.other_mentions import occurrences
 from lexitag.tagger.overlaps import laid_over
 from lexitag.tagger.running_text import Entity
 
@@ -65,10 +66,11 @@ class Linker:
                 long_forms.setdefault(found[1], _with_id(long_form, long_form.id or self.id_of(found[1])))
             elif id := self._id_before(found):
                 ids[found[1]] = id
-        mentions = [
-            replace(long_forms[found[0]], start=found.start(), end=found.end(), text=found[0])
-            for found in _occurrences(text, long_forms)
-        ]
+        mentions: list[Entity] = []
+        for start, end in sorted(occurrences(text, long_forms), key=lambda place: (place[0], -place[1])):
+            is_joined = text[max(start - 1, 0) : start].isalnum() or text[end : end + 1].isalnum()
+            if not is_joined and not (mentions and start < mentions[-1].end):
+                mentions.append(replace(long_forms[text[start:end]], start=start, end=end, text=text[start:end]))
         others = [each if each.id else _with_id(each, ids.get(each.text)) for each in entities]
         return laid_over(others, mentions, spares_longer=True)
 
@@ -155,9 +157,3 @@ def _abbreviates(short: str, name: str) -> bool:
     letters = "".join(filter(str.isalpha, short))
     has_capitals = 2 * sum(map(str.isupper, letters)) >= max(len(letters), 1)
     return has_capitals and len(short) < len(name) and set(letters.casefold()) <= set(name.casefold())
-
-
-def _occurrences(text: str, words: Iterable[str]) -> Iterable[re.Match[str]]:
-    """Find each place where one of the words stands by itself."""
-    choices = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
-    return re.finditer(rf"\b(?:{choices})\b", text) if choices else ()

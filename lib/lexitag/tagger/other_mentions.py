@@ -33,7 +33,7 @@ def other_mentions(
     """
     sought = {small: (part, label) for name, label in reversed(names.items()) for small, part in _parts(name)}
     found = []
-    for start, end in _occurrences(_lowered(text), sought):
+    for start, end in occurrences(_lowered(text), sought):
         is_stem = end - start >= _SHORTEST_STEM
         if _JOINED.match(text, start) and (is_prose or not is_stem):
             continue
@@ -65,11 +65,14 @@ def _lowered(text: str) -> str:
     return text.replace("İ", "I").lower().replace("ς", "σ")
 
 
-def _occurrences(text: str, strings: Collection[str]) -> Iterator[tuple[int, int]]:
+def occurrences(text: str, strings: Collection[str]) -> Iterator[tuple[int, int]]:
     """Yield the start and end of each of the strings in the text, in a time that hardly grows with their number.
 
-    Only the places whose next two or three characters hash like a string's first ones are looked at.
+    Each string has two characters or more. Only the places whose next two or three characters hash like a string's
+    first ones are looked at.
     """
+    if not strings:
+        return
     codes = np.frombuffer(f"{text}  ".encode("utf-32-le", "surrogatepass"), np.uint32)
     pairs = codes[:-2] * 131 + codes[1:-1]
     lengths = defaultdict[str, set[int]](set)

@@ -1,6 +1,7 @@
 """Entities that regular expressions find: the user's own, and ready ones whose digits may be of any script."""
 
 import ipaddress
+import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
@@ -19,27 +20,28 @@ _LEAST_SECONDS = 1.0
 _SECONDS_A_CHARACTER = 2e-6
 """A user's expression gets `_LEAST_SECONDS` for a document, and this much more for each of its characters."""
 _LETTER = rf"[\w--[{UNSPACED}]]"
-_START = r"(?<![\p{LC}\d_]|\d[.,])"
-_END = r"(?![\p{LC}\d_]|[.,]\d)"
+_START = r"(?<![\p{LC}\d]|\d\.)"
+_END = r"(?![\p{LC}\d]|\.\d)"
 _DASH = r"\-\u2010-\u2013"
 _SPACE = r" \xa0\u202f"
-_GROUP_END = regex.compile(r"\w\b")
-_DATE = regex.compile(rf"(\d{{1,4}})([/.{_DASH}])(\d{{1,2}})\2(\d{{1,4}})|\d{{4}}年\d\d?月\d\d?日")
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+_GROUP = re.compile("[0-9]+")
+_GROUP_END = re.compile(r"\w\b")
+_EXTENSION = re.compile(",? ?[exEX]")
+_DOUBLED = str.maketrans("0123456789", "0246813579")
+_DATE = re.compile(rf"(\d{{1,4}})([/.{_DASH}])(\d{{1,2}})\2(\d{{1,4}})|\d{{4}}年\d\d?月\d\d?日")
 
 
 class TooSlow(LexitagError):
     """One of the user's expressions ran out of time on a document."""
 
 
-def _digits(text: str) -> str:
-    return "".join(str(int(character)) for character in text if character.isdecimal())
-
-
 def _is_card(text: str) -> bool:
     """Luhn's check: every second digit from the right is doubled, and all the digits then add up to a ten."""
-    digits = _digits(text)
-    total = sum(sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
-    return 13 <= len(digits) <= 19 and total % 10 == 0 and digits[0] != "0"
+    digits = "".join(_GROUP.findall(text))
+    if not 13 <= len(digits) <= 19 or digits[0] == "0":
+        return False
+    return sum(map(int, digits[::-2] + digits[-2::-2].translate(_DOUBLED))) % 10 == 0
 
 
 def _is_iban(text: str) -> bool:
@@ -50,7 +52,7 @@ def _is_iban(text: str) -> bool:
 
 def _is_ip(text: str) -> bool:
     try:
-        ipaddress.ip_address(regex.sub(r"\d", lambda digit: _digits(digit[0]), text))
+        ipaddress.ip_address(text)
     except ValueError:
         return False
     return any(map(str.isdecimal, text))
@@ -60,7 +62,7 @@ def _is_date(text: str) -> bool:
     """Whether it has a day and a month in either order, with a year of four digits first or of two or four last."""
     if not _DATE.fullmatch(text):
         return False
-    first, second, third = regex.findall(r"\d+", text)
+    first, second, third = _GROUP.findall(text)
     if len(first) == 4:
         return 1 <= int(second) <= 12 and 1 <= int(third) <= 31
     low, high = sorted([int(first), int(second)])
@@ -69,23 +71,26 @@ def _is_date(text: str) -> bool:
 
 def _is_phone(text: str) -> bool:
     """Whether a number is laid out like a telephone's, and not like a date, a range of years or an amount."""
-    number = regex.split(r"(?i),? ?[ex]", text)[0]
-    groups = [_digits(group) for group in regex.findall(r"\d+", number)]
-    if not 7 <= len("".join(groups)) <= 15 or _DATE.fullmatch(number.split()[0]) or _is_ip(number):
+    number = _EXTENSION.split(text)[0]
+    groups = _GROUP.findall(number)
+    lengths = list(map(len, groups))
+    if not 7 <= sum(lengths) <= 15 or _DATE.fullmatch(number.split()[0]) or (number.count(".") == 3 and _is_ip(number)):
         return False
     if number[0] in "+(" or (groups[0][0] == "0" and groups[0] != "0"):
         return True
-    lengths = list(map(len, groups))
-    if len(groups) == 1:
+    if len(groups) == 1 or max(lengths) < 3:
         return lengths[0] >= 10
     are_years = all(len(group) == 4 and "1000" < group < "2100" for group in groups)
     is_amount = set(lengths[1:]) == {3} and lengths[0] < 3
     is_decimal = len(groups) == 2 and "." in number
-    return max(lengths) >= 3 and min(lengths[1:]) >= 2 and not (are_years or is_amount or is_decimal)
+    return min(lengths[1:]) >= 2 and not (are_years or is_amount or is_decimal)
 
 
 class _Ready(NamedTuple):
-    """A ready pattern. Every repeat in its expression is bounded or cannot go back, so its time is linear."""
+    """A ready pattern. Every repeat in its expression is bounded or cannot go back, so its time is linear.
+
+    It is given the text with all its digits in ASCII.
+    """
 
     sign: str
     """A short expression that every match contains. Looking for it first spares most documents the whole one."""
@@ -114,7 +119,7 @@ READY = {
         rf"{_START}(?:\d{{1,3}}(?:\.\d{{1,3}}){{3}}|(?<!:)(?:[\da-fA-F]{{0,4}}:){{2,7}}[\da-fA-F]{{0,4}}(?:(?:\.\d{{1,3}}){{3}})?){_END}",
         _is_ip,
     ),
-    "date": _Ready(r"\d", rf"{_START}(?:{_DATE.pattern})(?!\d|[./]\d)", _is_date),
+    "date": _Ready(r"\d", rf"(?<!\d\.?)(?:{_DATE.pattern})(?!\d|[./]\d)", _is_date),
     "phone": _Ready(
         r"\d\d",
         rf"(?=[+(\d]){_START}(?<!\d[{_DASH}/:])(?:\+\d{{1,3}}[{_SPACE}.{_DASH}]?)?(?:\(\+?\d{{1,5}}\)[{_SPACE}{_DASH}]?)?"
@@ -149,10 +154,11 @@ def checked_rule(label: str, rule: object) -> Rule:
 def pattern_entities(rules: Mapping[str, Rule], text: str) -> list[Entity]:
     """Return every match of the rules, by their labels, in order. Matches of two rules may overlap."""
     ranks = {name: rank for rank, name in enumerate(READY, 1)}
+    in_ascii = text if text.isascii() or not rules else _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
     found = []
     for label, rule in rules.items():
         if isinstance(rule, str):
-            found += [(start, -end, ranks[rule], label) for start, end in _ready_matches(READY[rule], text)]
+            found += [(start, -end, ranks[rule], label) for start, end in _ready_matches(READY[rule], in_ascii)]
         else:
             found += [(start, -end, 0, label) for start, end in _own_matches(label, rule["regex"], text)]
     return [Entity(start, -end, label, text[start:-end], 1.0) for start, end, _, label in sorted(found)]
@@ -178,7 +184,7 @@ def _own_matches(label: str, expression: str, text: str) -> list[tuple[int, int]
 
 def _ready_matches(ready: _Ready, text: str) -> Iterator[tuple[int, int]]:
     """A match that fails its check is tried without its last groups, which may belong to the next number."""
-    expression = _compiled(f"(?V1){ready.expression}")
+    expression = _compiled(f"(?V1){ready.expression}".replace(r"\d", "[0-9]"))
     position = 0 if _compiled(ready.sign).search(text) else len(text)
     while found := expression.search(text, position):
         shorter = (each.end() for each in reversed(list(_GROUP_END.finditer(found[0]))[:-1]))

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lexitag.cli import corrections, options
+from lexitag.cli.commands.tag import tuned_for_bulk
 from lexitag.data.formats.files import extension, whole_text
 from lexitag.data.formats.outputs import output
 from lexitag.data.text.markup import MARKUP_EXTENSIONS
@@ -39,7 +40,7 @@ def command(
     markup = corrections.markup_of(MARKUP_EXTENSIONS.get(extension(input)) if by_line or not format else format)
     text = whole_text(input, encoding)
     documents = re.findall(r".*\n|.+", text) if by_line else [text]
-    with output(out) as file:
+    with output(out) as file, tuned_for_bulk():
         for line, result in enumerate(redactor.documents(documents, markup), 1):
             if not isinstance(result, LexitagError):
                 file.write(result.text)

@@ -60,7 +60,7 @@ def command(
         raise LexitagError(
             f"{flag} is for running text, and this is a column file. Give --format text or lines.", input
         )
-    with output(out) as file, _tuned_for_bulk():
+    with output(out) as file, tuned_for_bulk():
         if form == "columns":
             how = options.reading(None, encoding, token_column, None)
             for blocks, labels in in_context(
@@ -80,7 +80,7 @@ def command(
 
 
 @contextmanager
-def _tuned_for_bulk() -> Iterator[None]:
+def tuned_for_bulk() -> Iterator[None]:
     """Have Python hand over sooner to the threads that feed the workers, and look for reference cycles less often.
 
     Those threads would otherwise wait 5 ms for each 64 kB, and batches make many lists but no cycles.

@@ -59,8 +59,8 @@ def _facts(model: Model, folder: Path) -> Iterator[tuple[str, str]]:
         yield "Teacher", _describe_source(model.teacher)
     for origin in _pretrained_origins(json.loads((folder / MANIFEST).read_bytes())):
         yield "Pretrained vectors", _describe_source(origin)
-    if model.corrections:
-        yield "Corrections", "it applies the lists or thresholds that are stored in it"
+    if model.corrections.to_values():
+        yield "Corrections", "it applies the lists, patterns or thresholds that are stored in it"
 
 
 def _pretrained_origins(values: Any) -> Iterator[Mapping[str, str | None]]:
