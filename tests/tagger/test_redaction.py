@@ -125,3 +125,8 @@ def test_the_command_withholds_what_it_cannot_tag(cli, names, tmp_path, monkeypa
     assert done.out == "We sold the thing to [PER] .\r\n[WITHHELD]\n\nWe sold the thing to [PER] ."
     assert "in.txt:2: withheld" in done.err
     assert cli(*command)[:2] == (2, "")
+
+
+@pytest.mark.parametrize("opening", ["<a ", "<!-- >"])
+def test_markup_that_is_never_closed_hangs_nothing(names, opening):
+    assert names.redact(f"<p>{SENTENCE}</p>{opening * 20_000}", "EMAIL").startswith(f"<p>{SENTENCE}</p>")

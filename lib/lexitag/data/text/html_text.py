@@ -22,7 +22,11 @@ def html_text(html: str, source: Rewritten | None = None) -> Rewritten:
     """Return a page's text, with blank lines between its blocks. Character references are left as they are."""
     parser = _TextParser(html)
     # Both replacements keep the length. With them the parser decodes nothing, and reads `<![` as browsers do.
-    parser.feed(html.replace("&", " ").replace("<![", "<!?"))
+    masked = html.replace("&", " ").replace("<![", "<!?")
+    for opening, closing in (("<!--", "-->"), ("<", ">")):  # the parser takes quadratic time on what is never closed
+        closed, mark, rest = masked.rpartition(closing)
+        masked = closed + mark + rest.replace(opening, "?" * len(opening))
+    parser.feed(masked)
     parser.close()
     return Rewritten(parser.pieces, source)
 
