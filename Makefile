@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 SEED ?= 0
 BIN := .venv/bin
 
-.PHONY: install demo test lint mutants bench scale accuracy advice nights teachers install-teacher reproduce dist test-cluster test-spark docs
+.PHONY: install demo test lint mutants bench scale accuracy nights teachers install-teacher reproduce dist test-cluster test-spark docs
 
 install: .venv/.installed
 
@@ -51,9 +51,6 @@ scale: .venv/.developing
 
 accuracy: .venv/.developing
 	$(BIN)/python -m benchmarks.accuracy $(DATA) $(PARTS)
-
-advice: .venv/.developing
-	$(BIN)/python -m benchmarks.advice $(DATA) $(PARTS)
 
 nights: .venv/.developing
 	$(BIN)/python -m benchmarks.nights $(DATA) $(PARTS)

@@ -1,15 +1,22 @@
 """The public corpora as projects at the default settings. Their workspaces are kept, so a second run is quick."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
+from lexitag.building.planning import make_plan
+from lexitag.data.formats.raw import CorpusSettings
+from lexitag.data.raw_sample import local_documents
+from lexitag.data.splits import LabelledSettings, read_splits
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.lexicon.storage import load_lexicon
 from lexitag.pipeline import running as pipeline
 from lexitag.pipeline.project import read_project
-from lexitag.pipeline.stages.stage import Job
+from lexitag.pipeline.stages.job import Job
 from lexitag.storage.model_folder import megabytes_of
 from lexitag.tagger.model import Model
+from lexitag.teacher.settings import TrainingWithTeacher
+from lexitag.training.plan import Plan
 
 WORK = Path(__file__).parents[1] / "work"
 
@@ -18,6 +25,16 @@ def split_files(data: Path, name: str) -> dict[str, Path]:
     """`name` is a folder such as de/germeval, or bio for its disease names."""
     files = {split: data / name / f"{'ner-' * (name == 'bio')}{split}.conll.gz" for split in ("train", "dev", "test")}
     return {split: path for split, path in files.items() if path.exists()}
+
+
+def plan_of(data: Path, name: str, settings: dict | None = None) -> Plan:
+    splits = read_splits(LabelledSettings.parse(split_files(data, name)))
+    return make_plan(TrainingWithTeacher.parse(settings or {}), splits)
+
+
+def raw_texts(data: Path, name: str) -> Iterator[str]:
+    """The lines of the raw text in the language of that set."""
+    return (each.text for each in local_documents([data / name.split("/")[0] / "raw"], CorpusSettings()))
 
 
 def project_file(data: Path, name: str, folder: Path | None = None, raw: bool = True) -> Path:

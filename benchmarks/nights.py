@@ -1,4 +1,4 @@
-"""What a night costs, whether the score's interval holds, and what counts as drift."""
+"""What a night costs, and what counts as drift."""
 
 import json
 import shutil
@@ -6,32 +6,23 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from itertools import islice, product, starmap
+from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 import lexitag
-from benchmarks.corpora import WORK, split_files
+from benchmarks.corpora import WORK, raw_texts, split_files
 from benchmarks.tables import print_table, run_parts
 from lexitag.data.formats.labelled import read_labelled
 from lexitag.data.formats.writers import write_columns
-from lexitag.data.splits import Splits
 from lexitag.data.text.printing import printed
 from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.drift import drift
-from lexitag.evaluation.predicting import evaluate
-from lexitag.local_training import raw_texts
 from lexitag.spark_runtime.session import spark_session
 from lexitag.spark_runtime.versions import from_arrow
-from lexitag.training.estimating import estimated
-from lexitag.training.inputs import Inputs
-from lexitag.training.settings import Training
-from lexitag.training.train import train_model
 
 KINDS = ("1% more raw text", "only OPTIMIZE", "50 more labelled sentences")
-SETS = ("bn/news", "hi/ijcnlp08", "de/germeval", "bio", "african/ewe", "african/nya", "african/twi", "african/xho")
 
 
 class Project:
@@ -42,7 +33,7 @@ class Project:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True)
         self.spark = spark_session({"spark.driver.memory": "2g"}, brief=True)
-        self.texts = pa.table({"text": list(raw_texts([data / name.split("/")[0] / "raw"], "utf-8"))})
+        self.texts = pa.table({"text": list(raw_texts(data, name))})
         self.step, self.train = len(self.texts) // (100 + nights), read_labelled(self.files["train"], quiet=True)
         self.rows, self.sentences = 0, len(self.train.sentences) - 50 * nights
         self.add(len(self.texts) - nights * self.step, 0)
@@ -110,34 +101,6 @@ def month(data: Path) -> None:
     print_table("bn/news", ["Night", "Seconds", "Ran", "New model", "Workspace, MB", "Test F1"], rows())
 
 
-def _coverage(data: Path, settings: Training, seeds: range) -> None:
-    """Train on a sample of a training file. The fresh samples are up to five others of that sort, and the test set."""
-
-    def samples(train: Dataset, size: int, is_stretch: bool, seed: int) -> list[Dataset]:
-        random, count = np.random.default_rng(seed), len(train.sentences) // size
-        if is_stretch:
-            return [train.subset(range(size * n, size * (n + 1))) for n in random.permutation(count)[:6]]
-        return [train.subset(np.sort(own)) for own in random.permutation(size * count).reshape(count, size)[:6]]
-
-    def row(size: int, is_stretch: bool) -> list[object]:
-        held, tested, widths, errors = [], [], [], []
-        for name, seed in product(SETS, seeds):
-            train, test = (read_labelled(split_files(data, name)[each], quiet=True) for each in ("train", "test"))
-            own, *others = samples(train, size, is_stretch, seed)
-            trained = train_model(Inputs(settings, Splits(own)))
-            estimate = estimated(trained.judged, trained.splits, settings)
-            (low, high), fresh = estimate.interval, [evaluate(trained.model, each).f1 for each in others]
-            held += [low <= f1 <= high for f1 in fresh]
-            tested.append(low <= evaluate(trained.model, test).f1 <= high)
-            widths.append(high - low)
-            errors.append(estimate.scores.f1 - np.mean(fresh))
-        counts = (f"{sum(each)} of {len(each)}" for each in (held, tested))
-        return [size, "a stretch" if is_stretch else "at random", *counts, 100 * np.mean(widths), 100 * np.mean(errors)]
-
-    header = ["Sentences", "Drawn", "Fresh samples held", "Test sets held", "Mean width", "Mean error"]
-    print_table("The interval of a cross-validated score", header, starmap(row, product((300, 1000), (False, True))))
-
-
 def news_drift(data: Path) -> None:
     """A model of English news, whose corpus is the text of its training file, on more news and on abstracts."""
     folder = WORK / "nights/news"
@@ -148,7 +111,7 @@ def news_drift(data: Path) -> None:
         write_columns(file, train.sentences[:2000], train.scheme)
     (folder / "p.toml").write_text('workspace = "work"\ncorpus.paths = "raw.txt"\nlabelled.train = "train.conll"\n')
     model = lexitag.load(lexitag.run(folder / "p.toml", settings={"search.generations": 0}).model)
-    sources = {"more news": _texts(test), "bio/raw": list(islice(raw_texts([data / "bio/raw"], "utf-8"), 6000))}
+    sources = {"more news": _texts(test), "bio/raw": list(islice(raw_texts(data, "bio"), 6000))}
 
     def row(name: str, texts: list[str]) -> list[object]:
         documents = [" ".join(texts[first : first + 20]) for first in range(0, len(texts), 20)]
@@ -171,12 +134,4 @@ def _texts(data: Dataset) -> list[str]:
 
 
 if __name__ == "__main__":
-    linear = Training.parse({"network": {"enabled": False}})
-    parts = {
-        "costs": costs,
-        "month": month,
-        "intervals": lambda data: _coverage(data, Training(), range(1)),
-        "intervals-linear": lambda data: _coverage(data, linear, range(1, 4)),
-        "drift": news_drift,
-    }
-    run_parts(__doc__, parts)
+    run_parts(__doc__, {"costs": costs, "month": month, "drift": news_drift})

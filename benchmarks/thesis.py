@@ -8,7 +8,7 @@ from benchmarks.corpora import WORK, state
 from benchmarks.tables import print_table, run_parts
 from lexitag.pipeline import running as pipeline
 from lexitag.pipeline.project import read_project
-from lexitag.pipeline.stages.stage import Job
+from lexitag.pipeline.stages.job import Job
 from lexitag.tagger.features.templates import read_templates
 
 PRESETS = Path(__file__).parents[1] / "conf" / "thesis"

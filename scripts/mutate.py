@@ -30,7 +30,7 @@ import pytest
 
 from scripts.mutants import SOURCE, Mutant, Name, definitions, dependents, mutants_of
 
-PACKAGES = ("data/text", "lexicon", "tagger", "classic", "evaluation", "training", "teacher", "search")
+PACKAGES = ("data/text", "lexicon", "tagger", "classic", "evaluation", "training", "building", "teacher", "search")
 _REFERENCE_TEST = "match_the_declarations"
 """It reads the settings' defaults without running any of their lines."""
 _MEMORY_BYTES = 12 * 2**30

@@ -1,4 +1,6 @@
 import os
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,6 +80,17 @@ def built(spark, tmp_path_factory):
     with pytest.raises(SystemExit, match="0"):
         main(["run", str(project)])
     return project
+
+
+@pytest.fixture
+def no_lexicon(monkeypatch):
+    """Leave the lexicon's stages, which other tests run, out of every project."""
+    monkeypatch.setattr("lexitag.pipeline.project.Project.has_lexicon", False)
+    for name in ("vocabulary", "thesaurus", "classes", "clusters"):
+        stage = import_module(f"lexitag.pipeline.stages.{name}")
+        monkeypatch.setattr(stage, "STAGE", replace(stage.STAGE, applies=lambda project: False))
+    teach = import_module("lexitag.pipeline.stages.teach")  # it follows the corpus by way of the lexicon
+    monkeypatch.setattr(teach, "STAGE", replace(teach.STAGE, needs=("ingest", *teach.STAGE.needs)))
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 
 import numpy as np
+import pyarrow.parquet as pq
 
 from lexitag.data.formats.writers import write_columns
 from lexitag.data.text.labels import Scheme, Span, labels_of
@@ -176,3 +177,9 @@ def lexicon(seed=0):
     vectors = (100 * np.eye(8)[kinds] + random.integers(-9, 9, (len(words), 8))).astype(np.int8)
     similar = random.integers(-1, len(words), (len(words), 3))
     return Lexicon(words, np.arange(len(words), 0, -1), similar, classes, {"cluster8": kinds}, vectors)
+
+
+def decoded_files(folder):
+    """The content of every file under the folder, with Parquet's rows spelt out."""
+    for file in (each for each in folder.rglob("*") if each.is_file()):
+        yield str(pq.read_table(file).to_pylist()).encode() if file.suffix == ".parquet" else file.read_bytes()

@@ -24,7 +24,6 @@ run_parts(
         "scorers": scorers.main_sets,
         "scorers-others": scorers.other_sets,
         "search": search.gains,
-        "budgets": search.budgets,
         "whole-models": search.whole_models,
         "vectors": skip_gram.compare,
         "main": main_job.scores,

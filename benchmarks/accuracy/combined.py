@@ -8,13 +8,14 @@ from benchmarks.accuracy.adaptation import COMMON_TAGS, TEST_SENTENCES, accuracy
 from benchmarks.tables import print_table
 from lexitag.data.formats.labelled import read_labelled
 from lexitag.data.formats.reading import ReadOptions
-from lexitag.data.splits import Splits, joined
+from lexitag.data.splits import joined
 from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.folds import sample_of
 from lexitag.evaluation.predicting import evaluate
 from lexitag.evaluation.scores import Counts
 from lexitag.tagger.model import Model
-from lexitag.training.inputs import Inputs, fit_model
+from lexitag.training.fitting import fit_model
+from lexitag.training.plan import Plan
 from lexitag.training.settings import Training
 
 TOKENS = 100_000
@@ -27,7 +28,7 @@ def sample(data: Dataset) -> Dataset:
 
 def linear_crf(*sets: Dataset) -> Model:
     settings = Training.parse({"network": {"enabled": False}, "context": {"weight": 0}})
-    return fit_model(Inputs(settings, Splits(reduce(joined, sets))))
+    return fit_model(Plan.of(settings, reduce(joined, sets)))
 
 
 def own_f1(model: Model, test: Dataset) -> float:

@@ -5,18 +5,18 @@ from pathlib import Path
 from benchmarks.corpora import finished
 from benchmarks.tables import print_table
 from lexitag.data.formats.labelled import read_labelled
-from lexitag.data.splits import Splits
 from lexitag.evaluation.breakdowns import confidence_of
 from lexitag.evaluation.predicting import evaluate, evaluate_from_text
-from lexitag.training.inputs import Inputs, fit_model
+from lexitag.training.fitting import fit_model
+from lexitag.training.plan import Plan
 from lexitag.training.settings import Training
 
 
 def from_text(data: Path) -> None:
     jobs = {name: finished(data, name) for name in ("de/germeval", "bn/news")}
-    cases = {name: (job.staged_model(), job.splits.dev, job.splits.test) for name, job in jobs.items()}
+    cases = {name: (job.staged_model(), job.plan.dev, job.plan.test) for name, job in jobs.items()}
     train, dev, test = (read_labelled(data / f"en/ner/worldwide-{name}.conll.gz") for name in ("train", "dev", "test"))
-    cases["en/ner/worldwide, no raw text"] = fit_model(Inputs(Training(), Splits(train, dev))), dev, test
+    cases["en/ner/worldwide, no raw text"] = fit_model(Plan.of(Training(), train, dev)), dev, test
     rows = (
         [
             name,

@@ -9,7 +9,6 @@ import numpy as np
 from benchmarks.tables import print_table
 from lexitag.classic.hmm.corpus import LocalCorpus
 from lexitag.data.formats.labelled import read_labelled
-from lexitag.data.splits import Splits
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.folds import folds_of
@@ -17,14 +16,15 @@ from lexitag.evaluation.muc import muc_counts
 from lexitag.evaluation.predicting import evaluate
 from lexitag.evaluation.scores import score
 from lexitag.tagger.model import Model
-from lexitag.training.inputs import Inputs, fit_model
+from lexitag.training.fitting import fit_model
+from lexitag.training.plan import Plan
 from lexitag.training.settings import Training
 
 
 def trained(kind: str, data: Dataset | None = None, raw: list | None = None, seed: int = 0, **settings) -> Model:
     chosen = Training.parse({"model": {"kind": kind}, "hmm": settings, "seed": seed})
     corpus = LocalCorpus(lambda: raw) if raw else None
-    return fit_model(Inputs(chosen, Splits(data or Dataset([], Scheme.PLAIN)), raw=corpus))
+    return fit_model(Plan.of(chosen, data or Dataset([], Scheme.PLAIN)), raw=corpus)
 
 
 def words_of(*sets: Dataset) -> list:

@@ -21,9 +21,8 @@ from lexitag.lexicon.words import Words
 from lexitag.pipeline import running as pipeline
 from lexitag.pipeline.project import read_project
 from lexitag.pipeline.selections import required_selection
-from lexitag.pipeline.stages.stage import Job
-from lexitag.search.ensembles import build_ensemble
-from lexitag.search.finalists import configuration_of
+from lexitag.pipeline.stages.job import Job
+from lexitag.search.ensembles import Ensemble
 from lexitag.search.settings import EnsembleSettings
 from lexitag.tagger.crf.training import train_tagger
 from lexitag.tagger.features.columns import Columns
@@ -39,8 +38,8 @@ _SETS = "bn/news hi/ijcnlp08 de/germeval en/chunk bn/headlines bio hi/ilner bn/k
 def scores(data: Path) -> None:
     def row(name: str) -> list:
         job = finished(data, name)
-        model, test = job.staged_model(), job.splits.test
-        seen = {tuple(each.tokens) for each in job.splits.train.sentences}
+        model, test = job.staged_model(), job.plan.test
+        seen = {tuple(each.tokens) for each in job.plan.train.sentences}
         unseen = test.subset(place for place, each in enumerate(test.sentences) if tuple(each.tokens) not in seen)
         found = evaluate(model, test)
         interval = " to ".join(f"{100 * bound:.1f}" for bound in f1_interval(found))
@@ -54,7 +53,9 @@ def scores(data: Path) -> None:
 def curves(data: Path) -> None:
     def points(name: str) -> list[str]:
         job = finished(data, name, "lexicon")
-        curve = LearningCurves(job.splits.train, job.splits.test, job.pool, "crf", job.project.crf, 0).curve()
+        curve = LearningCurves(
+            job.plan.train, job.plan.test, job.plan.pool(job.lexicon), "crf", job.project.crf, 0
+        ).curve()
         return [name, *(f"{100 * point.spelling.f1:.1f} → {100 * point.with_lexicon.f1:.1f}" for point in curve)]
 
     rows = map(points, ("bn/news", "hi/ijcnlp08", "de/germeval"))
@@ -88,7 +89,7 @@ def class_links(data: Path) -> None:
     def row(links: int) -> list:
         job = Job(read_project(project_file(data, "bn/news"), [f"classes.neighbours={links}"]))
         pipeline.run(job, "lexicon")
-        train, pool, folds = job.splits.train, job.pool, folds_of(job.splits.train, 3)
+        train, pool, folds = job.plan.train, job.plan.pool(job.lexicon), folds_of(job.plan.train, 3)
         lexical = pool.columns.lexical.keys() - {"class"}
         alone = pool.only(each for each in pool.templates if lexical.isdisjoint(name for _, name in each.cells))
 
@@ -110,12 +111,19 @@ def class_links(data: Path) -> None:
 
 def ensemble(data: Path) -> None:
     job = finished(data, "bn/news")
-    train, dev, test = vars(job.splits).values()
+    plan, pool = job.plan, job.plan.pool(job.lexicon).widened()
+    train, dev, test, crf = plan.train, plan.dev, plan.test, job.project.crf
     finalists = sorted(required_selection(job.workspace).finalists, key=lambda each: -each.held_out.f1)
-    configurations, crf = [configuration_of(each.candidate) for each in finalists[:5]], job.project.crf
-    voted, _, votes = build_ensemble(job.spark, train, dev, job.pool, configurations, crf, EnsembleSettings(), 0)
-    taggers = {"the chosen CRF": job.staged_model().tagger, "ensemble": voted}
-    taggers |= {kind: train_tagger(kind, train, job.pool, crf) for kind in ("maxent", "svm")}
+    ensemble, single = (
+        Ensemble(job.spark, [each.design for each in finalists[:5]], EnsembleSettings()),
+        job.staged_model(),
+    )
+    taggers = {
+        "the chosen CRF": single.tagger,
+        "ensemble": ensemble.fit(plan, pool, train_tagger("crf", train, pool, crf)),
+    }
+    votes = ensemble.results["votes out of fold"]
+    taggers |= {kind: train_tagger(kind, train, job.plan.pool(job.lexicon), crf) for kind in ("maxent", "svm")}
     rows = [
         [name, *(100 * evaluate(Model(tagger, train.scheme), part).f1 for part in (dev, test))]
         for name, tagger in taggers.items()

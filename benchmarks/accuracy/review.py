@@ -8,26 +8,26 @@ import numpy as np
 
 from benchmarks.corpora import finished
 from benchmarks.tables import print_table
-from lexitag.data.splits import Splits
 from lexitag.data.text.labels import labels_of, spans_of
 from lexitag.evaluation.folds import sample_of
 from lexitag.evaluation.predicting import evaluate
-from lexitag.pipeline.stages.stage import Job
+from lexitag.pipeline.stages.job import Job
 from lexitag.review.auditing import doubts
 from lexitag.review.suggesting import suggestions
 from lexitag.tagger.crf.settings import CrfSettings
 from lexitag.tagger.crf.training import train_tagger
 from lexitag.tagger.model import Model
-from lexitag.training.inputs import Inputs
+from lexitag.training.plan import Plan
 
 
 def simulated(job: Job, seed: int) -> tuple[float, float, float]:
     """Test F1 of a random half of the tokens, a random 35%, and 5% at random with five rounds of 6% suggested."""
-    train = job.splits.train
+    train = job.plan.train
 
     def model(sentences: list) -> Model:
         return Model(
-            train_tagger("crf", replace(train, sentences=sentences), job.pool, CrfSettings(), seed), train.scheme
+            train_tagger("crf", replace(train, sentences=sentences), job.plan.pool(job.lexicon), CrfSettings(), seed),
+            train.scheme,
         )
 
     def at_random(share: float) -> list:
@@ -41,9 +41,7 @@ def simulated(job: Job, seed: int) -> tuple[float, float, float]:
             if (room := room - len(sentence)) < 0:
                 break
             labelled.append(sentence)
-    return tuple(
-        100 * evaluate(model(each), job.splits.test).f1 for each in (at_random(0.5), at_random(0.35), labelled)
-    )
+    return tuple(100 * evaluate(model(each), job.plan.test).f1 for each in (at_random(0.5), at_random(0.35), labelled))
 
 
 def active_learning(data: Path) -> None:
@@ -58,7 +56,7 @@ def active_learning(data: Path) -> None:
 def audit(data: Path) -> None:
     """One entity in fifty gets another type, loses its label, or has its end moved by a token."""
     job, random = finished(data, "de/germeval", "lexicon"), np.random.default_rng(0)
-    train, corrupted, sentences = job.splits.train, set(), []
+    train, corrupted, sentences = job.plan.train, set(), []
     types = [span.label for labels in train.labels for span in spans_of(labels)]
     for number, sentence in enumerate(train.sentences):
         spans = []
@@ -80,7 +78,7 @@ def audit(data: Path) -> None:
                     )
             spans.append(span)
         sentences.append(replace(sentence, labels=labels_of(spans, len(sentence))))
-    found = doubts(Inputs(job.project, Splits(replace(train, sentences=sentences)), lexicon=job.lexicon))
+    found = doubts(Plan.of(job.project, replace(train, sentences=sentences)), job.lexicon)
     hits = [any((each.sentence, place) in corrupted for place in range(each.start, each.end)) for each in found]
     print_table(
         "audit on de/germeval", ["Listed", "Corrupted among them"], [[size, sum(hits[:size])] for size in (100, 500)]

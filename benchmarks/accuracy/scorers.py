@@ -11,12 +11,13 @@ from statistics import mean
 from benchmarks.corpora import WORK, finished, megabytes, split_files
 from benchmarks.tables import print_table
 from lexitag.data.formats.labelled import read_labelled
-from lexitag.data.splits import Splits, no_labels
 from lexitag.evaluation.folds import sample_of
 from lexitag.evaluation.predicting import evaluate
 from lexitag.lexicon.pretrained import RECOMMENDED
 from lexitag.tagger.crf.tagger import ScorerWeights
-from lexitag.training.inputs import Inputs, fit_model
+from lexitag.tagger.features.pool import Pool
+from lexitag.training.fitting import fit_model
+from lexitag.training.plan import Plan
 from lexitag.training.settings import Training
 from lexitag.training.weighting import fitted_weights
 
@@ -29,16 +30,16 @@ HEADER = ["Data", "CRF", "+ context", "+ network", "Both", "MB", "CPU s", "Pretr
 
 
 @lru_cache(1)
-def _prepared(data: Path, name: str, share: float, pretrained: bool) -> tuple[Inputs, dict, float]:
-    """What all seeds share: the inputs, the dev and test sets, and the CPU seconds spent on pretrained vectors."""
+def _prepared(data: Path, name: str, share: float, pretrained: bool) -> tuple[Plan, Pool, dict, float]:
+    """What all seeds share: the plan, the templates, dev and test, and the CPU seconds spent on pretrained vectors."""
     sets = {split: read_labelled(path, quiet=True) for split, path in split_files(data, name).items()}
     train = sets.pop("train")
     train = train.subset(sample_of(train, share * train.token_count, 0))
     same_language = [each for each in WITH_RAW_TEXT if each.split("/")[0] == name.split("/")[0]]
     lexicon = finished(data, same_language[0], "lexicon").lexicon if same_language else None
     settings = Training.parse({"vectors": {"pretrained": RECOMMENDED if pretrained else None}})
-    inputs, started = Inputs(settings, Splits(train, sets.get("dev") or no_labels()), lexicon), time.process_time()
-    return replace(inputs, pool=inputs.chosen_pool()), sets, time.process_time() - started
+    plan, started = Plan.of(settings, train, sets.get("dev")), time.process_time()
+    return plan, plan.pool(lexicon), sets, time.process_time() - started
 
 
 def measured(data: Path, name: str, share: float, pretrained: bool, seed: int) -> dict:
@@ -48,9 +49,9 @@ def measured(data: Path, name: str, share: float, pretrained: bool, seed: int) -
     )
     if file.exists():
         return json.loads(file.read_text())
-    inputs, sets, seconds = _prepared(data, name, share, pretrained)
+    plan, pool, sets, seconds = _prepared(data, name, share, pretrained)
     started, dev = time.process_time() - seconds, sets.get("dev")
-    model = fit_model(replace(inputs, settings=inputs.settings.model_copy(update={"seed": seed})))
+    model = fit_model(replace(plan, settings=plan.settings.model_copy(update={"seed": seed})), pool=pool)
     found = {"seconds": time.process_time() - started, "weights": model.tagger.weights}
     found["megabytes"] = megabytes(model)
     linear = replace(model.tagger, network=None, weights=ScorerWeights())

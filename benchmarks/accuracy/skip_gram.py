@@ -10,7 +10,7 @@ from benchmarks.corpora import finished
 from benchmarks.tables import print_table
 from lexitag.evaluation.predicting import evaluate
 from lexitag.lexicon.vectors import as_bytes
-from lexitag.training.inputs import Inputs, fit_model
+from lexitag.training.fitting import fit_model
 
 
 def compare(data: Path) -> None:
@@ -34,6 +34,6 @@ def compare(data: Path) -> None:
     }.items():
         lexicon = copy(job.lexicon)
         lexicon.vectors = vectors
-        model = fit_model(Inputs(job.project, job.splits, lexicon))
-        rows.append([name, 100 * evaluate(model, job.splits.dev).f1])
+        model = fit_model(job.plan, lexicon)
+        rows.append([name, 100 * evaluate(model, job.plan.dev).f1])
     print_table("Word vectors", ["Vectors", "Dev F1"], rows)

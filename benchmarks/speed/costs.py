@@ -14,9 +14,15 @@ from lexitag.training.costs import CostModel, tagging_time
 
 def compare(data: Path) -> None:
     job, text = finished(data, "bn/news", "lexicon"), unseen_text(data).sentences
-    train, pool, chromosome = job.splits.train, job.pool.widened(), Chromosome.of(job.pool, {}, {})
+    train, pool, chromosome = (
+        job.plan.train,
+        job.plan.pool(job.lexicon).widened(),
+        Chromosome.of(job.plan.pool(job.lexicon), {}, {}),
+    )
     encoder, states, _ = EncodedDataset.of(train, pool)
-    costs = CostModel(encoder, len(states), tagging_time(pool.columns, job.pool.templates, len(states), WIDTH))
+    costs = CostModel(
+        encoder, len(states), tagging_time(pool.columns, job.plan.pool(job.lexicon).templates, len(states), WIDTH)
+    )
     fullest = on_new_text(
         bengali_model(data, network_epochs=1, network_weight=1, network_always=True)[1], lambda m: m.predict(text), 3
     )

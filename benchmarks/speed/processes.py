@@ -8,10 +8,9 @@ from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 
-from benchmarks.corpora import lexicon_folder, split_files
+from benchmarks.corpora import lexicon_folder, raw_texts, split_files
 from benchmarks.speed.ratio import Ratio, seconds_of, timed
 from benchmarks.speed.tagging import default_model
-from lexitag.local_training import raw_texts
 from lexitag.spark import tag_dataframe
 from lexitag.spark_runtime.session import spark_session
 from lexitag.spark_runtime.versions import from_arrow
@@ -22,7 +21,7 @@ _ROW = "from lexitag.spark_runtime.session import spark_session; spark_session(b
 
 def documents(data: Path, count: int) -> list[str]:
     """Twenty lines of Bengali raw text each. The text is repeated if it is too short."""
-    lines = list(islice(raw_texts([data / "bn/raw"], "utf-8"), 20 * count))
+    lines = list(islice(raw_texts(data, "bn"), 20 * count))
     found = [" ".join(" ".join(lines[first : first + 20]).split()) for first in range(0, len(lines), 20)]
     return (found * (1 + count // len(found)))[:count]
 

@@ -12,13 +12,13 @@ from lexitag.classic.crfpp.macros import read_lines
 from lexitag.classic.crfpp.training import Learner, read_training
 from lexitag.data.formats.labelled import read_labelled
 from lexitag.data.text.labels import spans_of
-from lexitag.search.chromosome import Configuration
 from lexitag.search.evaluator import Evaluator, Trial
 from lexitag.search.settings import SearchSettings
 from lexitag.tagger.crf.likelihood import solutions
 from lexitag.tagger.crf.settings import CrfSettings
 from lexitag.tagger.crf.training import EncodedDataset
 from lexitag.tagger.features.pool import Pool
+from lexitag.training.designs import Design
 
 
 def online(data: Path) -> Iterator[Ratio]:
@@ -26,7 +26,7 @@ def online(data: Path) -> Iterator[Ratio]:
         train, test = (read_labelled(data / name / f"{split}.conll.gz") for split in ("train", "test"))
         encoded = EncodedDataset.of(train, Pool.of(train).only(crfsuite.TEMPLATES))
         held_out, gold = encoded.encode(test), sum(len(spans_of(labels)) for labels in test.labels)
-        trial = Trial("crf", Configuration(tuple(range(len(crfsuite.TEMPLATES)))))
+        trial = Trial("crf", Design(tuple(range(len(crfsuite.TEMPLATES)))))
         for epochs, peers in ((SearchSettings().epochs, ("lbfgs", "ap")), (CrfSettings().epochs, ("lbfgs",))):
             bench = Evaluator(
                 encoded.examples, held_out, encoded.encoder.layout, encoded.states, CrfSettings(epochs=epochs), 0

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import lexitag
 from benchmarks.tables import print_table
-from benchmarks.teachers.students import folder_of, inputs_of, student, teacher_scores, texts_of
+from benchmarks.teachers.students import CASES, SETTINGS, documents_of, folder_of, plan_of, student, teacher_scores
+from lexitag.data.raw_sample import sampled_documents
 from lexitag.data.text.documents import batches
-from lexitag.teacher.picking import candidate_sentences, labelled_keys, sampled_documents, within_budget
+from lexitag.teacher.picking import Teachable, within_budget
 from lexitag.teacher.preparing import TeacherFacts
 from lexitag.teacher.teaching import Taught
 
@@ -24,8 +25,8 @@ def speed(data: Path) -> None:
     from lexitag.teacher.transformer import TransformerTeacher
 
     torch.set_num_threads(1)
-    inputs = inputs_of(data, "de-tenth")
-    test, folder = inputs.splits.test, folder_of(inputs)
+    plan = plan_of(data, *CASES["de-tenth"])
+    test, folder = plan.test, folder_of(plan)
     lexitag.load(folder / "student").predict(test.sentences[:50])
     model, started = lexitag.load(folder / "student"), time.process_time()
     model.predict(test.sentences)
@@ -41,11 +42,11 @@ def speed(data: Path) -> None:
 
 def _train_on(data: Path, tokens: int) -> list:
     """The student's own labels stand in for the teacher's, which would take half an hour."""
-    inputs = inputs_of(data, "de-tenth")
-    documents = sampled_documents(texts_of(data, "de-tenth"), tokens)
-    text = within_budget(candidate_sentences(documents, inputs.tokeniser, labelled_keys(inputs.splits)), tokens)
+    plan = plan_of(data, *CASES["de-tenth"])
+    documents = sampled_documents(documents_of(data, "de"), 2 * tokens)
+    text = within_budget(Teachable(plan, []).among(documents, SETTINGS), tokens)
     for each, (labels, confidences) in zip(
-        text, lexitag.load(folder_of(inputs) / "student").predict_scored(text), strict=True
+        text, lexitag.load(folder_of(plan) / "student").predict_scored(text), strict=True
     ):
         each.labels = labels
         doubtful = (n for n, value in enumerate(confidences) if value < 0.98 and labels[n] != "O")
@@ -54,7 +55,7 @@ def _train_on(data: Path, tokens: int) -> list:
         }
     del documents
     started = time.monotonic()
-    student(inputs, Taught(text, TeacherFacts({"source": "a stand-in"})))
+    student(data, "de-tenth", taught=Taught(text, TeacherFacts({"source": "a stand-in"}), {}))
     return [sum(map(len, text)), time.monotonic() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000]
 
 

@@ -83,11 +83,11 @@ def train(
         rounds: A folder of exports from an annotation tool, which correct and add to `data`.
         **options: How to read the labelled files, as for `read`.
     """
-    from lexitag.local_training import Request, train_locally
+    from lexitag.building.local import Request, train_locally
 
     sets = Request(data, dev, model_labelled, types or {}, rounds, raw, tokenise, lexicon, options)
     flags = {"kind": kind, "teacher": teacher, "names": names, "pretrained": pretrained}
-    return train_locally(sets, flags, settings or {}).trained.model
+    return train_locally(sets, flags, settings or {}).model
 
 
 @naming_extras()
@@ -126,6 +126,6 @@ def run(project: Location, *, settings: Mapping[str, Any] | None = None) -> "Run
     """
     from lexitag.pipeline.project import read_project
     from lexitag.pipeline.running import run_project
-    from lexitag.pipeline.stages.stage import Job
+    from lexitag.pipeline.stages.job import Job
 
     return run_project(Job(read_project(project, settings=settings), project))

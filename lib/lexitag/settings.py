@@ -5,7 +5,7 @@ Loading a model and tagging with it must not import this module: pydantic would 
 
 import json
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from copy import deepcopy
 from os import PathLike
 from typing import Any, Self, get_args
@@ -41,6 +41,17 @@ class Settings(BaseModel):
         if isinstance(fault["input"], Mapping):
             raise LexitagError(f"{key}: {reason}." if key else f"{reason}.", source)
         raise LexitagError(f"{key} = {fault['input']!r}: {reason}.", source)
+
+    def only(self, keys: Collection[str]) -> Self:
+        """A copy that has only these sections and dotted keys. Reading any other raises AttributeError."""
+        copy = self.model_copy()
+        for name in [name for name in vars(self) if name not in keys]:
+            inner = [key.partition(".")[2] for key in keys if key.startswith(f"{name}.")]
+            if inner:
+                vars(copy)[name] = getattr(self, name).only(inner)
+            else:
+                del vars(copy)[name]
+        return copy
 
     @classmethod
     def _keys_under(cls, path: list[str]) -> list[str]:

@@ -33,9 +33,7 @@ def interrupt(place, *arguments, scratch):
     assert (done.returncode, "Traceback" in done.stderr) == (128 + signal.SIGINT, False), done.stderr
 
 
-@pytest.mark.parametrize(
-    "place", ["lexitag.local_training.train_model", "lexitag.storage.model_folder.copy_permissions"]
-)
+@pytest.mark.parametrize("place", ["lexitag.building.local.build", "lexitag.storage.model_folder.copy_permissions"])
 def test_ctrl_c_in_train_leaves_the_old_model(model, tmp_path, place):
     copy, train = shutil.copytree(model, tmp_path / "model"), samples.write(tmp_path / "a.conll", samples.dataset(20))
     interrupt(place, "train", "--model", copy, "--train", train, "--kind", "hmm", scratch=tmp_path)

@@ -2,14 +2,17 @@ import ast
 import re
 import shlex
 import tomllib
+from dataclasses import replace
 
 import pytest
 
 import lexitag
+from lexitag.building.planning import make_plan
 from lexitag.data.formats.rounds import latest
-from lexitag.data.splits import LabelledSettings, no_labels, read_splits
+from lexitag.data.splits import LabelledSettings, read_splits
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.teacher.settings import TrainingWithTeacher
 
 NAMES = "Zoë\tB-PER\nleft\tO\nKöln\tB-LOC\n\nRavi\tB-PER\nran\tO\n"
 BLANK = {
@@ -26,6 +29,10 @@ def files(request, tmp_path):
     return tmp_path / "a.conll", tmp_path / request.param
 
 
+def planned(labelled, rounds=None):
+    return make_plan(TrainingWithTeacher(), replace(read_splits(labelled), rounds=rounds or {}))
+
+
 def refusal(read, *arguments, **keywords):
     with pytest.raises(lexitag.LexitagError, match="no entity at all") as raised:
         read(*arguments, **keywords)
@@ -34,10 +41,10 @@ def refusal(read, *arguments, **keywords):
 
 def test_a_project_takes_a_file_without_entities_only_as_the_message_says(files):
     named, blank = files
-    refusal(read_splits, LabelledSettings(train=named, model_labelled=blank))
-    message = refusal(read_splits, LabelledSettings(train=[blank, named]))
+    refusal(planned, LabelledSettings(train=named, model_labelled=blank))
+    message = refusal(planned, LabelledSettings(train=[blank, named]))
     entry = tomllib.loads("entry = " + re.search(r"\{ path.*? \}", message)[0])["entry"]
-    last = read_splits(LabelledSettings(train=[named, entry])).train.sentences[-1]
+    last = planned(LabelledSettings(train=[named, entry])).train.sentences[-1]
     assert message.startswith(f"{blank}: ")
     assert [last.allows(0, label) for label in ("O", "B-PER", "B-LOC")] == [True, False, False]
 
@@ -55,5 +62,4 @@ def test_python_and_the_command_take_it_only_as_the_message_says(cli, files, tmp
 
 def test_rounds_may_have_no_entities(files):
     checked = Dataset([Sentence(["Ravi", "ran"], ["O", "O"]), Sentence(["It", "rained"], ["O", "O"])], Scheme.IOB2)
-    splits = read_splits(LabelledSettings(train=files[0])).with_rounds(latest([checked]))
-    assert splits.with_model_labelled(no_labels()).train.labels[1:] == [["O", "O"]] * 2
+    assert planned(LabelledSettings(train=files[0]), latest([checked])).train.labels[1:] == [["O", "O"]] * 2

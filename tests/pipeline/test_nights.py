@@ -61,7 +61,7 @@ def lake(spark, tmp_path):
     def night(*statements):
         from lexitag.pipeline.project import read_project
         from lexitag.pipeline.running import run
-        from lexitag.pipeline.stages.stage import Job
+        from lexitag.pipeline.stages.job import Job
 
         for statement in statements:
             spark.sql(statement.replace("@", f"delta.`{table}`"))

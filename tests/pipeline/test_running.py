@@ -14,6 +14,7 @@ from nbclient import NotebookClient
 
 import lexitag
 from demo.prepare import prepare
+from lexitag.evaluation.predicting import evaluate
 from lexitag.lexicon.storage import load_lexicon
 from lexitag.pipeline.stages import thesaurus
 from lexitag.pipeline.workspace import Workspace
@@ -69,14 +70,17 @@ def test_the_model_and_the_report(cli, project):
     work = project.parent / "work"
     assert json.loads(cli("evaluate", work / "model", project.parent / "test.conll", "--json").out)["f1"] > 0.95
     page = (work / "report.html").read_text()
-    assert "&lt;script&gt;" in page
-    assert not re.search('<script|onlyintest|src="(?!data:)', page)
+    assert not re.search('script|onlyintest|src="(?!data:)', page)
+    assert not [word for words in samples.vocabulary().values() for word in words if f" {word} " in page]
     assert (
         len(rows(work, "candidates", "number"))
         == Workspace(work).read_json("state/select.json")["results"]["candidates"]
     )
     assert "chosen" in cli("select", project).out
     assert len(json.loads(cli("curve", project, "--json").out)) == 4
+    assert cli("run", project, "--set=report.examples=true", "--set=report.curves=false").code == 0
+    page = (work / "report.html").read_text()
+    assert "&lt;script&gt;" in page and not re.search("<script|onlyintest", page)
 
 
 def test_with_nothing_changed_no_table_is_written(cli, project):
@@ -171,18 +175,24 @@ def test_a_worse_model_is_held_back_and_a_published_one_rolls_back(cli, project)
     assert cli("rollback", project).code == 2
 
 
-def test_a_rebuild_can_keep_its_templates_and_try_an_ensemble(cli, project):
-    assert (
-        cli("run", project, "--set", "search.reuse=true", "--set", "crf.epochs=5", "--set", "ensemble.crfs=2").code == 0
-    )
+@pytest.mark.parametrize("wins", [True, False])
+def test_a_rebuild_can_keep_its_templates_and_publishes_an_ensemble_only_if_it_wins(cli, project, monkeypatch, wins):
+    """The model that is to lose is scored on labels that are all wrong."""
+
+    def rigged(model, data):
+        wrong = replace(data, sentences=[replace(each, labels=["O"] * len(each)) for each in data.sentences])
+        return evaluate(model, data if (model.tagger.kind == "ensemble") == wins else wrong)
+
+    monkeypatch.setattr("lexitag.building.building.evaluate", rigged)
+    settings = ["--set=search.reuse=true", "--set=crf.epochs=5", "--set=ensemble.crfs=2", "--set=report.curves=false"]
+    assert cli("run", project, *settings, "--set=publish.margin=5").code == 0
     stages = last_record(project)["stages"]
     results = stages["train"]["results"]
     assert stages["select"]["results"] == {"reused": True}
     assert results["votes out of fold"]["searched"] >= results["votes out of fold"]["majority"] > 90
     model = lexitag.load(project.parent / "work/model")
-    assert model.tagger.kind == ("ensemble" if results["ensemble kept"] else "crf")
-    f1 = 100 * lexitag.evaluate(model, project.parent / "dev.conll").f1
-    assert f1 == pytest.approx(max(results["ensemble dev F1"], results["dev F1"]), abs=0.01)
+    assert (model.tagger.kind, results["ensemble kept"]) == ("ensemble" if wins else "crf", wins)
+    assert lexitag.evaluate(model, project.parent / "test.conll").f1 > 0.95
 
 
 def test_a_budget_repeats_no_search_and_one_that_nothing_fits_names_the_nearest(cli, project):

@@ -1,6 +1,6 @@
 import pytest
 
-from lexitag.pipeline.selections import STAGED_OPTIONS, chosen_candidate
+from lexitag.pipeline.selections import STAGED_TRADEOFFS, chosen_candidate
 from lexitag.pipeline.workspace import Workspace
 from lexitag.search.selection import Candidate, Quality, Selection
 from lexitag.search.settings import SearchSettings
@@ -14,5 +14,5 @@ def test_under_a_budget_the_chosen_candidate_is_the_one_that_the_budget_picked(t
     selection = Selection(pool=["a", "b"], objectives=["f1"], front=front, finalists=[], history=[], cloud=[])
     workspace = Workspace(tmp_path / "work")
     workspace.create()
-    workspace.write_json(STAGED_OPTIONS, [{"candidate": 1, "chosen": True}, {"candidate": 2, "chosen": False}])
+    workspace.write_json(STAGED_TRADEOFFS, [{"candidate": 1, "chosen": True}, {"candidate": 2, "chosen": False}])
     assert chosen_candidate(workspace, selection, SearchSettings(**budget)).number == number

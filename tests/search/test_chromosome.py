@@ -3,18 +3,19 @@ from itertools import product
 import numpy as np
 import pytest
 
-from lexitag.search.chromosome import Chromosome, Configuration
+from lexitag.search.chromosome import Chromosome
 from lexitag.tagger.features.lexical import FAMILIES, family_of
 from lexitag.tagger.features.pool import Pool
+from lexitag.training.designs import Design
 from tests import samples
 
 TUNED = Chromosome(3, tuned={"rate": [0.1, 0.2, 0.3], "l2": [7], "epochs": [4, 5]})
 
 
 def test_bits_name_templates_and_then_each_setting_in_gray_code():
-    found = TUNED.configuration(np.array([1, 0, 1, 1, 1, 1], bool))
-    assert found == Configuration((0, 2), (("rate", 0.3), ("l2", 7), ("epochs", 5)))
-    assert TUNED.seed == Configuration((0, 1, 2))
+    found = TUNED.design(np.array([1, 0, 1, 1, 1, 1], bool))
+    assert found == Design((0, 2), (("rate", 0.3), ("l2", 7), ("epochs", 5)))
+    assert TUNED.seed == Design((0, 1, 2))
 
 
 def test_repair_changes_only_empty_masks_and_codes_past_the_last_value():
@@ -35,16 +36,18 @@ GROUPED = Chromosome(4, [0, 1], {"margin": [2, 3, 4]}, {"margin": 3}, additions=
 
 
 def test_one_bit_stands_for_a_group_of_additions_and_the_projects_own_setting_is_no_change():
-    found = GROUPED.configuration(np.array([1, 0, 1, 1, 0, 1, 0, 1], bool))
-    assert found == Configuration((0, 2, 3, 6, 7, 8))
+    found = GROUPED.design(np.array([1, 0, 1, 1, 0, 1, 0, 1], bool))
+    assert found == Design((0, 2, 3, 6, 7, 8))
     assert GROUPED.changes(found) == [range(1, 2), range(6, 9)]
-    assert GROUPED.changed([("margin", 2), *GROUPED.changes(found), ("margin", 4)]) == (found[0], (("margin", 4),))
+    assert GROUPED.changed([("margin", 2), *GROUPED.changes(found), ("margin", 4)]) == Design(
+        found[0], (("margin", 4),)
+    )
 
 
 def test_a_seeded_start_has_the_baselines_and_then_the_seed_with_additions_or_parts_of_it():
     rows = GROUPED.repair(GROUPED.first_generation(900, True, np.random.default_rng(0)), np.random.default_rng(0))
     baselines = [(0, 1, 2, 3), (0, 1), (0, 2, 3), (0, 1, 2), (0, 2), (0,)]
-    assert list(map(GROUPED.configuration, rows[:6])) == GROUPED.baselines == list(map(Configuration, baselines))
+    assert list(map(GROUPED.design, rows[:6])) == GROUPED.baselines == list(map(Design, baselines))
     assert rows[7::3, :6].mean(axis=0) == pytest.approx([1, 1, 1, 1, 0.3, 0.3], abs=0.06)
     assert rows[6::6, :6].mean(axis=0) == pytest.approx([1, 1, 0.5, 0.5, 0, 0], abs=0.1)
 

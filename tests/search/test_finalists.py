@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from lexitag.search.chromosome import Chromosome, Configuration
+from lexitag.search.chromosome import Chromosome
 from lexitag.search.finalists import finalists
 from lexitag.search.settings import SearchSettings
+from lexitag.training.designs import Design
 from tests.search.planted import candidate
 
 CHROMOSOME = Chromosome(5, additions=[1] * 8)
@@ -29,7 +30,7 @@ def test_changes_that_help_are_found_under_noise_and_put_together():
         extra = (5 + np.flatnonzero(added)).tolist()
         f1 = 0.8 + sum(0.003 if each in (5, 9) else -0.001 for each in extra) + random.normal(0, 0.002)
         tried += [candidate(len(tried) + 1, [*range(5), *extra], f1)] * (extra != [5, 9])
-    assert finalists(tried, [SEED], CHROMOSOME, SearchSettings())[1] == Configuration((*range(5), 5, 9))
+    assert finalists(tried, [SEED], CHROMOSOME, SearchSettings())[1] == Design((*range(5), 5, 9))
 
 
 @pytest.mark.parametrize("given", [{"finalists": 0}, {"generations": 0}])

@@ -1,22 +1,22 @@
 import pytest
 
-from lexitag.search.chromosome import Configuration
 from lexitag.search.racing import Racing
+from lexitag.training.designs import Design
 
-SEED, SMALL = Configuration((0, 1, 2)), Configuration((0,))
+SEED, SMALL = Design((0, 1, 2)), Design((0,))
 RIGHT = {SEED: [80, 60, 70], SMALL: [50, 50, 50]}
 
 
 def raced(templates, right):
     """The score of a candidate that gets so many of each fold's hundred entities right, and its bars."""
-    configuration, asked = Configuration(templates), {}
+    design, asked = Design(templates), {}
 
     def race(entries):
         asked.update(entries)
         return [[n for count in RIGHT.get(each, right) for n in (count, 100, 100)] for each, _ in entries]
 
-    (found,) = Racing(race, [SEED, SMALL], lambda each: [len(each.templates)], 3, "f1")([configuration])
-    return found.f1, asked[configuration]
+    (found,) = Racing(race, [SEED, SMALL], lambda each: [len(each.templates)], 3, "f1")([design])
+    return found.f1, asked[design]
 
 
 def test_a_candidate_must_keep_up_with_the_baselines_that_cost_no_more():

@@ -3,9 +3,14 @@ import pytest
 from scipy.stats import ttest_rel
 
 from lexitag.errors import LexitagError
-from lexitag.search.selection import Finalist, Quality, Selection, costs_of, ranked
+from lexitag.search.selection import Quality, Selection, costs_of, ranked
 from lexitag.search.settings import SearchSettings
 from tests.search.planted import candidate, quality
+
+
+def finished(one, **scores):
+    return one.model_copy(update=scores)
+
 
 # Dev favours the fourth. Cross-validation favours the third, and for recall the second.
 FRONT = [
@@ -16,10 +21,10 @@ FRONT = [
 ]
 EVERYTHING = candidate(9, range(9), 0.91)
 FINALISTS = [
-    Finalist(candidate=EVERYTHING, held_out=quality(0.88)),
-    Finalist(candidate=FRONT[3], held_out=quality(0.86)),
-    Finalist(candidate=FRONT[2], held_out=quality(0.88)),
-    Finalist(candidate=FRONT[1], held_out=quality(0.87, recall=0.9)),
+    finished(EVERYTHING, held_out=quality(0.88)),
+    finished(FRONT[3], held_out=quality(0.86)),
+    finished(FRONT[2], held_out=quality(0.88)),
+    finished(FRONT[1], held_out=quality(0.87, recall=0.9)),
 ]
 
 
@@ -53,7 +58,7 @@ def test_without_finalists_dev_decides():
 
 
 def test_of_two_as_small_the_better_is_chosen():
-    both = [Finalist(candidate=candidate(number, [number], 0), held_out=quality(number / 10)) for number in (1, 2)]
+    both = [finished(candidate(number, [number], 0), held_out=quality(number / 10)) for number in (1, 2)]
     assert selection(both).choose(SearchSettings(choose="smallest", within=50)).number == 2
 
 
@@ -62,13 +67,14 @@ def test_a_member_past_the_front_is_refused():
         selection().choose(SearchSettings(member=5))
 
 
-def test_the_table_lists_the_front_and_the_finalists_by_size():
-    assert [line.split() for line in selection().table(FRONT[2]).splitlines()[1:]] == [
-        ["1", "1", "0.00", "0.00", "50.00"],
-        ["2", "2", "0.00", "0.00", "85.00", "87.00"],
-        ["3", "5", "95.00", "80.00", "90.00", "88.00", "rate=0.1", "chosen"],
-        ["4", "8", "0.00", "0.00", "92.00", "86.00"],
-        ["-", "9", "0.00", "0.00", "91.00", "88.00"],
+def test_the_rows_list_the_front_and_the_finalists_by_size():
+    names = "place", "f1", "held_out", "settings", "chosen"
+    assert [[row[name] for name in names] for row in selection().rows(FRONT[2])] == [
+        [1, 0.50, None, {}, False],
+        [2, 0.85, 0.87, {}, False],
+        [3, 0.90, 0.88, {"rate": 0.1}, True],
+        [4, 0.92, 0.86, {}, False],
+        [None, 0.91, 0.88, {}, False],
     ]
     assert selection().templates(candidate(1, [2, 8], 0)) == ["c", "i"]
 
@@ -95,7 +101,7 @@ def finalist(number, right, megabytes):
     """In each block, so many of a thousand entities are right."""
     blocks = [count for each in right for count in (int(each), 1000, 1000)]
     one = candidate(number, [number], 0, speed=1, megabytes=megabytes)
-    return Finalist(candidate=one, held_out=quality(np.mean(right) / 1000), blocks=blocks)
+    return finished(one, held_out=quality(np.mean(right) / 1000), blocks=blocks)
 
 
 BLOCKS, NOISE = np.arange(700, 860, 10), np.tile([8, -8], 8)  # the noise has a standard error of 2.07
@@ -110,14 +116,14 @@ def test_the_standard_error_is_that_of_a_paired_t_test():
     ("lead", "megabytes", "given", "number"),
     [
         (2, 9, {}, 1),
-        (3, 9, {}, 2),
+        (5, 9, {}, 1),
+        (6, 9, {}, 2),
         (2, 9, {"choose": "best"}, 2),
-        (-2, 1, {}, 2),
-        (-3, 1, {}, 1),
-        (-2, 1, {"within": 0.1}, 1),
+        (1, 1, {}, 2),
+        (-1, 1, {}, 1),
     ],
 )
-def test_the_seed_stays_unless_another_is_clearly_better_or_cheaper_and_about_as_good(lead, megabytes, given, number):
+def test_the_seed_stays_unless_another_is_clearly_better_or_cheaper_and_no_worse(lead, megabytes, given, number):
     both = selection([finalist(1, BLOCKS, 5), finalist(2, BLOCKS + NOISE + lead, megabytes)])
     both.objectives = SearchSettings().objectives
     assert both.choose(SearchSettings(**given)).number == number

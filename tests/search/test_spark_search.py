@@ -26,7 +26,7 @@ def test_cross_validation_overrules_a_misleading_dev_set(one_process):
     for each in candidates:
         assert each.dev == (quality(0) if BEFORE in each.templates else seeing)
     for each in selection.finalists:
-        assert each.held_out == (seeing if BEFORE in each.candidate.templates else blind)
+        assert each.held_out == (seeing if BEFORE in each.templates else blind)
     assert [BEFORE in each.templates for each in selection.front] == [False]
     assert BEFORE in selection.choose(SearchSettings()).templates
     assert selection.cloud == [(len(each.templates), *[each.dev.f1] * 3) for each in candidates]

@@ -16,14 +16,14 @@ def costs(templates):
 
 
 def searched(**given):
-    """The finished search, and the configurations that it asked about at each call."""
+    """The finished search, and the designs that it asked about at each call."""
     settings, asked = SearchSettings(**{"objectives": "f1,templates", "patience": None} | given), []
 
-    def evaluate(configurations):
-        asked.append(configurations)
+    def evaluate(designs):
+        asked.append(designs)
         scores = [
             sum(WORTH.get(template, 0) for template in each.templates) + dict(each.settings).get("rate", 0)
-            for each in configurations
+            for each in designs
         ]
         return [quality(each, each, each) for each in scores]
 

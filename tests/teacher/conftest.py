@@ -17,7 +17,7 @@ def encoder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def ready_made(encoder, tmp_path_factory):
     """A tagger with a head, which has seen every name, and sentences as long as it can take."""
-    folder, settings = tmp_path_factory.mktemp("ready-made"), TeacherSettings(model="x", precision="float32", epochs=12)
+    folder, settings = tmp_path_factory.mktemp("ready-made"), TeacherSettings(model="x", precision="float32", epochs=24)
     data = samples.dataset(600, 20)
     data.sentences += [run_on(samples.sentences(8, seed)) for seed in range(100, 160)]
     fine_tune(encoder, data, samples.dataset(50, 21), settings, 0, folder)

@@ -1,8 +1,6 @@
 """The stages `teacher` and `teach`, on Spark."""
 
 import json
-from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 import nbformat
@@ -13,7 +11,7 @@ from nbclient import NotebookClient
 import lexitag
 from lexitag.pipeline.project import read_project
 from lexitag.pipeline.running import run
-from lexitag.pipeline.stages.stage import Job
+from lexitag.pipeline.stages.job import Job
 from lexitag.pipeline.workspace import Workspace
 from lexitag.teacher.transformer import TransformerTeacher
 from tests import samples
@@ -42,24 +40,18 @@ def project(folder, teacher):
     return folder / "project.toml"
 
 
-@pytest.fixture(autouse=True)
-def no_lexicon(monkeypatch):
-    monkeypatch.setattr("lexitag.pipeline.project.Project.has_lexicon", False)
-    for name in ("vocabulary", "thesaurus", "classes", "clusters"):
-        stage = import_module(f"lexitag.pipeline.stages.{name}")
-        monkeypatch.setattr(stage, "STAGE", replace(stage.STAGE, applies=lambda project: False))
-    teach = import_module("lexitag.pipeline.stages.teach")  # it follows the corpus by way of the lexicon
-    monkeypatch.setattr(teach, "STAGE", replace(teach.STAGE, needs=("ingest", *teach.STAGE.needs)))
+pytestmark = pytest.mark.usefixtures("no_lexicon")
 
 
 def test_a_project_without_labels_goes_from_raw_text_to_a_model_and_a_report(cli, spark, ready_made, tmp_path):
     code, out, err = cli("run", project(tmp_path, f'model = "{ready_made}"\ntokens = 5000'))
     assert (code, "dev agreement" in out, "test F1" in out, "1. Check 100 sentences" in err) == (0, True, True, True)
+    assert lexitag.evaluate(tmp_path / "work/model", tmp_path / "test.conll").f1 > 0.9
     test = TransformerTeacher(ready_made, {}, "auto").label(samples.sentences(100, 41))
     assert lexitag.evaluate(tmp_path / "work/model", [[(each.tokens, each.labels) for each in test]]).f1 > 0.9
     page = (tmp_path / "work/report.html").read_text()
     assert all(
-        each in page for each in ("Teacher and student", "Dev agreement", "Hours for a billion", ready_made.name)
+        each in page for each in ("Teacher and student", "Agreement in tuning", "Hours for a billion", ready_made.name)
     )
     assert "will run" not in cli("status", tmp_path / "project.toml").out
 
@@ -86,11 +78,12 @@ def test_a_killed_run_and_a_larger_budget_label_only_what_is_new_and_deleted_tex
         teach(5000)
     assert 0 < workspace.read_table("taught").count() < 400
     rows, calls = teach(50_000), (tmp_path / "calls").read_text().splitlines()
-    assert sorted(calls) == sorted({row.text for row in rows}) and len(rows) > 1000
+    opinions = {row["text"] for row in workspace.read_json("state/opinions.json")["rows"]}
+    assert sorted(calls) == sorted({row.text for row in rows} | opinions) and len(rows) > 900
     assert {" ".join(each.tokens) for each in samples.sentences(60, 30)}.isdisjoint(calls)
     assert [row.tokens[1] for row in rows if row.text[0].isupper()] == ["cafe\u0301", "sold", "flew"]
     (tmp_path / "raw/1.txt").unlink()
-    assert len(teach(50_000)) == len(rows) - 3 == len((tmp_path / "calls").read_text().splitlines()) - 3
+    assert len(teach(50_000)) == len(rows) - 3 and (tmp_path / "calls").read_text().splitlines() == calls
 
 
 @pytest.mark.spark

@@ -9,6 +9,8 @@ import pytest
 
 import lexitag
 from lexitag import LexitagError
+from lexitag.data.text.labels import Scheme
+from lexitag.evaluation.scores import score
 from lexitag.teacher.transformer import TransformerTeacher, labelling_precision
 from tests import samples
 from tests.teacher import tiny
@@ -20,9 +22,8 @@ TEST = [[each for each in samples.sentences(300, 40) if "I-PER" not in each.labe
 def test_a_ready_made_tagger_needs_no_labels(cli, ready_made, raw, tmp_path):
     settings = ["--set=teacher.tokens=6000", "--set=network.epochs=2", "--set=teacher.label_map.LOC=PLACE"]
     code, _, err = cli("train", "--model", tmp_path / "model", "--teacher", ready_made, "--raw", raw, *settings)
-    assert (code, "agreement" in err, "1. Check 100 sentences" in err) == (0, True, True)
+    assert (code, "agreement" in err, "lexitag run --raw" in err) == (0, True, True)
     assert "F1" not in err
-    assert "the teacher will label" in err and "hours a billion" in err
     assert lexitag.evaluate(tmp_path / "model", TEST, label_map={"LOC": "PLACE"}).f1 > 0.95
     weights = lexitag.load(tmp_path / "model").tagger.weights
     assert weights.context == 4 + 2 * weights.network
@@ -43,7 +44,10 @@ def test_an_encoder_is_fine_tuned_until_dev_stops_rising(encoder, raw, tmp_path,
     rounds = [float(each.split()[-1]) for each in caplog.messages if each.startswith("after")]
     assert 3 <= len(rounds) < 20 and max(rounds) > 95 and rounds[-1] < max(rounds[:-1]) + 0.75
     (facts,) = (json.loads(file.read_text()) for file in tmp_path.glob("*/facts*"))
-    assert (facts["origin"]["licence"], round(100 * facts["dev_f1"], 2)) == ("mit", max(rounds))
+    (folder,) = tmp_path.glob("*/model")
+    kept = [each.labels for each in TransformerTeacher(folder, {}, "float32").label(dev[0])]
+    f1 = score([each.labels for each in dev[0]], kept, Scheme.IOB2).f1
+    assert (facts["origin"]["licence"], round(100 * f1, 2)) == ("mit", max(rounds))
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16", "int8"])

@@ -1,13 +1,14 @@
 import pytest
 
 import lexitag
-from lexitag.data.splits import Splits
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
 from lexitag.search.selection import Selection, cheaper_candidates
 from lexitag.search.settings import SearchSettings
-from lexitag.training.budgets import Option, Options, chosen_option, worth_showing
-from lexitag.training.inputs import Inputs, fit_model
+from lexitag.training.budgets import Scales, Tradeoff, best_tradeoff, worth_showing
+from lexitag.training.designs import Design
+from lexitag.training.fitting import fit_model
+from lexitag.training.plan import Plan
 from lexitag.training.pruning import LEVELS, Pruner
 from lexitag.training.settings import Training
 from tests import samples
@@ -15,7 +16,7 @@ from tests.search.planted import candidate
 
 
 def option(model, level, f1, agreement, speed, megabytes):
-    return Option(model, level, 1, 90, model == 0, False, f1, agreement, speed, megabytes)
+    return Tradeoff(model, level, 1, 90, 0 if model else 64, False, f1, agreement, speed, megabytes)
 
 
 OPTIONS = [
@@ -46,23 +47,23 @@ OPTIONS = [
     ],
 )
 def test_the_best_within_the_budgets_or_else_the_first_pruned_while_little_changes(given, place):
-    assert chosen_option(OPTIONS, SearchSettings(**given)) == OPTIONS[place]
+    assert best_tradeoff(OPTIONS, SearchSettings(**given)) == OPTIONS[place]
 
 
 def test_pruning_by_default_stops_where_dev_loses():
-    assert chosen_option([OPTIONS[0], option(0, 1, 0.797, 0.99, 1, 20)], SearchSettings()) == OPTIONS[0]
+    assert best_tradeoff([OPTIONS[0], option(0, 1, 0.797, 0.99, 1, 20)], SearchSettings()) == OPTIONS[0]
 
 
 def test_if_none_fits_the_nearest_is_named():
     with pytest.raises(LexitagError, match=r"F1 70.00, and needs search.max_size_mb = 1.5 and search.min_speed = 9\."):
-        chosen_option(OPTIONS, SearchSettings(max_size_mb=1))
+        best_tradeoff(OPTIONS, SearchSettings(max_size_mb=1))
 
 
 def test_each_option_that_is_shown_is_picked_by_its_own_two_values():
     shown = worth_showing(OPTIONS, OPTIONS[1])
     assert [each.megabytes for each in shown] == [1.5, 2, 5, 8, 10, 20]
     for each in shown[:-1]:
-        assert chosen_option(OPTIONS, SearchSettings(max_size_mb=each.megabytes, min_speed=each.speed)) == each
+        assert best_tradeoff(OPTIONS, SearchSettings(max_size_mb=each.megabytes, min_speed=each.speed)) == each
     assert shown[-1].chosen
 
 
@@ -78,20 +79,26 @@ def test_pruned_models_shrink_load_and_have_the_size_and_score_that_they_claim(t
     lexicon, dev = samples.lexicon(), samples.dataset(100, 1, novel=0.2)
     dev.sentences += [Sentence(each.tokens[::-1], each.labels) for each in dev.sentences]  # hard to tag
     settings = Training.parse({"network": {"weight": 1, "epochs": 2}})
-    whole = fit_model(Inputs(settings, Splits(samples.dataset(150, novel=0.2), dev), lexicon))
-    options, sizes = Options(Pruner(lexicon), dev, 1e4), []
-    scored = list(options.add(whole))
+    whole = fit_model(Plan.of(settings, samples.dataset(150, novel=0.2), dev), lexicon)
+    scales, sizes = Scales(whole, dev, Pruner(lexicon), 1e4, 0), []
+    scored = list(scales.add(Design(()), whole.tagger))
+
+    def model(tradeoff):
+        return scales.model(scales.tagger(tradeoff))
+
     for each in scored:
-        options.model(each).save(folder := tmp_path / str(each.level))
+        model(each).save(folder := tmp_path / str(each.level))
         sizes.append(sum(file.stat().st_size for file in folder.iterdir()) / 1e6)
         assert each.megabytes - 0.011 < sizes[-1] <= each.megabytes
         assert lexitag.evaluate(lexitag.load(folder), [dev.sentences]).f1 == each.f1
     assert sizes == sorted(set(sizes), reverse=True) and len(sizes) == 1 + len(LEVELS)
     said = [(each.tokens, labels) for each, labels in zip(dev.sentences, whole.predict(dev.sentences), strict=True)]
-    assert scored[-1].agreement == lexitag.evaluate(options.model(scored[-1]), said).f1 < 1
+    assert scored[-1].agreement == lexitag.evaluate(model(scored[-1]), said).f1 < 1
     budget = SearchSettings(max_size_mb=scored[-2].megabytes)
-    assert options.shrunk(whole, scored[1], budget) is None  # it would change far more than that option did
+    assert scales.pruned_like(scored[1], whole.tagger, budget) is None  # it would change far more than that option did
     harmless = next(each for each in reversed(scored) if each.agreement >= 0.98)
-    assert options.shrunk(whole, scored[-1], SearchSettings()).version == options.model(harmless).version
-    smaller = options.shrunk(whole, scored[1]._replace(agreement=0), budget)
-    assert options.model(scored[1]).version != smaller.version != options.model(scored[-1]).version
+    assert (
+        scales.model(scales.pruned_like(scored[-1], whole.tagger, SearchSettings())).version == model(harmless).version
+    )
+    smaller = scales.model(scales.pruned_like(scored[1]._replace(agreement=0), whole.tagger, budget))
+    assert model(scored[1]).version != smaller.version != model(scored[-1]).version

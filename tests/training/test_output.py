@@ -140,12 +140,11 @@ def test_changing_a_projects_output_trains_nothing_and_is_published(cli, tmp_pat
     (_, f1), first = run(), lexitag.load(model).version
     assert run("--set=output.never=never.txt")[0] == ["output", "report", "publish"]
     (tmp_path / "never.txt").write_text("\n".join(word for words in samples.vocabulary().values() for word in words))
-    stages, worse = run("--set=output.never=never.txt")
-    assert (stages, worse < f1 - 0.1) == (["output", "report", "publish"], True)
+    assert cli("run", project, "--set=model.kind=identifinder", "--set=output.never=never.txt").code == 5
+    stages, worse = run("--set=output.never=never.txt", "--set=publish.force=true")
+    assert (stages, worse < f1 - 0.1) == (["publish"], True)
     assert round(lexitag.evaluate(model, tmp_path / "dev.conll").f1, 4) == worse
-    poorer = ["--set=model.kind=identifinder", "--set=labelled.train={path='train.conll', label_map={LOC='O'}}"]
-    assert cli("run", project, *poorer).code == 5  # though it beats the current model with its corrections
-    assert (run(), lexitag.load(model).version) == ((["estimate", "report", "publish"], f1), first)
+    assert (run(), lexitag.load(model).version) == ((["report", "publish"], f1), first)
 
 
 @pytest.mark.parametrize("dev", [None, samples.dataset(0)], ids=["none", "empty"])

@@ -6,8 +6,10 @@ import os
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 import lexitag
 from lexitag.cli import commands
@@ -17,10 +19,35 @@ from lexitag.errors import LexitagError, StageFailed, write_fault
 from lexitag.extras import naming_extras
 from lexitag.storage.files import StorageError
 
+_GROUPS = {
+    "Every day": ("run", "check", "tag", "tag-table", "evaluate", "redact"),
+    "Projects": ("init", "status", "teach", "history", "rollback", "clean", "package"),
+    "Labelled files, without Spark": ("train", "inspect", "convert", "audit", "suggest", "score"),
+    "Looking into a model": ("explain", "compare", "similar", "curve", "states"),
+    "One stage at a time": ("ingest", "thesaurus", "classes", "clusters", "lexicon", "select"),
+    "CRF++": ("crf-learn", "crf-test", "export"),
+}
+
+
+class _GroupedCommands(TyperGroup):
+    """Lists the commands by task, the everyday ones first."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, names in _GROUPS.items():
+            rows = [(name, self.commands[name].get_short_help_str(120)) for name in names if name in self.commands]
+            with formatter.section(title):
+                formatter.write_dl(rows)
+
 
 def application(only: str | None = None) -> typer.Typer:
     """Each module of `cli.commands` is a command. When one is named, the others are not imported."""
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = typer.Typer(
+        cls=_GroupedCommands,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
 
     @app.callback(help=lexitag.__doc__, invoke_without_command=True)
     def options(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:

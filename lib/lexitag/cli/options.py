@@ -27,6 +27,18 @@ Types = Annotated[
     list[str] | None,
     Option("--types", metavar="FILE=TYPES", help="The only types that a file labels: a.conll=PER,LOC."),
 ]
+Teacher = Annotated[
+    str | None,
+    Option(
+        "--teacher",
+        metavar="NAME",
+        help="A slow model that labels --raw for ours: a Hugging Face name, a folder, or module:function.",
+    ),
+]
+Names = Annotated[
+    Path | None,
+    Option("--names", help="A list of names, each with a tab and its type, as the teacher that labels --raw."),
+]
 Rounds = Annotated[
     Path | None,
     Option("--rounds", help="A folder of exports from the annotation tool, which correct and add to --train."),

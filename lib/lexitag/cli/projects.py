@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from lexitag.cli.options import Assignments, ProjectFile
 
 if TYPE_CHECKING:
-    from lexitag.pipeline.stages.stage import Job
+    from lexitag.pipeline.stages.job import Job
 
 
 def job_of(project: str, assignments: list[str] | None) -> "Job":
     from lexitag.pipeline.project import read_project
-    from lexitag.pipeline.stages.stage import Job
+    from lexitag.pipeline.stages.job import Job
 
     return Job(read_project(project, assignments or ()), project, assignments or ())
 

@@ -1,10 +1,10 @@
 """The [labelled] section of a project file, and the train, dev and test sets that it names."""
 
 import logging
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -12,23 +12,23 @@ from pydantic import Field, field_validator
 from lexitag.data.formats.label_checks import check_has_entities
 from lexitag.data.formats.labelled import read_dataset, read_labelled
 from lexitag.data.formats.reading import Reading, ReadOptions
-from lexitag.data.formats.rounds import corrected, extended, latest, round_files
-from lexitag.data.label_sources import types_in, with_inferred_types, with_source, with_sources, with_types
-from lexitag.data.text.documents import FEWEST_DOCUMENTS, document_numbers, sentence_hash, text_key
+from lexitag.data.formats.rounds import latest, round_files
+from lexitag.data.label_sources import with_source, with_sources, with_types
+from lexitag.data.text.documents import FEWEST_DOCUMENTS, document_numbers
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.data.text.settings import TokeniserSettings
 from lexitag.data.text.tokeniser import Tokeniser
-from lexitag.data.text.unspaced import Segmenter
 from lexitag.errors import LexitagError
 from lexitag.settings import Settings
 
 log = logging.getLogger(__name__)
 
 DEV_SHARE = 0.15
-_RUN_SENTENCES = (32, 8, 2)
-"""Mean lengths of a run. The longest that gives enough runs is taken."""
-_FEWEST_RUNS = 30
+_SHORTEST_RUN = 2
+_LONGEST_RUN = 32
+_RUNS = 50
+"""A run of sentences is about this many times shorter than all that comes before it."""
 
 
 class ReadSettings(Settings):
@@ -57,7 +57,7 @@ class LabelledSettings(ReadSettings):
         [], description="Files that a model labelled. They teach, and are never used to score or to choose."
     )
     dev: list[LabelledFile] = Field(
-        [], description="What the search selects on. Without it, part of train is held out."
+        [], description="What tunes the model and judges it. Without it, part of train is held out."
     )
     test: list[LabelledFile] = Field([], description="What the report's headline score comes from, and nothing else.")
     dev_share: float = Field(
@@ -67,6 +67,12 @@ class LabelledSettings(ReadSettings):
         None,
         description="A folder of exports from the annotation tool, read in the order of their names. A sentence that "
         "is in train or dev replaces its older self, one that is in test is left out, and any other joins train.",
+    )
+
+    checked: Path | None = Field(
+        None,
+        description="The folder of the answers to `lexitag check`. By default it is beside the project file, with "
+        "`.checked` in place of `.toml`.",
     )
 
     @field_validator("train", "model_labelled", "dev", "test", mode="before")
@@ -82,135 +88,81 @@ def no_labels() -> Dataset:
 
 @dataclass(frozen=True)
 class Splits:
-    """The labelled sentences of one training. A set that is neither named nor held out is empty."""
+    """The labelled files as the user named them. A set that is not named is empty."""
 
     train: Dataset
     dev: Dataset = field(default_factory=no_labels)
     test: Dataset = field(default_factory=no_labels)
     model_labelled: Dataset = field(default_factory=no_labels)
-    whole: Dataset | None = None
-    """If dev was held out of the training set: the two together, which the final model learns from."""
-    segmenter: Segmenter | None = None
-    """What finds the training file's words in a script without spaces, once `with_units` has learned that."""
-
-    @property
-    def undivided(self) -> "Splits":
-        """What the final model learns from: train with any sentences that were held out of it, and no dev set."""
-        return Splits(self.whole or self.train, model_labelled=self.model_labelled, segmenter=self.segmenter)
-
-    @property
-    def named(self) -> dict[str, Dataset]:
-        return {"train": self.train, "dev": self.dev, "test": self.test}
-
-    @property
-    def measure(self) -> str:
-        """What a score on dev is called. Against labels that nobody checked, it is only agreement."""
-        return "F1" if all(each.source.checked for each in self.dev.sentences) else "agreement"
-
-    def holding_out(self, share: float) -> Self:
-        """With that share of train as dev."""
-        train, dev = hold_out(self.train, share)
-        return replace(self, train=train, dev=dev, whole=self.train)
-
-    def with_rounds(self, newer: dict[str, Sentence]) -> Self:
-        """Corrections reach train and dev, and new sentences train alone. The test set never changes.
-
-        Rounds are never held out: suggested sentences are harder than most, and dev stays as it was.
-        """
-        train, whole = extended(self.train, newer, [self.dev, self.test]), self.whole
-        whole = whole and extended(whole, newer, [self.test])
-        unchecked = [each for each in self.model_labelled.sentences if not newer or text_key(each.tokens) not in newer]
-        model_labelled = replace(self.model_labelled, sentences=unchecked)
-        return replace(self, train=train, dev=corrected(self.dev, newer), model_labelled=model_labelled, whole=whole)
-
-    def with_model_labelled(self, data: Dataset, infer_types: bool = True) -> Self:
-        """With further sentences that teach, but for those that a checked set holds.
-
-        If there is no other training data, these sentences become the training set. With `infer_types`, a file that
-        lacks a type too often for chance is taken not to label it.
-        """
-        known = {text_key(each.tokens) for own in self.named.values() for each in own.sentences if data.sentences}
-        data = replace(data, sentences=[each for each in data.sentences if text_key(each.tokens) not in known])
-        for other in (self.train, self.dev):
-            if data.sentences and other.sentences:
-                check_alike(data, other)
-        data = joined(self.model_labelled, with_source(data, checked=False))
-        whole = self.whole or self.train
-        if infer_types:
-            whole, data = with_inferred_types(whole, data)
-        types = {each.source.name: each.source.types for each in whole.sentences if each.source.types}
-        train, dev = with_types(self.train, types), with_types(self.dev, types)
-        # A type that only models labelled cannot be judged by a dev or test file that has none of it.
-        test, added, checked = self.test, types_in(data.sentences).keys(), types_in(whole.sentences).keys()
-        if data.scheme is not Scheme.PLAIN:
-            dev, test = _judging_only(dev, checked, added), _judging_only(test, checked, added)
-        if not train.sentences:
-            return replace(self, train=data, dev=dev, test=test, model_labelled=no_labels())
-        return replace(self, train=train, dev=dev, test=test, model_labelled=data, whole=self.whole and whole)
-
-
-def _judging_only(data: Dataset, checked_types: Set[str], added_types: Set[str]) -> Dataset:
-    """The same data, marked as not labelling the added types that neither it nor the checked labels have."""
-    types = frozenset({*checked_types, *types_in(data.sentences)})
-    is_stated = any(each.source.types is not None for each in data.sentences)
-    return data if is_stated or not types or added_types <= types else with_source(data, types=types)
+    rounds: Mapping[str, Sentence] = field(default_factory=dict)
+    """The last labelling of each sentence in the rounds of annotation, by its `text_key`."""
 
 
 def read_splits(settings: LabelledSettings, splitting: TokeniserSettings | None = None) -> Splits:
-    """The sentences of the files that the settings name, without rounds and with nothing held out."""
+    """Read the files that the settings name."""
     train = _read(settings, "train", None, splitting)
     model_labelled = _read(settings, "model_labelled", train if train.sentences else None, splitting)
     check_has_entities(like := train if train.sentences else model_labelled)
     dev, test = (_read(settings, name, like if like.sentences else None, splitting) for name in ("dev", "test"))
-    return Splits(train, dev, test).with_model_labelled(model_labelled)
+    rounds = read_rounds(settings.rounds, like, settings.label_map, splitting)
+    return Splits(train, dev, test, model_labelled, rounds)
 
 
 def read_rounds(
-    folder: Path | None, train: Dataset, label_map: Mapping[str, str], splitting: TokeniserSettings
+    folder: Path | None, train: Dataset, label_map: Mapping[str, str], splitting: TokeniserSettings | None
 ) -> dict[str, Sentence]:
-    """The last labelling of each sentence in a folder of exports, for `Splits.with_rounds`.
+    """Return the last labelling of each sentence in a folder of exports, by its `text_key`.
 
     A task is one sentence, and is split into tokens as the training file is.
     """
     if folder is None:
         return {}
-    if not train.sentences:
-        raise LexitagError("rounds add to a training file. Name the first round as that file.", folder)
-    options, tokeniser = (
-        ReadOptions(label_map=label_map, whole_records=True),
-        Tokeniser.learn(train.sentences, splitting),
-    )
+    options = ReadOptions(label_map=label_map, whole_records=True)
+    tokeniser = Tokeniser.learn(train.sentences, splitting)
+    is_plain = train.sentences and train.scheme is Scheme.PLAIN
     rounds = []
     for file in round_files(folder):
         reading = Reading(str(file), options, tokeniser)
-        rounds.append(read_dataset(reading, Scheme.PLAIN if train.scheme is Scheme.PLAIN else Scheme.IOB2))
+        rounds.append(read_dataset(reading, Scheme.PLAIN if is_plain else Scheme.IOB2))
         reading.warn()
-        check_alike(rounds[-1], train)
+        check_alike(rounds[-1], train if train.sentences else rounds[0])
     newer = latest(rounds)
     log.info("%s: %d round(s) hold %s different sentences", folder, len(rounds), f"{len(newer):,}")
     return newer
 
 
 def hold_out(data: Dataset, share: float) -> tuple[Dataset, Dataset]:
-    """The rest, and about `share` of the sentences: whole documents or, without those, runs of consecutive sentences.
+    """Return the rest, and about `share` of the sentences: whole documents or, without those, runs of sentences.
 
-    The choice goes by hashes of the words, so corrected labels move no sentence and added ones seldom move many.
+    The data is walked in order, and the next document is held out whenever too little has been. So neither corrected
+    labels nor sentences that are added at the end move a sentence into the held-out part.
     """
     if len(data.sentences) < 2:
         raise LexitagError("one sentence is too few to hold any out. Label more, or name a dev file.", data.source)
-    hashes, groups = np.array(list(map(sentence_hash, data.sentences))), document_numbers(data.sentences)
-    if groups[-1] + 1 < FEWEST_DOCUMENTS:
-        cuts = (hashes * length < 1 for length in _RUN_SENTENCES)
-        starts = next((each for each in cuts if each.sum() >= _FEWEST_RUNS), hashes >= 0)
-        groups = np.cumsum(starts) - starts[0]
-    _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
-    chosen, wanted = [], share * len(groups)
-    for group in np.argsort(hashes[firsts] * 2**24 % 1, kind="stable")[:-1]:
-        if sizes[group] < 2 * wanted:
-            chosen.append(group)
-            wanted -= sizes[group]
-    held = np.isin(groups, chosen or [sizes.argmin()])
-    return data.subset(np.flatnonzero(~held)), data.subset(np.flatnonzero(held))
+    sizes = np.bincount(document_numbers(data.sentences))
+    if len(sizes) < FEWEST_DOCUMENTS:
+        sizes = np.array(list(_run_lengths(len(data.sentences))))
+    chosen = np.zeros(len(sizes), bool)
+    seen = held = last = 0
+    for number, size in enumerate(sizes.tolist()):
+        is_behind = held + last / 2 < share * (seen + last)
+        chosen[number] = is_behind and size < 2 * share * len(data.sentences)
+        held += size * chosen[number]
+        seen += size
+        last = size
+    if not held:
+        chosen[sizes.argmin()] = True
+    is_held = chosen.repeat(sizes)
+    return data.subset(np.flatnonzero(~is_held)), data.subset(np.flatnonzero(is_held))
+
+
+def _run_lengths(count: int) -> Iterator[int]:
+    """Cut so many sentences into runs, which grow longer towards the end."""
+    start = 0
+    while start < count:
+        length = int(np.clip(start // _RUNS, _SHORTEST_RUN, _LONGEST_RUN)) if start else 1
+        yield min(length, count - start)
+        start += length
 
 
 def check_columns(data: Dataset, column_count: int, owner: str) -> None:

@@ -1,16 +1,12 @@
 """Parts of a data set: folds for cross-validation, and seeded samples."""
 
-from collections import defaultdict
-
 import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.data.text.documents import FEWEST_DOCUMENTS, document_numbers
-from lexitag.data.text.labels import units_of
 from lexitag.data.text.sentence import Dataset
 
 _STRETCHES = 4
-_NEAR = 5
 _PASSAGE_SENTENCES, _FEWEST_PASSAGES = 20, 20
 
 
@@ -28,25 +24,6 @@ def passages_of(data: Dataset) -> NDArray[np.int64]:
     documents = document_numbers(data.sentences)
     length = int(np.clip(len(documents) // _FEWEST_PASSAGES, 1, _PASSAGE_SENTENCES))
     return np.cumsum((np.arange(len(documents)) - np.searchsorted(documents, documents)) % length == 0) - 1
-
-
-def local_repetition(data: Dataset) -> float:
-    """The share of entities whose words are an entity in a nearby sentence too, beyond what chance would give.
-
-    It is 0 for shuffled sentences, and for marked documents, which folds keep apart.
-    """
-    if document_numbers(data.sentences)[-1] + 1 >= FEWEST_DOCUMENTS:
-        return 0.0
-    places = defaultdict[tuple[str, ...], set[int]](set)
-    for number, sentence in enumerate(data.sentences):
-        for start, end, _ in units_of(sentence.labels, data.scheme):
-            places[tuple(sentence.tokens[start:end])].add(number)
-    near = by_chance = 0.0
-    for own in places.values():
-        gaps = np.diff(sorted(own), prepend=-np.inf, append=np.inf)
-        near += np.count_nonzero(np.minimum(gaps[:-1], gaps[1:]) <= _NEAR)
-        by_chance += len(own) * (1 - max(1 - 2 * _NEAR / len(data.sentences), 0) ** (len(own) - 1))
-    return max(near - by_chance, 0) / max(sum(map(len, places.values())) - by_chance, 1)
 
 
 def sample_of(data: Dataset, tokens: float, seed: int) -> NDArray[np.int64]:

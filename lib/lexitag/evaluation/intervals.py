@@ -1,7 +1,5 @@
 """Confidence intervals and paired tests for F1, by the percentile bootstrap over sentences."""
 
-import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +8,7 @@ from numpy.typing import NDArray
 from lexitag.evaluation.scores import Scores
 
 RESAMPLES = 1000
-_PERCENTILES, _DEVIATIONS = (2.5, 97.5), 1.96
+_PERCENTILES = (2.5, 97.5)
 
 
 class Interval(NamedTuple):
@@ -32,17 +30,6 @@ class Difference(NamedTuple):
 def f1_interval(scores: Scores, seed: int = 0) -> Interval:
     low, high = np.percentile(_resampled_f1([scores], seed), _PERCENTILES)
     return Interval(float(low), float(high))
-
-
-def prediction_interval(scores: Scores, passages: NDArray[np.int64], seed: int = 0) -> Interval:
-    """Where the F1 of as many new sentences is likely to fall. `passages` numbers each sentence's, from 0.
-
-    Whole passages are resampled. The new sample varies as much as this one, so the spread grows by the root of two.
-    """
-    counts = np.column_stack([np.bincount(passages, column) for column in scores.by_sentence.T]).astype(np.int64)
-    spread = float(np.std(_resampled_f1([replace(scores, by_sentence=counts)], seed)))
-    reach = _DEVIATIONS * math.sqrt(2) * max(spread, 1 / max(scores.gold, 1))  # a perfect score has no spread
-    return Interval(max(scores.f1 - reach, 0.0), min(scores.f1 + reach, 1.0))
 
 
 def paired_difference(first: Scores, second: Scores, seed: int = 0) -> Difference:

@@ -23,6 +23,12 @@ from lexitag.storage.locations import files_at
 from lexitag.tables.names import CATALOG_PREFIX
 from lexitag.teacher.settings import TrainingWithTeacher
 
+PROJECT_FILE = "project.toml"
+WRITTEN_PROJECT = "state/project.toml"
+"""In a workspace: the file that `lexitag run` writes if it is given none, and a copy that shows any edit."""
+FOR_ONE_RUN = ("rebuild.purge", "publish.force")
+"""Settings that are meant for one run, and that no file or advice repeats."""
+
 
 class Project(TrainingWithTeacher):
     workspace: str = Field(min_length=1, description="The folder or URI that holds the tables, models and report.")
@@ -65,9 +71,14 @@ class Project(TrainingWithTeacher):
         return bool(self.labelled.train or self.labelled.model_labelled)
 
     @property
+    def has_sample(self) -> bool:
+        return self.has_corpus and bool(self.kind.fit)
+
+    @property
     def has_search(self) -> bool:
-        """A student takes the default templates: a search on a few checked labels says little about what suits it."""
-        return bool(self.kind.fit) and not self.teacher.is_set
+        """A student takes the default templates, unless the project has settings for their search."""
+        is_asked_for = self.search.model_fields_set - {"max_size_mb", "min_speed", "prune"} and self.search.generations
+        return bool(self.kind.fit and (is_asked_for or not self.teacher.is_set))
 
     def relative_to(self, folder: str, uris: Iterable[str] = ()) -> Self:
         """The same project with every path made absolute from `folder`, which may be a URI.
@@ -89,7 +100,8 @@ class Project(TrainingWithTeacher):
             return section
 
         paths = [path if path.startswith(CATALOG_PREFIX) else joined(folder, path) for path in self.corpus.paths]
-        vectors, teacher = with_folder(self.vectors, "pretrained"), with_folder(self.teacher, "model")
+        vectors = with_folder(self.vectors, "pretrained")
+        teacher = with_folder(with_folder(self.teacher, "model"), "modules")
         corpus = self.corpus.model_copy(update={"paths": paths})
         located = self.model_copy(
             update={
@@ -111,6 +123,8 @@ def read_project(
     def laid_over(values: Mapping[str, Any]) -> dict[str, Any]:
         return merged(overridden(values, assignments), settings or {})
 
+    if not is_uri(location) and Path(location, PROJECT_FILE).is_file():
+        raise LexitagError(f"this is a folder. Its project file is {Path(path, PROJECT_FILE)}.", path)
     if is_uri(location):  # the file's own [spark] section cannot help to fetch it
         given = Project.parse({"workspace": location, "spark": laid_over({}).get("spark", {})}, path)
         content = files_at(location, given.spark).read(location)
@@ -127,7 +141,12 @@ def read_project(
     folder = location.rpartition("/")[0] if is_uri(location) else str(Path(location).parent)
     project = Project.parse(values, path).relative_to(folder, _uris(values))
     _check_outlives_container(project, path)
-    return project
+    labelled = project.labelled
+    if not labelled.checked and not is_uri(location):
+        labelled = labelled.model_copy(update={"checked": Path(location).with_suffix(".checked")})
+    if not (project.has_labels or labelled.dev or labelled.test or labelled.rounds):
+        project = project.with_teacher_map(labelled.label_map)
+    return project.model_copy(update={"labelled": labelled})
 
 
 def _check_outlives_container(project: Project, path: str | PathLike[str]) -> None:

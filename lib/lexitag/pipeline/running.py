@@ -16,8 +16,11 @@ import pyspark
 from lexitag.errors import LexitagError, NotPublished
 from lexitag.pipeline.lock import locked
 from lexitag.pipeline.publishing import releases
+from lexitag.pipeline.purging import remove_leftovers
 from lexitag.pipeline.selections import chosen_candidate, stored_selection
-from lexitag.pipeline.stages.stage import STAGED_ADVICE, Job, Stage, digest
+from lexitag.pipeline.stages.job import Job, digest
+from lexitag.pipeline.stages.report import STAGED_ADVICE, STAGED_SUMMARY
+from lexitag.pipeline.stages.stage import Stage
 from lexitag.pipeline.workspace import TABLES
 from lexitag.spark_runtime.jvm import require_java
 from lexitag.storage.failures import short_errors
@@ -31,6 +34,7 @@ ORDER = (
     "classes",
     "clusters",
     "lexicon",
+    "sample",
     "teacher",
     "teach",
     "select",
@@ -91,10 +95,10 @@ class Run:
     """Why the new model was kept back, if it was."""
     model: str
     report: str
-    scores: dict[str, dict[str, float]]
-    """The newest model's `precision`, `recall` and `f1`, from 0 to 1, on `dev` and on `test`.
+    scores: dict[str, dict[str, Any]]
+    """The newest model's `precision`, `recall`, `f1` and its `interval`, from 0 to 1, on `dev` and on `test`.
 
-    Where nobody checked dev's labels, it has `agreement` in place of `f1`.
+    Where nobody checked dev's labels, it has `agreement` in place of `f1`, and no interval.
     """
     stages: dict[str, dict[str, Any]]
     """For each stage, whether it `ran`; and the `seconds` and `results` of the last time that it did."""
@@ -102,7 +106,9 @@ class Run:
     """The search's front and finalists, each with its `place`, `templates` and scores."""
     seconds: float
     advice: list[dict[str, Any]]
-    """What to do next, best first: each step's `name`, `title`, `reason`, `command` and range of `gain`."""
+    """What to do next, best first: each step's `name`, `title`, `reason` and `command`."""
+    summary: list[str]
+    """The scores in words, a line at a time."""
 
 
 def run_project(job: Job) -> Run:
@@ -117,12 +123,15 @@ def run_project(job: Job) -> Run:
     ran = {name: outcome["ran"] for name, outcome in outcomes.items()} | ({"publish": True} if refusal else {})
     stages = {step.name: {"ran": ran.get(step.name, False), **_last_outcome(job, step)} for step in plan(job)}
     selection = stored_selection(workspace) if "select" in stages else None
-    members = selection.members(chosen_candidate(workspace, selection, job.project.search)) if selection else []
-    front = [each._asdict() for each in members]
+    front = selection.rows(chosen_candidate(workspace, selection, job.project.search)) if selection else []
     now, places = releases.current(workspace), (workspace.location(releases.MODEL), workspace.location(releases.REPORT))
     seconds = round(time.monotonic() - started, 1)
     version, advice = now.version if now else None, workspace.read_json(STAGED_ADVICE) or []
-    return Run(now != before, version, refusal, *places, _scores(stages), stages, front, seconds, advice)
+    summary = workspace.read_json(STAGED_SUMMARY)
+    is_published = now is not None and (before is None or now.number != before.number)
+    return Run(
+        is_published, version, refusal, *places, summary["scores"], stages, front, seconds, advice, summary["lines"]
+    )
 
 
 def status(job: Job) -> dict[str, Any]:
@@ -144,7 +153,7 @@ def status(job: Job) -> dict[str, Any]:
         "model_version": now.version if now else None,
         "model_number": now.number if now else None,
         "published_at": now.published if now else None,
-        "scores": _scores(stages),
+        "scores": (workspace.read_json(STAGED_SUMMARY) or {"scores": _scores(stages)})["scores"],
         "stages": stages,
     }
 
@@ -155,6 +164,7 @@ def _last_outcome(job: Job, step: PlannedStage) -> dict[str, Any]:
 
 
 def _scores(stages: dict[str, dict[str, Any]]) -> dict[str, dict[str, float]]:
+    """The scores in a workspace that an earlier release wrote, which has no summary."""
     scores: dict[str, dict[str, float]] = {}
     for key, points in (stages["report"]["results"] or {}).items():
         split, measure = key.lower().split()
@@ -223,7 +233,7 @@ def run(job: Job, goal: str | None = None, outcomes: dict[str, Any] | None = Non
                     log.info("%s: %s", step.name, step.standing(job))
                     outcomes[step.name] = {"fingerprint": step.fingerprint, "ran": False}
                     continue
-                outcomes[step.name] = _run_step(job, step)
+                outcomes[step.name] = _run_step(job, step, [each.name for each in steps])
                 if step.name in ("ingest", "publish"):  # what these find decides whether later stages run
                     steps = plan(job, goal)
         except NotPublished:
@@ -237,6 +247,8 @@ def _free_space(job: Job, is_finished: bool) -> None:
     workspace, purge = job.workspace, job.project.rebuild.purge
     job.check_lock()
     with short_errors("cleaning"):
+        if purge:
+            remove_leftovers(workspace, {step.name: step.stage for step in plan(job)})
         for table in filter(workspace.has_table, workspace.names(TABLES)) if purge else sorted(workspace.rewritten):
             workspace.remove_old_files(table)
     if is_finished and purge:
@@ -245,7 +257,7 @@ def _free_space(job: Job, is_finished: bool) -> None:
         releases.remove_old(workspace, job.project.publish.keep, only_expiring=True)
 
 
-def _run_step(job: Job, step: PlannedStage) -> dict[str, Any]:
+def _run_step(job: Job, step: PlannedStage, planned: list[str]) -> dict[str, Any]:
     """The marker goes first and comes back last, so that half-written outputs never pass for current."""
     workspace, marker = job.workspace, f"state/{step.name}.json"
     log.info("%s: running, because %s", step.name, step.reason)
@@ -254,7 +266,7 @@ def _run_step(job: Job, step: PlannedStage) -> dict[str, Any]:
     workspace.remove(marker)
     workspace.fingerprint = step.fingerprint
     with short_errors(step.name), workspace.checkpointing() if step.stage.checkpoints else nullcontext():
-        results = dict(step.stage.run(job))
+        results = dict(step.stage.run(step.stage.given(job, planned)))
     outcome = {"fingerprint": step.fingerprint, "seconds": round(time.monotonic() - started, 1), "results": results}
     job.check_lock()
     basis = {"basis": step.stage.slack.basis(job)} if step.stage.slack else {}
@@ -284,7 +296,8 @@ def _recorded(job: Job, goal: str | None, stages: dict[str, Any]) -> Iterator[No
     try:
         yield
     except BaseException as error:
-        record |= {"exit code": getattr(error, "exit_code", 1), "error": str(error) or type(error).__name__}
+        message = str(error).partition("\n")[0] or type(error).__name__  # further lines may quote the corpus
+        record |= {"exit code": getattr(error, "exit_code", 1), "error": message}
         raise
     finally:
         record["seconds"] = round((datetime.now(UTC) - started).total_seconds(), 1)

@@ -6,7 +6,7 @@ from lexitag.search.selection import Candidate, Selection
 from lexitag.search.settings import SearchSettings
 
 SELECTION = "selection.json"
-STAGED_OPTIONS = "staging/options.json"
+STAGED_TRADEOFFS = "staging/options.json"
 
 
 def stored_selection(workspace: Workspace) -> Selection | None:
@@ -22,6 +22,6 @@ def required_selection(workspace: Workspace) -> Selection:
 
 def chosen_candidate(workspace: Workspace, selection: Selection, settings: SearchSettings) -> Candidate:
     """The candidate whose templates the new model has. Under a budget the train stage picks it, so run that first."""
-    options = (workspace.read_json(STAGED_OPTIONS) or []) if settings.has_budget else []
+    options = (workspace.read_json(STAGED_TRADEOFFS) or []) if settings.has_budget else []
     numbers = [option["candidate"] for option in options if option["chosen"]]
     return next((each for each in selection.front if each.number in numbers), None) or selection.choose(settings)

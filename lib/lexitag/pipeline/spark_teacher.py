@@ -1,43 +1,20 @@
-"""The teacher in Spark tasks, and the sample of the corpus that its sentences are picked from."""
+"""The teacher in Spark tasks."""
 
 import sys
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark import SparkFiles
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 
-from lexitag.data.formats.raw import CorpusSettings, texts_of
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
-from lexitag.lexicon.induction.sentences import location_of
-from lexitag.spark_runtime.versions import to_arrow
 from lexitag.storage.files import is_uri
-from lexitag.teacher.picking import HASHES, document_hash
 from lexitag.teacher.preparing import Teacher, load_teacher
 from lexitag.teacher.settings import TeacherSettings
 from lexitag.teacher.teaching import Chunk, label_chunk
 
 _loaded: dict[str, Teacher] = {}
 """The teacher that this Python worker has loaded. Spark keeps its workers from one task to the next."""
-
-
-def corpus_sample(records: DataFrame, settings: CorpusSettings, share: float, wanted: Collection[int]) -> list[str]:
-    """The lines and rows, as written, whose hashes are in the lowest `share` of all or are `wanted`."""
-
-    def sample(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            for uri in pc.unique(batch["file"]).to_pylist():
-                rows = batch.filter(pc.equal(batch["file"], uri))
-                kind = "parquet" if rows["in_table"][0].as_py() else settings.format_of(location_of(uri))
-                texts = texts_of(rows["record"].drop_null().to_pylist(), kind, settings, Counter())
-                kept = [text for text in texts if (number := document_hash(text)) < share * HASHES or number in wanted]
-                yield pa.record_batch({"text": pa.array([text.encode(errors="replace") for text in kept], pa.binary())})
-
-    return [text.decode() for text in to_arrow(records.mapInArrow(sample, "text binary"))["text"].to_pylist()]
 
 
 class SparkTeacher:

@@ -1,7 +1,7 @@
 """What a report shows, worked out from a model and its data."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -9,25 +9,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lexitag.data.splits import Splits
+from lexitag.building.student import Teaching
 from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.breakdowns import Confidence, confidence_of, confusions, seen_and_unseen
 from lexitag.evaluation.curves import Gain, Point
-from lexitag.evaluation.intervals import Interval, f1_interval
 from lexitag.evaluation.mistakes import Mistake, mistakes
-from lexitag.evaluation.predicting import compared, counts_all_layers, entity_pairs, predictions
+from lexitag.evaluation.predicting import compared, counts_all_layers, predictions
 from lexitag.evaluation.robustness import Robustness, robustness
-from lexitag.evaluation.scores import Scores, score_layers, score_spans
+from lexitag.evaluation.scores import Scores, score_layers
 from lexitag.evaluation.thresholds import Row, threshold_table
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.review.advice import Step
 from lexitag.review.suitability import mismatches
-from lexitag.search.selection import Member
+from lexitag.review.verdict import Verdict
+from lexitag.search.selection import Candidate, Generation, Selection
 from lexitag.tagger.features.tokens import Tokens
 from lexitag.tagger.model import Model
-from lexitag.teacher.student import Comparison
-from lexitag.training.budgets import Option
-from lexitag.training.estimating import Estimate, Pairs
+from lexitag.teacher.preparing import TeacherFacts
+from lexitag.training.budgets import Tradeoff
+from lexitag.training.plan import Plan
 
 _MISTAKES = 25
 _SAMPLES = 12
@@ -35,16 +35,23 @@ _ROBUSTNESS_TOKENS = 15_000
 
 
 class Front(NamedTuple):
-    members: list[Member]
+    members: list[dict[str, Any]]
+    """The front and the finalists, as `Selection.rows` gives them."""
     cloud: list[tuple[int, float]]
-    history: list[tuple[int, float, float]]
-    """Generation, hypervolume and minimal spacing."""
+    """The number of templates and the F1 of every candidate."""
+    history: list[Generation]
+    gain: str
+
+    @classmethod
+    def of(cls, selection: Selection, chosen: Candidate) -> "Front":
+        cloud = [(size, f1) for size, _, _, f1 in selection.cloud]
+        return cls(selection.rows(chosen), cloud, selection.history, selection.gain(chosen))
 
     def usage(self) -> list[tuple[str, float, bool]]:
         """Each template, the share of the front that uses it, and whether the chosen model does."""
-        front = [member for member in self.members if member.place]
-        counts = Counter(template for member in front for template in member.templates)
-        chosen = next(member.templates for member in self.members if member.chosen)
+        front = [member for member in self.members if member["place"]]
+        counts = Counter(template for member in front for template in member["templates"])
+        chosen = next(member["templates"] for member in self.members if member["chosen"])
         counts.update(dict.fromkeys(chosen, 0))
         return [(template, count / len(front), template in chosen) for template, count in counts.most_common()]
 
@@ -52,39 +59,48 @@ class Front(NamedTuple):
 @dataclass
 class ReportData:
     model: Model
-    splits: Splits
+    before_refit: Model | None
+    plan: Plan
+    verdicts: Mapping[str, Verdict]
+    """The scores on `dev` and on `test`, as far as there are any. The last is the headline."""
     lexicon: Lexicon | None = None
-    before_refit: Model | None = None
-    """What is scored on dev, if `model` was trained on that too."""
+    has_examples: bool = False
+    """Whether the report may quote the user's sentences and rare words."""
     front: Front | None = None
-    options: Sequence[Option] = ()
+    tradeoffs: Sequence[Tradeoff] = ()
     curve: Sequence[Point] = ()
     gains: Sequence[Gain] = ()
     steps: Sequence[Step] = ()
-    comparison: Comparison | None = None
-    estimate: Estimate | None = None
-    """Scores for dev that nothing was fitted on."""
+    teaching: Teaching | None = None
+    facts: TeacherFacts | None = None
 
-    def measure(self, name: str) -> str:
-        """What the score on that set is called: F1, or agreement if nobody checked its labels."""
-        return self.splits.measure if name == "dev" else "F1"
-
-    def teacher_at(self, cost: str) -> tuple[float, float] | None:
-        """The teacher's `speed` or `megabytes` on the scale of `options`, and its score, if both are known."""
-        if not self.comparison:
-            return None
-        teacher, chosen = self.comparison.teacher, next(each for each in self.options if each.chosen)
-        own = self.comparison.student if self.comparison.student_is_used else self.comparison.alone
-        speed = teacher.speed and own and own.speed and chosen.speed * teacher.speed / own.speed
-        place = speed if cost == "speed" else teacher.megabytes
-        return (place, teacher.f1) if place and teacher.f1 is not None else None
+    @property
+    def headline(self) -> str | None:
+        return next(reversed(list(self.verdicts)), None)
 
     @cached_property
-    def sets(self) -> dict[str, Dataset]:
-        return {name: data for name, data in self.splits.named.items() if name != "train" and data.sentences}
+    def dev(self) -> Dataset:
+        """The labelled sentences that confidences and mistakes are shown on. There may be none."""
+        return self.plan.dev if self.plan.dev.sentences else self.plan.held_out
 
-    def _model_for(self, name: str) -> Model:
-        return self.before_refit if self.before_refit and name == "dev" else self.model
+    @property
+    def dev_measure(self) -> str:
+        return "F1" if all(each.source.checked for each in self.dev.sentences) else "agreement"
+
+    @property
+    def dev_model(self) -> Model:
+        """The model that has not learned from `dev`."""
+        return self.model if self.plan.dev.sentences else self.before_refit or self.model
+
+    def teacher_at(self, cost: str) -> tuple[float, float] | None:
+        """The teacher's `speed` or `megabytes` on the scale of `tradeoffs`, and its F1, if both are known."""
+        score = self.verdicts["dev"].teacher if "dev" in self.verdicts else None
+        if not (self.teaching and self.facts and score and self.plan.is_tuned_on_checked):
+            return None
+        chosen = next(each for each in self.tradeoffs if each.chosen)
+        speed = self.facts.speed and chosen.speed * self.facts.speed / self.teaching.speed
+        place = speed if cost == "speed" else self.facts.megabytes
+        return (place, score.f1) if place else None
 
     def scorers(self) -> dict[str, Any] | None:
         """For a CRF: its `weights`, and the `origin` of any pretrained vectors."""
@@ -94,69 +110,45 @@ class ReportData:
         pretrained = tagger.encoder.columns.pretrained
         return {"weights": tagger.weights, "origin": pretrained and pretrained.origin}
 
-    @cached_property
-    def scores(self) -> dict[str, Scores]:
-        return {name: self._scored(name)[2] for name in self.sets}
+    def breakdown(self, verdict: Verdict) -> dict[str, Scores]:
+        """For a labelled set: the scores on names that training saw and on others, and those of each layer."""
+        if not (data := verdict.jury.data):
+            return {}
+        pairs = [(list(gold), list(found)) for gold, found in verdict.findings.pairs]
+        train = self.plan.main_set if data is self.plan.held_out else self.plan.training_file
+        rows = dict(seen_and_unseen(train, data, pairs)) if train.sentences else {}
+        layers = score_layers(pairs).by_layer if counts_all_layers(self.model, data) else ()
+        return rows | {f"layer {number}": each for number, each in enumerate(layers, 1)}
 
-    def _scored(self, name: str) -> tuple[Dataset, Pairs, Scores]:
-        """The sentences that stand for that set, each one's gold and found spans, and their scores."""
-        if name == "dev" and self.estimate:
-            return self.estimate[1:]
-        if name not in self._pairs:
-            self._pairs[name] = entity_pairs(self._model_for(name), self.sets[name])
-        data, pairs = self.sets[name], self._pairs[name]
-        return data, pairs, (score_layers if counts_all_layers(self.model, data) else score_spans)(pairs)
-
-    @cached_property
-    def _pairs(self) -> dict[str, Pairs]:
-        return {}
-
-    def layers_note(self, name: str) -> str:
-        """Which layers that set's scores count. It is empty if nothing nests."""
-        if self.scores[name].by_layer:
+    def layers_note(self, verdict: Verdict) -> str:
+        """Which layers the scores count. It is empty if nothing nests."""
+        if not (data := verdict.jury.data):
+            return ""
+        if counts_all_layers(self.model, data):
             return "All layers count, but where a row names its layer."
-        is_nested = self.model.inner or self.sets[name].depth > 1
-        return "Only the outer layer counts." if is_nested else ""
-
-    @property
-    def headline(self) -> str | None:
-        """The set that the scores at the top come from."""
-        return next(reversed(self.sets), None)
-
-    def score_rows(self, name: str) -> list[tuple[str, Scores, Interval]]:
-        (_, spans, whole), estimate = self._scored(name), self.estimate if name == "dev" else None
-        train, rows = self.splits.whole if self.splits.whole and name == "test" else self.splits.train, [("all", whole)]
-        if not estimate or not estimate.is_cross_validated:
-            rows += seen_and_unseen(train, self.sets[name], spans).items()
-        rows += [(f"layer {number}", each) for number, each in enumerate(whole.by_layer, 1)]
-        for label in self.scores[name].by_type:
-            pairs = (
-                ([s for s in gold if s.label == label], [s for s in found if s.label == label]) for gold, found in spans
-            )
-            rows.append((label, score_spans(pairs)))
-        return [(label, scores, (estimate.interval_of if estimate else f1_interval)(scores)) for label, scores in rows]
+        return "Only the outer layer counts." if self.model.inner or data.depth > 1 else ""
 
     @cached_property
     def confidence(self) -> Confidence | None:
-        if "dev" not in self.sets or getattr(self.model.tagger, "unnamed", False):
+        if not self.dev.sentences or getattr(self.model.tagger, "unnamed", False):
             return None
-        return confidence_of(self.splits.dev, self._model_for("dev").predict_scored(self.splits.dev.sentences))
+        return confidence_of(self.dev, self.dev_model.predict_scored(self.dev.sentences))
 
     def robustness(self) -> list[Robustness]:
         """F1 on the start of dev as each kind of text. It is empty unless the model finds entities in running text."""
-        if "dev" not in self.sets or self.model.column_count or not self.model.has_alternatives:
+        if not self.dev.sentences or self.model.column_count or not self.model.has_alternatives:
             return []
-        return robustness(self._model_for("dev").outer_layer, self.splits.dev.head(_ROBUSTNESS_TOKENS))
+        return robustness(self.dev_model.outer_layer, self.dev.head(_ROBUSTNESS_TOKENS))
 
     def confusion(self) -> tuple[list[str], Counter[tuple[str, str]]]:
-        counts = confusions(self.splits.dev, predictions(self._model_for("dev"), self.splits.dev))
+        counts = confusions(self.dev, predictions(self.dev_model, self.dev))
         return sorted({label for pair in counts for label in pair}, key=lambda label: (label[:1] == "(", label)), counts
 
     def mistakes(self) -> list[Mistake]:
         """The commonest on dev, never on test, each once."""
-        if not self.confidence:
+        if not self.confidence or not self.has_examples:
             return []
-        listed, place, firsts = mistakes(compared(self._model_for("dev"), self.splits.dev)), 0, list[Mistake]()
+        listed, place, firsts = mistakes(compared(self.dev_model, self.dev)), 0, list[Mistake]()
         while place < len(listed) and len(firsts) < _MISTAKES:
             firsts.append(listed[place])
             place += listed[place].times
@@ -164,15 +156,16 @@ class ReportData:
 
     def thresholds(self) -> list[tuple[str | None, list[Row]]]:
         """For all types together, and then for each."""
-        rows = threshold_table(self._model_for("dev"), self.splits.dev)
+        rows = threshold_table(self.dev_model, self.dev)
         return [(label, list(own)) for label, own in groupby(rows, lambda row: row.label)]
 
     def warnings(self) -> list[str]:
-        return mismatches(self.lexicon, self.splits.train, self.splits.dev) if self.lexicon else []
+        train = self.plan.main_set
+        return mismatches(self.lexicon, train, self.dev) if self.lexicon and train.sentences else []
 
     def coverage(self) -> list[tuple[str, float, float]]:
         """What the lexicon knows of dev, which is no part of the corpus: shares of all tokens, and of labelled ones."""
-        lexicon, dev = self.lexicon, self.splits.dev
+        lexicon, dev = self.lexicon, self.dev
         assert lexicon and lexicon.similar is not None and lexicon.classes is not None
         tokens = Tokens(dev.sentences)
         ids = lexicon.ids(tokens.words)[tokens.types]
@@ -185,9 +178,9 @@ class ReportData:
         return [(name, known.mean(), known[labelled].sum() / max(labelled.sum(), 1)) for name, known in kinds.items()]
 
     def neighbours(self) -> list[tuple[str, list[str]]]:
-        """Of the words that the training file labels most often."""
+        """The words that the training file labels most often, each with its similar words. These are examples."""
         assert self.lexicon
-        pairs = (pair for each in self.splits.train.sentences for pair in zip(each.tokens, each.labels, strict=True))
+        pairs = (pair for each in self.plan.main_set.sentences for pair in zip(each.tokens, each.labels, strict=True))
         common = Counter(token for token, label in pairs if label != "O").most_common(20 * _SAMPLES)[::5]
         return [(word, similar) for word, _ in common if (similar := self.lexicon.similar_to(word))][:_SAMPLES]
 

@@ -10,7 +10,8 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatt
 
 from lexitag.evaluation.breakdowns import Confidence
 from lexitag.evaluation.curves import Point
-from lexitag.report.data import Front, Option
+from lexitag.report.data import Front
+from lexitag.training.budgets import Tradeoff
 
 
 def _axes(across: str, up: str) -> Axes:
@@ -44,15 +45,15 @@ def front(found: Front) -> str:
         [size for size, _ in found.cloud], [100 * f1 for _, f1 in found.cloud], ".", color="0.8", label="candidates"
     )
     for label, style in (("front", "o"), ("chosen", "r*")):
-        members = [each for each in found.members if (each.place if label == "front" else each.chosen)]
-        sizes, scores = [len(each.templates) for each in members], [100 * each.f1 for each in members]
+        members = [each for each in found.members if each["place" if label == "front" else "chosen"]]
+        sizes, scores = [len(each["templates"]) for each in members], [100 * each["f1"] for each in members]
         axes.plot(sizes, scores, style, label=label, markersize=4 if label == "front" else 12)
     return _image(axes)
 
 
-def budgets(options: Sequence[Option], cost: str, teacher: tuple[float, float] | None = None) -> str:
+def budgets(options: Sequence[Tradeoff], cost: str, measure: str, teacher: tuple[float, float] | None = None) -> str:
     """Plot F1 against `speed` or `megabytes`. A line joins the models that a budget on that cost could pick."""
-    axes = _axes({"speed": "search.min_speed", "megabytes": "search.max_size_mb"}[cost], "dev F1")
+    axes = _axes({"speed": "search.min_speed", "megabytes": "search.max_size_mb"}[cost], f"{measure} in tuning")
     axes.set_xscale("log")
     axes.xaxis.set_major_locator(LogLocator(subs=(1,) if teacher else (1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
@@ -66,8 +67,8 @@ def budgets(options: Sequence[Option], cost: str, teacher: tuple[float, float] |
         shift = (0, -11 if place % 2 else 5)
         axes.annotate(f"{point[0]:g}", point, xytext=shift, textcoords="offset points", ha="center", fontsize=7)
     groups = {
-        ("linear", "o", 4): [each for each in options if not each.network],
-        ("with the network", "s", 4): [each for each in options if each.network],
+        ("linear", "o", 4): [each for each in options if not each.width],
+        ("with the network", "s", 4): [each for each in options if each.width],
         ("chosen", "r*", 12): [each for each in options if each.chosen],
     }
     for (label, style, size), own in groups.items():
@@ -83,7 +84,7 @@ def budgets(options: Sequence[Option], cost: str, teacher: tuple[float, float] |
 def hypervolume(found: Front) -> str:
     axes = _axes("generation", "hypervolume")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.plot([step[0] for step in found.history], [step[1] for step in found.history], ".-")
+    axes.plot([step.generation for step in found.history], [step.hypervolume for step in found.history], ".-")
     return _image(axes)
 
 

@@ -1,263 +1,159 @@
-"""What to do next, ranked, from a model's mistakes on held-out sentences. Of the test set only overlap is counted."""
+"""What to do next: at most three steps, each with a command that runs as it is printed. None forecasts a gain."""
 
-import math
-from collections import Counter
+import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from importlib.util import find_spec
+from itertools import chain, islice
 from typing import NamedTuple
 
-from lexitag.data.splits import Splits
+from lexitag.data.formats.reading import ReadOptions
 from lexitag.data.text.documents import text_key
-from lexitag.data.text.labels import Scheme, units_of
-from lexitag.data.text.normalise import normalise
-from lexitag.evaluation.breakdowns import Predicted, paired_spans
-from lexitag.evaluation.forecast import QuickCurve, forecast
-from lexitag.evaluation.intervals import f1_interval
-from lexitag.evaluation.scores import Counts, Scores, score
-from lexitag.lexicon.lexicon import Lexicon
+from lexitag.data.text.labels import Scheme
+from lexitag.evaluation.judging import Score
 from lexitag.lexicon.pretrained import RECOMMENDED
-from lexitag.review.commands import Commands
 from lexitag.review.consistency import conflicts
-from lexitag.review.suitability import mismatches
-from lexitag.training.estimating import Estimate
-from lexitag.training.settings import Training
+from lexitag.review.verdict import Verdict
+from lexitag.training.plan import Plan, entity_count
 
-_RAW_TEXT_SHARES = (0.03, 0.20)
-"""The least and most of the error, 1 - F1, that raw text removes in the learning curves of docs/accuracy.md."""
-_PRETRAINED_SHARES = (0.03, 0.20)
-"""The same for pretrained vectors. With a lexicon half of that is expected, since both describe new words."""
-_LIST_SHARES = (0.05, 0.5)
-"""How many of the missed names a list is taken to recover. It depends on the list, so the range is wide."""
-_LEAST_GAIN = 0.002
-_LEAST_COVERAGE = 0.95
-_FEW_EXAMPLES = 50
-_FEWEST_MISSED = 5
-_ENOUGH_ENTITIES, _WANTED_ENTITIES = 300, 400
-"""A score on fewer than the first is too vague. A dev set is asked for with room to spare, so that it is asked once."""
-_LARGEST_ROUND = 1000
+_MOST_STEPS = 3
 _MOST_OVERLAP = 0.02
 _SHORTEST_REPEAT = 5
 """Shorter sentences recur in any text."""
 _MOST_EXCEPTIONS = 0.01
+_LEAST_GAP = 0.01
 
 
 class Step(NamedTuple):
     name: str
-    """For programs: check, labels, teacher, teach_more, raw_text, pretrained, list, rare_types, conflicts,
-    overlap or small_dev."""
+    """For programs: overlap, check, project, teach_more, conflicts, mistakes, teacher or pretrained."""
     title: str
     reason: str
     command: str
-    gain: tuple[float, float] | None = None
-    """The range of what it would add to F1, from 0 to 1, where there is an estimate."""
-    measure: str = "F1"
-    """What the gain is one in: F1, or agreement if nobody checked the labels of dev."""
-
-    @property
-    def heading(self) -> str:
-        if not self.gain:
-            return self.title
-        return f"{self.title} ({100 * self.gain[0]:+.1f} to {100 * self.gain[1]:+.1f} {self.measure})"
 
 
-@dataclass(frozen=True)
-class Advice:
-    splits: Splits
-    predicted: Predicted
-    """Labels on dev, from a model that was not trained on it."""
-    settings: Training
-    commands: Commands
-    curve: QuickCurve | None = None
-    lexicon: Lexicon | None = None
-    raw_paths: Sequence[str] = ()
-    estimate: Estimate | None = None
-    """What is known of the model's score. Without it, `predicted` is scored."""
+class Commands(NamedTuple):
+    """What the advised commands are made of."""
 
-    def steps(self) -> list[Step]:
-        """First what makes the scores untrue, then gains by the middle of their range, then the other faults."""
-        if self.splits.measure != "F1":
-            return [self._check_labels()]
-        gains = [*self._labels(), *self._raw_text(), *self._pretrained(), *self._list()]
-        middles = {step: sum(step.gain) / 2 if step.gain else _LEAST_GAIN for step in gains}
-        ranked = sorted((step for step in gains if middles[step] >= _LEAST_GAIN), key=lambda step: -middles[step])
-        faults = [*self._conflicts(), *self._rare_types()] if self.commands.train else []
-        return [*self._overlap(), *ranked, *self._small_dev(), *faults]
+    again: Sequence[str]
+    """The arguments that made this model."""
+    model: str
+    train: Sequence[str] = ()
+    dev: Sequence[str] = ()
+    test: Sequence[str] = ()
+    project: str | None = None
+    """The project file, if it has a corpus whose sentences can be checked."""
+    reading: ReadOptions = ReadOptions()
+    """How the first training file is read."""
+    as_project: Sequence[str] = ()
+    """For a model that `lexitag train` made from raw text: the arguments of `lexitag run` that build it on Spark."""
 
-    def _check_labels(self) -> Step:
-        place = "as labelled.train" if self.commands.project else "to --train"
+    def with_setting(self, key: str, value: object) -> str:
+        return _line(*self.again, "--set", f"{key}={value}")
+
+    def reading_flags(self) -> list[str]:
+        """The flags of `reading` that differ from the defaults."""
+        own = self.reading
+        names = "format", "encoding", "token_column", "label_column"
+        given = (name for name in names if getattr(own, name) != getattr(ReadOptions(), name))
+        flags = [word for name in given for word in (f"--{name.replace('_', '-')}", getattr(own, name))]
+        flags += [word for old, new in own.label_map.items() for word in ("--map", f"{old}={new}")]
+        return [*flags, "--whole-records"] if own.whole_records else flags
+
+
+def next_steps(plan: Plan, verdict: Verdict | None, can_teach_more: bool, commands: Commands) -> list[Step]:
+    """First what makes the score true, and then what makes the model better."""
+    score = verdict.score if verdict else None
+    teacher_gap = verdict.teacher_gap if verdict and can_teach_more else None
+    steps = chain(
+        _overlap(plan, commands),
+        _check(plan, score, commands),
+        _teach_more(plan, score, teacher_gap, commands),
+        _conflicts(plan, commands),
+        _mistakes(score, commands),
+        _borrow(plan, commands),
+    )
+    return list(islice(steps, _MOST_STEPS))
+
+
+def _overlap(plan: Plan, commands: Commands) -> Iterator[Step]:
+    """Of the test set, only the words are read."""
+    if not commands.train:
+        return
+    trained = {text_key(each.tokens) for each in plan.train.sentences if len(each) >= _SHORTEST_REPEAT}
+    for name, data, files in (("dev", plan.dev, commands.dev), ("test", plan.test, commands.test)):
+        count = sum(text_key(each.tokens) in trained for each in data.sentences)
+        if files and count > _MOST_OVERLAP * len(data.sentences):
+            reason = f"Train holds {count:,} of the {len(data.sentences):,} {name} sentences, which flatters scores."
+            apart = "--skip", files[0], "-o", "train-apart.conll"
+            command = _line("convert", commands.train[0], *commands.reading_flags(), *apart)
+            yield Step("overlap", f"Keep {name} and train apart", reason, command)
+
+
+def _check(plan: Plan, score: Score | None, commands: Commands) -> Iterator[Step]:
+    is_known = score and score.measure == "F1"
+    if commands.as_project:
+        reason = "Spark then learns a lexicon from the raw text, and `lexitag check` can tell how good the model is."
+        yield Step("project", "Build it as a project", reason, _line("run", *commands.as_project))
+    if not commands.project or (plan.data.sentences and plan.data.scheme is Scheme.PLAIN) or plan.data.column_count:
+        return
+    command = _line("check", commands.project)
+    if not is_known:
+        reason = "Nobody has checked any label, so it is not known how often the model is right. Then run again."
+        yield Step("check", "Check 100 sentences", reason, command)
+    else:
+        reason = "It offers the sentences that the model has most to learn from. Then run again."
+        yield Step("check", "Correct some sentences", reason, command)
+
+
+def _teach_more(plan: Plan, score: Score | None, gap: float | None, commands: Commands) -> Iterator[Step]:
+    if score and gap and gap >= _LEAST_GAP and (teacher := getattr(plan.settings, "teacher", None)):
         reason = (
-            "Nobody has checked any label, so the score is only agreement with the model that made them. Correct "
-            f"these sentences in an annotation tool, and give the export {place}."
+            f"The model is {100 * gap:.1f} points of {score.measure} behind its teacher, which has more text to label."
         )
-        return Step("check", "Check 100 sentences", reason, self.commands.suggest(100))
-
-    @cached_property
-    def scores(self) -> Scores:
-        if self.estimate:
-            return self.estimate.scores
-        return score(self.splits.dev.labels, self.predicted, self.splits.dev.scheme)
-
-    @cached_property
-    def _trained(self) -> list[tuple[str, str]]:
-        """The type and words of each entity in train."""
-        train = self.splits.train
-        spans = ((each.tokens, span) for each in train.sentences for span in units_of(each.labels, train.scheme))
-        return [(span.label, text_key(tokens[span.start : span.end]).casefold()) for tokens, span in spans]
-
-    @cached_property
-    def _words(self) -> Counter[str]:
-        tokens = Counter(token for each in self.splits.train.sentences for token in each.tokens)
-        words: Counter[str] = Counter()
-        for token, count in tokens.items():
-            words[normalise(token)] += count
-        return words
-
-    @cached_property
-    def _new_words(self) -> list[str]:
-        """The tokens of dev's entities that train lacks."""
-        return [word for word in self._entity_words if word not in self._words]
-
-    @cached_property
-    def _entity_words(self) -> list[str]:
-        pairs = (pair for each in self.splits.dev.sentences for pair in zip(each.tokens, each.labels, strict=True))
-        return [normalise(token) for token, label in pairs if label != "O"]
-
-    def _of_error(self, shares: tuple[float, float], part: float = 1.0) -> tuple[float, float]:
-        return shares[0] * part * (1 - self.scores.f1), shares[1] * part * (1 - self.scores.f1)
-
-    def _labels(self) -> Iterator[Step]:
-        train = self.splits.whole or self.splits.train
-        count, curve = sum(each.source.checked for each in train.sentences), self.curve
-        if not count:
-            return
-        more, reason, gain = min(_rounded_up(count), _LARGEST_ROUND), "", None
-        if curve:
-            quarter = sum(each.f1 for each in curve.quarters) / len(curve.quarters)
-            expected, doublings = forecast(curve, self.scores.f1), math.log2(1 + more / count)
-            reason = (
-                f"A quick model scores {100 * quarter:.1f} with a quarter of the labels and {100 * curve.whole.f1:.1f} "
-                f"with all, so these should add about {100 * doublings * expected.gain:.1f}. "
-            )
-            gain = doublings * expected.low, doublings * expected.high
-        reason += "Suggested sentences usually teach more than random ones."
-        yield Step("labels", f"Label {more:,} more sentences", reason, self.commands.suggest(more), gain)
-
-    def _raw_text(self) -> Iterator[Step]:
-        if not self.settings.kind.takes("lexicon") or not self._new_words or not self.commands.train:
-            return
-        command = self.commands.add_raw(self.raw_paths)
-        if not self.lexicon:
-            reason = (
-                f"{len(self._new_words) / len(self._entity_words):.0%} of the labelled held-out tokens are new to the "
-                "model, which has only their spelling to go by. The range is what raw text gave on other corpora."
-            )
-            yield Step("raw_text", "Add raw text of the same kind", reason, command, self._of_error(_RAW_TEXT_SHARES))
-            return
-        lacking = float((self.lexicon.ids(self._new_words) < 0).mean())
-        coverage = 1 - lacking * len(self._new_words) / len(self._entity_words)
-        faults = mismatches(self.lexicon, self.splits.train, self.splits.dev if self.commands.project else None)
-        if faults or coverage < _LEAST_COVERAGE:
-            title = "Add raw text nearer to the labelled text" if faults else "Add more raw text"
-            reason = f"The lexicon lacks {lacking:.0%} of the labelled held-out tokens that training never saw."
-            yield Step(
-                "raw_text", title, " ".join([reason, *faults]), command, self._of_error(_RAW_TEXT_SHARES, lacking)
-            )
-
-    def _pretrained(self) -> Iterator[Step]:
-        if self.settings.kind.takes("pretrained") and not self.settings.vectors.pretrained and self._new_words:
-            reason = (
-                f"They would describe the {len(set(self._new_words)):,} labelled held-out words that training never "
-                "saw. The range is what they gave on other corpora. This downloads 1 GB."
-            )
-            command = self.commands.with_setting("vectors.pretrained", RECOMMENDED)
-            gain = self._of_error(_PRETRAINED_SHARES, 0.5 if self.lexicon else 1)
-            yield Step("pretrained", "Use pretrained vectors", reason, command, gain)
-
-    def _list(self) -> Iterator[Step]:
-        if self.splits.dev.scheme is Scheme.PLAIN or not self.settings.kind.takes("template"):
-            return
-        known, unseen, missed = {words for _, words in self._trained}, Counter[str](), Counter[str]()
-        for sentence, gold, found in paired_spans(self.splits.dev, self.predicted):
-            for span in gold:
-                if text_key(sentence.tokens[span.start : span.end]).casefold() not in known:
-                    unseen[span.label] += 1
-                    missed[span.label] += span not in found
-        for label, count in missed.most_common(1):
-            if count < _FEWEST_MISSED:
-                return
-            now, lists = (
-                score(self.splits.dev.labels, self.predicted, self.splits.dev.scheme),
-                self.settings.features.lists,
-            )
-            low, high = (
-                Counts(now.correct + (more := round(share * count)), now.predicted + more, now.gold).f1 - now.f1
-                for share in _LIST_SHARES
-            )
-            reason = (
-                f"The model misses {count:,} of the {unseen[label]:,} held-out names of this type that training never "
-                "saw. Put known names in names.txt, one a line. The range is for a list that recovers up to half."
-            )
-            name = next(each for number in range(len(lists) + 1) if (each := f"names{number or ''}") not in lists)
-            title = f"Give {'another' if lists else 'a'} list of {label or 'the'} names"
-            yield Step(
-                "list", title, reason, self.commands.with_setting(f"features.lists.{name}", "names.txt"), (low, high)
-            )
-
-    def _overlap(self) -> Iterator[Step]:
-        trained = {text_key(each.tokens) for each in self.splits.train.sentences if len(each) >= _SHORTEST_REPEAT}
-        for name, data, file in (
-            ("dev", self.splits.dev, self.commands.dev),
-            ("test", self.splits.test, self.commands.test),
-        ):
-            count = sum(text_key(each.tokens) in trained for each in data.sentences)
-            if count > _MOST_OVERLAP * len(data.sentences):
-                reason = (
-                    f"Train holds {count:,} of the {len(data.sentences):,} {name} sentences, which flatters scores."
-                )
-                command = self.commands.without(file) if file else self.commands.larger_dev()
-                yield Step("overlap", f"Keep {name} and train apart", reason, command)
-
-    def _small_dev(self) -> Iterator[Step]:
-        """The size goes by how many entities a sentence has, which is steady, and not by this model's luck."""
-        if self.scores.gold >= _ENOUGH_ENTITIES:
-            return
-        train, dev = self.splits.train, self.splits.dev
-        entities = len(self._trained) + sum(len(units_of(labels, dev.scheme)) for labels in dev.labels)
-        wanted = (
-            math.ceil(_WANTED_ENTITIES * (len(train.sentences) + len(dev.sentences)) / max(entities, 1) / 100) * 100
+        yield Step(
+            "teach_more", "Teach twice as much", reason, commands.with_setting("teacher.tokens", 2 * teacher.tokens)
         )
-        low, high = self.estimate.interval if self.estimate else f1_interval(self.scores)
-        reason = (
-            f"The score rests on {self.scores.gold:,} entities, and on new text F1 could be anywhere from "
-            f"{100 * low:.0f} to {100 * high:.0f}. Label about {wanted:,} sentences, picked at random."
+
+
+def _conflicts(plan: Plan, commands: Commands) -> Iterator[Step]:
+    if not commands.train or plan.train.scheme is Scheme.PLAIN:
+        return
+    found = conflicts(plan.train)
+    if sum(each.exceptions for each in found) > max(_MOST_EXCEPTIONS * entity_count(plan.train), 2):
+        reason = f"Train labels {len(found):,} phrases in two ways. Some may be right."
+        yield Step(
+            "conflicts",
+            "Look for slips in the labels",
+            reason,
+            _line("audit", commands.train[0], *commands.reading_flags()),
         )
-        yield Step("small_dev", "Label a larger dev set", reason, self.commands.larger_dev())
-
-    def _conflicts(self) -> Iterator[Step]:
-        found = [] if self.splits.train.scheme is Scheme.PLAIN else conflicts(self.splits.train)
-        if sum(each.exceptions for each in found) > max(_MOST_EXCEPTIONS * len(self._trained), 2):
-            examples = "; ".join(
-                f"“{each.phrase}” ({', '.join(f'{label} {count}' for label, count in each.labels)})"
-                for each in found[:3]
-            )
-            reason = f"Train has {len(found):,} of them, such as {examples}. Some may be right."
-            yield Step("conflicts", "Check the phrases that are labelled in two ways", reason, self.commands.audit())
-
-    def _rare_types(self) -> Iterator[Step]:
-        counts = Counter(label for label, _ in self._trained)
-        rare = [(label, count) for label, count in reversed(counts.most_common()) if count < _FEW_EXAMPLES]
-        if rare and len(counts) > 1 and self.splits.train.scheme is not Scheme.PLAIN:
-            listed = ", ".join(f"{label} has {count}" for label, count in rare[:5])
-            listed += f", and {len(rare) - 5} more fall short" if len(rare) > 5 else ""
-            reason = (
-                f"Of the {_FEW_EXAMPLES} or so examples that a type needs, {listed}. Label sentences that hold them, "
-                "or merge a type into another, or drop it:"
-            )
-            yield Step("rare_types", "Find more examples of the rare types", reason, self.commands.drop(rare[0][0]))
 
 
-def _rounded_up(count: int) -> int:
-    """To two figures, and at least to tens."""
-    step = max(10, 10 ** (len(str(count)) - 2))
-    return int(math.ceil(count / step) * step)
+def _mistakes(score: Score | None, commands: Commands) -> Iterator[Step]:
+    if commands.dev and score and score.f1 < 1:
+        reason = "The page lists what is missed or wrong on the dev file, the commonest first."
+        command = _line(
+            "evaluate", commands.model, commands.dev[0], *commands.reading_flags(), "--errors", "mistakes.html"
+        )
+        yield Step("mistakes", "Look at the mistakes", reason, command)
+
+
+def _borrow(plan: Plan, commands: Commands) -> Iterator[Step]:
+    """Ways to bring in what a pretrained model knows."""
+    settings = plan.settings
+    teacher = getattr(settings, "teacher", None)
+    can_be_taught = commands.project and plan.has_training_file and not plan.train.column_count and find_spec("torch")
+    is_plain_crf = settings.model.kind == "crf" and settings.crf.engine == "compiled"
+    has_ensemble = getattr(getattr(settings, "ensemble", None), "crfs", 0)
+    if can_be_taught and is_plain_crf and teacher and not teacher.is_set and not has_ensemble:
+        reason = "A transformer is fine-tuned on your labels, and labels raw text. It takes up to an hour."
+        yield Step("teacher", "Learn from a teacher", reason, commands.with_setting("teacher.model", RECOMMENDED))
+    if settings.kind.takes("pretrained") and not settings.vectors.pretrained:
+        reason = "They describe words that training never saw. This downloads 1 GB."
+        yield Step(
+            "pretrained", "Try pretrained vectors", reason, commands.with_setting("vectors.pretrained", RECOMMENDED)
+        )
+
+
+def _line(*arguments: str) -> str:
+    return shlex.join(["lexitag", *arguments])

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexitag.data.splits import Splits
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
 from lexitag.evaluation.predicting import judged
+from lexitag.lexicon.lexicon import Lexicon
 from lexitag.tagger.crf.tagger import Disagreement, log_odds
 from lexitag.tagger.kinds import check_inputs
 from lexitag.tagger.model import Model
 from lexitag.tagger.network.training import default_epochs
-from lexitag.training.fitting import USUAL_NETWORK_WEIGHT
-from lexitag.training.inputs import Inputs, fit_model
+from lexitag.training.fitting import USUAL_NETWORK_WEIGHT, fit_model
+from lexitag.training.plan import Plan
 from lexitag.training.settings import ContextSettings
 
 _FOLDS = 5
@@ -32,13 +32,13 @@ class Doubt(NamedTuple):
     """The log-odds of the proposed labels against the file's labels."""
 
 
-def doubts(inputs: Inputs) -> list[Doubt]:
+def doubts(plan: Plan, lexicon: Lexicon | None = None) -> list[Doubt]:
     """Return likely label errors, strongest first. Folds are dealt round-robin, so other mentions count as evidence."""
-    data, found = inputs.data, []
-    check_inputs(inputs.settings.model.kind, {"train": True, "lexicon": inputs.lexicon})
+    data, found = plan.data, []
+    check_inputs(plan.settings.model.kind, {"train": True, "lexicon": lexicon})
     if len(data.sentences) < _FOLDS:
         raise LexitagError(f"an audit needs at least {_FOLDS} sentences.", data.source)
-    settings = inputs.settings
+    settings = plan.settings
     if settings.kind.fit:  # there is no dev set to fit the weights on
         weight = USUAL_NETWORK_WEIGHT if settings.network.weight is None else settings.network.weight
         epochs = settings.network.epochs or -(-default_epochs(data.token_count) // _EPOCHS_DIVISOR)
@@ -46,10 +46,11 @@ def doubts(inputs: Inputs) -> list[Doubt]:
             "network": settings.network.model_copy(update={"weight": weight, "epochs": epochs}),
             "context": ContextSettings(weight=0),
         }
-        inputs = replace(inputs, settings=settings.model_copy(update=given), pool=inputs.chosen_pool())
+        plan = replace(plan, settings=settings.model_copy(update=given))
+    pool = plan.pool(lexicon) if settings.kind.fit else None
     folds = np.arange(len(data.sentences)) % _FOLDS
     for fold in range(_FOLDS):
-        model = fit_model(replace(inputs, splits=Splits(data.subset(np.flatnonzero(folds != fold)))))
+        model = fit_model(replace(plan, train=data.subset(np.flatnonzero(folds != fold))), pool=pool)
         numbers = np.flatnonzero(folds == fold).tolist()
         for number, each in zip(numbers, _disagreements(model, data.subset(numbers).sentences), strict=True):
             (unjudged,) = judged([data.sentences[number]], [each.labels])

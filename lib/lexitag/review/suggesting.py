@@ -2,10 +2,10 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, repeat
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from lexitag.data.text.nesting import outer_and_inner
 from lexitag.data.text.normalise import normalise
 from lexitag.data.text.sentence import Sentence
 from lexitag.tagger.model import Model
+
+Item = TypeVar("Item")
 
 _BATCH = 20_000
 _KEPT_PER_PICK = 30
@@ -41,7 +43,8 @@ def suggestions(
     remaining = (each for each in sentences if not known or text_key(each.tokens) not in known)
     best: dict[tuple[str, ...], _Entry] = {}
     while batch := list(islice(remaining, _BATCH)):
-        for sentence, doubts in zip(batch, _token_doubts(model, batch), strict=True):
+        for sentence, own in zip(batch, token_doubts(model, batch), strict=True):
+            doubts = np.sqrt(own).tolist()
             words = tuple(normalise(token).lower() for token in sentence.tokens)
             best.setdefault(words, _Entry(sentence, dict(sorted(zip(words, doubts, strict=True)))))
         best = dict(heapq.nlargest(_KEPT_PER_PICK * count, best.items(), key=lambda item: item[1].worth({})))
@@ -61,23 +64,28 @@ def prelabelled(model: Model, sentences: Sequence[Sentence]) -> list[Sentence]:
     return [replace(each, labels=labels, inner=own) for each, labels, own in zip(sentences, found, inner, strict=False)]
 
 
-def _token_doubts(model: Model, sentences: Sequence[Sentence]) -> list[list[float]]:
-    """Return each token's uncertainty. A CRF's calibration is turned off, since it is fitted for entities only."""
+def token_doubts(model: Model, sentences: Sequence[Sentence]) -> list[list[float]]:
+    """Return the probability that each token's label is wrong, without a calibration, which is for entities only."""
     if model.crf_tagger:
         model = replace(model, tagger=replace(model.crf_tagger, calibration=(1.0, 0.0)))
-    return [np.sqrt(1 - np.minimum(each.confidences, 1)).tolist() for each in model.predict_scored(sentences)]
+    return [(1 - np.minimum(each.confidences, 1)).tolist() for each in model.predict_scored(sentences)]
 
 
 def _pick_diverse(entries: list[_Entry]) -> Iterator[Sentence]:
-    """Yield sentences greedily by worth. Worth only falls as others are picked, so it is recomputed lazily."""
     discounts: dict[str, float] = defaultdict(lambda: 1.0)
-    queue = sorted((-entry.worth({}), place) for place, entry in enumerate(entries))
+    for entry in greedily(entries, lambda each: each.worth(discounts)):
+        yield entry.sentence
+        for word, doubt in entry.doubts.items():
+            discounts[word] *= 1 - (1 - _AFTER_A_PICK) * min(1.0, 3 * doubt)
+
+
+def greedily(items: Sequence[Item], worth: Callable[[Item], float]) -> Iterator[Item]:
+    """Yield the item that is worth most at each moment. Worth may only fall, so it is worked out anew lazily."""
+    queue = sorted((-worth(item), place) for place, item in enumerate(items))
     while queue:
         _, place = heapq.heappop(queue)
-        now = -entries[place].worth(discounts), place
+        now = -worth(items[place]), place
         if queue and now > queue[0]:
             heapq.heappush(queue, now)
-            continue
-        yield entries[place].sentence
-        for word, doubt in entries[place].doubts.items():
-            discounts[word] *= 1 - (1 - _AFTER_A_PICK) * min(1.0, 3 * doubt)
+        else:
+            yield items[place]

@@ -6,6 +6,8 @@ from pathlib import Path
 from lexitag.data.formats.files import text_lines
 from lexitag.data.formats.reading import ReadOptions
 from lexitag.data.formats.untagged import input_format, read_untagged, text_sentences
+from lexitag.data.raw_sample import Documents, is_reserved, placed_sentences
+from lexitag.data.tasks import Task
 from lexitag.data.text.sentence import Sentence
 from lexitag.tagger.model import Model
 
@@ -18,3 +20,12 @@ def unlabelled_sentences(model: Model, path: Path, format: str | None, encoding:
         return (sentence for _, batch in batches for sentence in batch)
     model.check_takes_text()
     return text_sentences(text_lines(path, encoding), model.tokeniser, by_line=form == "lines")
+
+
+def corpus_sentences(model: Model, documents: Documents) -> Iterator[Sentence]:
+    """Yield the documents' sentences as they were written, but for those that are reserved for judging."""
+    model.check_takes_text()
+    for number, document in documents.items():
+        for sentence, start, end in placed_sentences(number, document, model.tokeniser):
+            if not is_reserved(number, sentence.lines[0]):
+                yield Task(document.text[start:end], document.id).sentence(model.tokeniser, number)

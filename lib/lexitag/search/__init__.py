@@ -1,1 +1,1 @@
-"""NSGA-II over feature templates and ensemble members."""
+"""NSGA-II over feature templates, over whole models under a budget, and over an ensemble's votes."""

@@ -4,27 +4,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
+from lexitag.search.nsga import Bits, bits_of, numbers_of
 from lexitag.tagger.features.lexical import family_of
 from lexitag.tagger.features.pool import Pool
-from lexitag.training.nsga import Bits, bits_of, numbers_of
+from lexitag.training.designs import Design
 
 _ADDED_SHARE = 0.3
-
-
-class Configuration(NamedTuple):
-    """What a candidate is trained with: its templates, as positions in the pool, and its trainer settings."""
-
-    templates: tuple[int, ...]
-    settings: tuple[tuple[str, Any], ...] = ()
-    """The trainer settings that differ from the project's."""
-
-    def within(self, used: list[int]) -> "Configuration":
-        """Return the configuration renumbered for a smaller pool that holds only the templates at positions `used`."""
-        return self._replace(templates=tuple(map(used.index, self.templates)))
 
 
 @dataclass(frozen=True)
@@ -69,33 +58,33 @@ class Chromosome:
             start = stop
 
     @property
-    def seed(self) -> Configuration:
-        return Configuration(tuple(range(self.seed_size)))
+    def seed(self) -> Design:
+        return Design(tuple(range(self.seed_size)))
 
     @cached_property
-    def baselines(self) -> list[Configuration]:
+    def baselines(self) -> list[Design]:
         """The seed, the core, the seed without each of `parts`, and the seed and the core without all of them."""
         seed, core, needing = set(self.seed.templates), set(self.core), set().union(*self.parts)
         sets = [seed, core, *(seed.difference(part) for part in self.parts), seed - needing, core - needing]
-        return list(dict.fromkeys(Configuration(tuple(sorted(each))) for each in sets if each))
+        return list(dict.fromkeys(Design(tuple(sorted(each))) for each in sets if each))
 
-    def configuration(self, bits: Bits) -> Configuration:
+    def design(self, bits: Bits) -> Design:
         chosen = {name: values[int(numbers_of(bits[place]))] for name, values, place in self._fields()}
         templates = (template for gene in np.flatnonzero(bits[: len(self._genes)]) for template in self._genes[gene])
-        return Configuration(tuple(templates), tuple(pair for pair in chosen.items() if pair not in self.usual.items()))
+        return Design(tuple(templates), tuple(pair for pair in chosen.items() if pair not in self.usual.items()))
 
-    def changes(self, configuration: Configuration) -> list[Any]:
-        """Return how a configuration differs from the seed: each flipped bit's range of templates, and each setting."""
-        held = set(configuration.templates)
+    def changes(self, design: Design) -> list[Any]:
+        """Return how a design differs from the seed: each flipped bit's range of templates, and each setting."""
+        held = set(design.templates)
         flipped = [gene for gene in self._genes if (gene.start in held) != (gene.start < self.seed_size)]
-        return [*flipped, *configuration.settings]
+        return [*flipped, *design.settings]
 
-    def changed(self, changes: Sequence[Any]) -> Configuration:
+    def changed(self, changes: Sequence[Any]) -> Design:
         """The seed with some `changes`. Of two values for one setting, the later wins."""
         flipped = {template for change in changes if isinstance(change, range) for template in change}
         settings = dict(change for change in changes if not isinstance(change, range))
         templates = sorted(flipped.symmetric_difference(self.seed.templates))
-        return Configuration(tuple(templates), tuple((name, settings[name]) for name in self.tuned if name in settings))
+        return Design(tuple(templates), tuple((name, settings[name]) for name in self.tuned if name in settings))
 
     def repair(self, rows: Bits, random: np.random.Generator) -> Bits:
         """Give a template to rows that have none, and bring each setting's code within its list of values."""

@@ -4,19 +4,21 @@ import gc
 import time
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pyspark.sql import SparkSession
 
 from lexitag.evaluation.scores import Counts
-from lexitag.search.chromosome import Configuration
 from lexitag.tagger.crf.decoding import Crf, Examples, count_matches
 from lexitag.tagger.crf.settings import CrfSettings
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.crf.training import fit
 from lexitag.tagger.features.table import Layout, Slots
+from lexitag.training.designs import Design
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
 
 Result = TypeVar("Result")
 _BLOCKS = 40
@@ -26,7 +28,7 @@ _FIXED_COST = 20
 
 class Trial(NamedTuple):
     kind: str
-    configuration: Configuration
+    design: Design
     fold: int | None = None
     """The fold of the training set to hold out and score on. With None, train on all of it and score on dev."""
     bars: tuple[float, ...] = ()
@@ -35,7 +37,7 @@ class Trial(NamedTuple):
 
 
 class Evaluator(NamedTuple):
-    """What a task needs to train and score any configuration. It holds no strings but the labels."""
+    """What a task needs to train and score any design. It holds no strings but the labels."""
 
     train: Examples
     dev: Examples | None
@@ -80,15 +82,15 @@ class Evaluator(NamedTuple):
             inside = np.equal(np.asarray(self.folds), trial.fold)
             train, held_out = train.subset(~inside), train.subset(inside)
         assert held_out is not None
-        slots = self.layout.slots(trial.configuration.templates)
-        settings = self.settings.model_copy(update=dict(trial.configuration.settings))
+        slots = self.layout.slots(trial.design.templates)
+        settings = self.settings.model_copy(update=dict(trial.design.settings))
         return fit(trial.kind, train, slots, self.states, settings, self.seed), slots, held_out
 
 
 class SparkEvaluator:
     """An evaluator that is broadcast once, for any number of rounds of trials."""
 
-    def __init__(self, spark: SparkSession, evaluator: Evaluator) -> None:
+    def __init__(self, spark: "SparkSession", evaluator: Evaluator) -> None:
         self._context = spark.sparkContext
         self._shared = self._context.broadcast(evaluator)
         self.busy_seconds = 0.0
@@ -107,7 +109,7 @@ class SparkEvaluator:
             return []
         shared = self._shared
         partitions = balanced_partitions(
-            [len(trial.configuration.templates) + _FIXED_COST for trial in trials], self._context.defaultParallelism
+            [len(trial.design.templates) + _FIXED_COST for trial in trials], self._context.defaultParallelism
         )
         tasks = self._context.parallelize(
             [[(place, trials[place]) for place in partition] for partition in partitions], len(partitions)

@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 from math import prod
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from lexitag.errors import LexitagError
 from lexitag.evaluation.pareto import Points, knee
 from lexitag.evaluation.scores import Counts
 from lexitag.search.settings import COSTS, Objective, SearchSettings
-from lexitag.tagger.features.templates import Template
-from lexitag.training.inputs import Recipe
+from lexitag.training.designs import Design
 
-_BEATS = 1.28
-"""Standard errors by which a finalist must beat the seed: a one-sided test at 10%."""
+_BEATS = 2.5
+"""Standard errors by which a finalist must beat the seed. They are many, since it was picked for its luck."""
 
 
 class Quality(BaseModel):
@@ -30,6 +29,8 @@ class Quality(BaseModel):
 
 
 class Candidate(BaseModel):
+    """A design that the search has tried, with its scores."""
+
     number: int
     """The candidate's number, counted from 1 in the order of training."""
     generation: int
@@ -43,17 +44,23 @@ class Candidate(BaseModel):
     speed: float | None = None
     """The linear model's speed, where the fullest model has 1. A stored search may lack this and `megabytes`."""
     megabytes: float | None = None
-
-
-class Finalist(BaseModel):
-    candidate: Candidate
-    held_out: Quality
-    """Its scores by cross-validation on the training file."""
+    held_out: Quality | None = None
+    """For a finalist: its scores by cross-validation on the training file."""
     blocks: list[int] = []
-    """The right, predicted and gold counts in each run of held-out sentences."""
+    """For a finalist: the right, predicted and gold counts in each run of held-out sentences."""
 
-    def lead(self, other: "Finalist", measure: Objective) -> tuple[float, float]:
-        """Return its lead in score over `other`, and the lead's standard error by a paired jackknife over blocks."""
+    @model_validator(mode="before")
+    @classmethod
+    def _flatten(cls, values: Any) -> Any:
+        """A search that release 0.3.0 stored has a finalist's own fields under `candidate`."""
+        return values["candidate"] | values if isinstance(values, dict) and "candidate" in values else values
+
+    @property
+    def design(self) -> Design:
+        return Design(tuple(self.templates), tuple(self.settings.items()))
+
+    def lead(self, other: "Candidate", measure: Objective) -> tuple[float, float]:
+        """Return a finalist's lead over another, and the lead's standard error by a paired jackknife over blocks."""
         lead = getattr(self.held_out, measure) - getattr(other.held_out, measure)
         if not self.blocks:
             return lead, 0.0
@@ -72,27 +79,13 @@ class Generation(BaseModel):
     spacing: float
 
 
-class Member(NamedTuple):
-    place: int | None
-    """Its position on the front, counted from 1, or None for a finalist that is not on the front."""
-    templates: list[str]
-    precision: float
-    recall: float
-    f1: float
-    held_out: float | None
-    chosen: bool
-    settings: dict[str, Any]
-    speed: float | None = None
-    megabytes: float | None = None
-
-
 class Selection(BaseModel):
     pool: list[str]
     """Every template that was on offer."""
     objectives: list[Objective]
     front: list[Candidate]
     """The Pareto front, ordered from the fewest templates to the most."""
-    finalists: list[Finalist]
+    finalists: list[Candidate]
     """The candidates that were cross-validated. The seed comes first."""
     history: list[Generation]
     cloud: list[tuple[int, float, float, float]]
@@ -112,64 +105,60 @@ class Selection(BaseModel):
             return front[knee(costs_of(front, self.objectives, [1.0] * 3))]
         if settings.choose == "cheapest" and self.finalists:
             return self._choose_cheapest(settings.measure, settings.within / 100)
-        qualities = [(finalist.candidate, finalist.held_out) for finalist in self.finalists]
-        qualities = qualities or [(candidate, candidate.dev) for candidate in self.front]
+        qualities = [(each, each.held_out or each.dev) for each in self.finalists or self.front]
         scored = [(candidate, getattr(quality, settings.measure)) for candidate, quality in qualities]
         least = max(score for _, score in scored) - (settings.within / 100 if settings.choose == "smallest" else 0)
         near = [(len(candidate.templates), -score, candidate) for candidate, score in scored if score >= least - 1e-12]
         return min(near, key=lambda entry: entry[:2])[2]
 
-    def recipes(self, settings: SearchSettings) -> list[Recipe]:
-        """Return the recipes to train: the chosen candidate and, where costs count, cheaper ones for a budget."""
+    def designs(self, settings: SearchSettings) -> list[Design]:
+        """Return the designs to fit: the chosen candidate's and, where costs count, cheaper ones for a budget."""
         chosen = self.choose(settings)
         weighs_costs = settings.has_budget or not {"speed", "size"}.isdisjoint(settings.objectives)
         cheaper = cheaper_candidates(self, chosen) if weighs_costs and not settings.member else []
-        return [
-            Recipe([*map(Template.parse, self.templates(each))], each.settings, each.number)
-            for each in [chosen, *cheaper]
-        ]
+        return [each.design._replace(candidate=each.number) for each in [chosen, *cheaper]]
 
     def _choose_cheapest(self, measure: Objective, within: float) -> Candidate:
-        """The one-standard-error rule. The seed counts as the best unless a paired test says that another is better."""
-        leads = [(each, *each.lead(self.finalists[0], measure)) for each in self.finalists]
+        """The cheapest finalist that cross-validation shows to lose nothing beside the seed.
+
+        One that beats the seed beyond doubt is taken, unless a cheaper one is as good within a standard error.
+        """
+        seed = self.finalists[0]
+        leads = [(each, *each.lead(seed, measure)) for each in self.finalists]
         better = [each for each, lead, error in leads if lead > _BEATS * error]
-        best = max(better, key=lambda each: getattr(each.held_out, measure), default=self.finalists[0])
-        losses = [(each.candidate, *best.lead(each, measure)) for each in self.finalists]
+        best = max(better, key=lambda each: getattr(each.held_out, measure), default=seed)
+        losses = [(each, *best.lead(each, measure)) for each, lead, _ in leads if lead >= 0]
         near = [(each, loss) for each, loss, error in losses if loss <= min(error, within) + 1e-12]
         return min(near, key=lambda pair: (prod(cost_of(pair[0], self.objectives)), pair[1]))[0]
 
-    def members(self, chosen: Candidate) -> list[Member]:
-        """The front and the finalists, from the fewest templates to the most."""
-        held_out = {finalist.candidate.number: finalist.held_out.f1 for finalist in self.finalists}
+    def rows(self, chosen: Candidate) -> list[dict[str, Any]]:
+        """The front and the finalists, from the fewest templates to the most, as `run --json` gives them.
+
+        A row's `place` is its position on the front from 1, or None for a finalist that is not on the front.
+        """
         places = {candidate.number: place for place, candidate in enumerate(self.front, 1)}
-        shown = {each.number: each for each in [*self.front, *(finalist.candidate for finalist in self.finalists)]}
+        shown = {each.number: each for each in [*self.front, *self.finalists]}
         return [
-            Member(
-                places.get(number),
-                self.templates(each),
+            {
+                "place": places.get(each.number),
+                "templates": self.templates(each),
                 **each.dev.model_dump(),
-                held_out=held_out.get(number),
-                chosen=number == chosen.number,
-                settings=each.settings,
-                speed=each.speed,
-                megabytes=each.megabytes,
-            )
-            for number, each in sorted(shown.items(), key=lambda entry: len(entry[1].templates))
+                "held_out": each.held_out and each.held_out.f1,
+                "chosen": each.number == chosen.number,
+                **each.model_dump(include={"settings", "speed", "megabytes"}),
+            }
+            for each in sorted(shown.values(), key=lambda each: len(each.templates))
         ]
 
-    def table(self, chosen: Candidate) -> str:
-        """`members` as lines of text."""
-        lines = ["member  templates  speed      MB  precision  recall      F1  cross-validated F1"]
-        for each in self.members(chosen):
-            held_out = "" if each.held_out is None else f"{100 * each.held_out:.2f}"
-            costs = f"{each.speed:5.1f}  {each.megabytes:6.1f}" if each.speed else ""
-            line = (
-                f"{each.place or '-':>6}  {len(each.templates):9}  {costs:13}  {100 * each.precision:9.2f}  "
-                f"{100 * each.recall:6.2f}  {100 * each.f1:6.2f}  {held_out:>18}"
-            )
-            notes = [f"{name}={value}" for name, value in each.settings.items()]
-            lines.append("  ".join([line, *notes, "chosen" * each.chosen]).rstrip())
-        return "\n".join(lines)
+    def gain(self, chosen: Candidate) -> str:
+        """One sentence on what the chosen candidate bought beside the default templates."""
+        seed = self.finalists[0] if self.finalists else chosen
+        if chosen.number == seed.number or not (seed.speed and seed.megabytes and chosen.speed and chosen.megabytes):
+            return "The search found nothing that is shown to be as good as the default templates, so those are kept."
+        return (
+            f"The search chose {len(chosen.templates)} templates in place of {len(seed.templates)}. Their linear model "
+            f"has {chosen.megabytes / seed.megabytes:.0%} of the size and {chosen.speed / seed.speed:.0%} of the speed."
+        )
 
 
 def ranked(candidates: Sequence[Candidate], measure: Objective) -> list[Candidate]:

@@ -14,11 +14,11 @@ from pyspark.sql import SparkSession
 from lexitag.data.text.labels import units_of
 from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.folds import folds_of, sample_of
-from lexitag.search.chromosome import Chromosome, Configuration
+from lexitag.search.chromosome import Chromosome
 from lexitag.search.evaluator import Evaluator, SparkEvaluator, Trial
-from lexitag.search.finalists import configuration_of, finalists
+from lexitag.search.finalists import finalists
 from lexitag.search.racing import Racing
-from lexitag.search.selection import Candidate, Finalist, Quality, Selection
+from lexitag.search.selection import Candidate, Quality, Selection
 from lexitag.search.settings import COSTS, SearchSettings
 from lexitag.search.templates import CostFunction, FitnessFunction, TemplateSearch
 from lexitag.tagger.crf.settings import CrfSettings
@@ -26,6 +26,7 @@ from lexitag.tagger.crf.training import EncodedDataset
 from lexitag.tagger.features.pool import Pool
 from lexitag.tagger.network.training import WIDTH
 from lexitag.training.costs import CostModel, tagging_time
+from lexitag.training.designs import Design
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +54,7 @@ class SparkSearch:
         settings = self.settings
         offered = self.pool if settings.generations else self.pool.only(self.pool.templates)
         chromosome = Chromosome.of(offered, settings.tuned(self.kind, self.crf), self.crf.model_dump())
+        dev = dev if dev.sentences else train  # too few labels to hold any out
         sample, dev = (data.subset(sample_of(data, settings.sample, self.seed)) for data in (train, dev))
         pool, folds = offered.widened(), min(settings.folds, len(sample.sentences))
         encoder, states, examples = encoded = EncodedDataset.of(sample, pool)
@@ -67,8 +69,8 @@ class SparkSearch:
             evaluate = self._on_dev(workers, dev) if on_dev else self._racing(workers, chromosome, costs, folds)
             search = TemplateSearch(chromosome, evaluate, costs, settings, self.seed)
             self._run_search(search, workers)
-            configurations = finalists(search.candidates, search.front, chromosome, settings)
-            chosen = search.score(configurations)
+            designs = finalists(search.candidates, search.front, chromosome, settings)
+            chosen = search.score(designs)
         can_validate = chosen and len(train.sentences) > 1
         selection = Selection(
             pool=list(map(str, pool.templates)),
@@ -85,8 +87,8 @@ class SparkSearch:
     def _on_dev(self, workers: SparkEvaluator, dev: Dataset) -> FitnessFunction:
         gold = sum(len(units_of(labels, dev.scheme)) for labels in dev.labels)
 
-        def evaluate(configurations: Sequence[Configuration]) -> list[Quality]:
-            found = self._counts(workers, Evaluator.counts, [Trial(self.kind, each) for each in configurations])
+        def evaluate(designs: Sequence[Design]) -> list[Quality]:
+            found = self._counts(workers, Evaluator.counts, [Trial(self.kind, each) for each in designs])
             return [Quality.of(correct, predicted, gold) for correct, predicted in found]
 
         return evaluate
@@ -94,13 +96,13 @@ class SparkSearch:
     def _racing(self, workers: SparkEvaluator, chromosome: Chromosome, costs: CostFunction, folds: int) -> Racing:
         settings = self.settings
 
-        def race(entries: list[tuple[Configuration, tuple[float, ...]]]) -> list[Sequence[int]]:
+        def race(entries: list[tuple[Design, tuple[float, ...]]]) -> list[Sequence[int]]:
             trials = [Trial(self.kind, each, None, bars, settings.measure) for each, bars in entries]
             return self._counts(workers, Evaluator.race, trials)
 
-        def costs_in_play(configuration: Configuration) -> list[float]:
-            speed, megabytes = costs(configuration.templates)
-            found = zip(COSTS, (len(configuration.templates), -speed, megabytes), strict=True)
+        def costs_in_play(design: Design) -> list[float]:
+            speed, megabytes = costs(design.templates)
+            found = zip(COSTS, (len(design.templates), -speed, megabytes), strict=True)
             return [cost for name, cost in found if name in settings.objectives]
 
         baselines = chromosome.baselines if settings.generations else [chromosome.seed]
@@ -115,7 +117,7 @@ class SparkSearch:
             started, workers.busy_seconds, most = time.monotonic(), 0, self.settings.generations
             log.info("generation %d of at most %d: best F1 %.2f", step.generation, most, 100 * step.best_f1)
 
-    def _cross_validate(self, train: Dataset, pool: Pool, candidates: list[Candidate]) -> list[Finalist]:
+    def _cross_validate(self, train: Dataset, pool: Pool, candidates: list[Candidate]) -> list[Candidate]:
         """Cross-validate the candidates on a large sample of the training file. Only their templates are encoded."""
         train = train.subset(sample_of(train, _FINALISTS_TOKENS, self.seed))
         folds = min(self.settings.folds, len(train.sentences))
@@ -124,13 +126,15 @@ class SparkSearch:
         encoder, states, examples = EncodedDataset.of(train, pool.only(pool.templates[place] for place in used))
         trainer = self.settings.trainer(self.crf)
         evaluator = Evaluator(examples, None, encoder.layout, states, trainer, self.seed + 1, folds_of(train, folds))
-        configurations = [configuration_of(each).within(used) for each in candidates]
-        trials = [Trial(self.kind, each, fold) for each in configurations for fold in range(folds)]
+        designs = [each.design.within(used) for each in candidates]
+        trials = [Trial(self.kind, each, fold) for each in designs for fold in range(folds)]
         with SparkEvaluator(self.spark, evaluator) as workers:
             found = np.reshape(self._counts(workers, Evaluator.blocks, trials), (len(candidates), -1, 3))
         self.save([])
         return [
-            Finalist(candidate=each, held_out=Quality.of(*blocks.sum(axis=0).tolist()), blocks=blocks.ravel().tolist())
+            each.model_copy(
+                update={"held_out": Quality.of(*blocks.sum(axis=0).tolist()), "blocks": blocks.ravel().tolist()}
+            )
             for each, blocks in zip(candidates, found, strict=True)
         ]
 
@@ -139,7 +143,7 @@ class SparkSearch:
     ) -> list[Sequence[int]]:
         keys = [
             json.dumps([f"{sum(1 << template for template in templates):x}", settings, fold])
-            for _, (templates, settings), fold, *_ in trials
+            for _, (templates, settings, *_), fold, *_ in trials
         ]
         new = {key: trial for key, trial in zip(keys, trials, strict=True) if key not in self.counts}
         self.counts.update(zip(new, workers.map(work, list(new.values())), strict=True))

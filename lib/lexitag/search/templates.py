@@ -6,13 +6,14 @@ from itertools import islice
 import numpy as np
 
 from lexitag.evaluation.pareto import hypervolume, minimal_spacing, non_dominated
-from lexitag.search.chromosome import Chromosome, Configuration
+from lexitag.search.chromosome import Chromosome
+from lexitag.search.nsga import Bits, Breeding, Costs, evolve
 from lexitag.search.selection import Candidate, Generation, Quality, costs_of, ranked
 from lexitag.search.settings import SearchSettings
-from lexitag.training.nsga import Bits, Breeding, Costs, evolve
+from lexitag.training.designs import Design
 
-FitnessFunction = Callable[[Sequence[Configuration]], list[Quality]]
-"""Trains each configuration and scores it. The same configuration must always get the same scores."""
+FitnessFunction = Callable[[Sequence[Design]], list[Quality]]
+"""Trains each design and scores it. The same design must always get the same scores."""
 
 CostFunction = Callable[[Sequence[int]], tuple[float, float]]
 """The speed and the megabytes of a model with these templates."""
@@ -37,14 +38,14 @@ class TemplateSearch:
         self._evaluate = evaluate
         self._settings = settings
         self._seed = seed
-        self._by_configuration: dict[Configuration, Candidate] = {}
+        self._by_design: dict[Design, Candidate] = {}
         self.front: list[Candidate] = []
         """The candidates so far that no other dominates, ordered from the fewest templates to the most."""
         self.history: list[Generation] = []
 
     @property
     def candidates(self) -> list[Candidate]:
-        return list(self._by_configuration.values())
+        return list(self._by_design.values())
 
     def generations(self) -> Iterator[Generation]:
         """Run the search, pausing after each generation."""
@@ -61,8 +62,8 @@ class TemplateSearch:
             self.history.append(
                 Generation(
                     generation=generation,
-                    trained=len(self._by_configuration),
-                    best_f1=max(candidate.dev.f1 for candidate in self._by_configuration.values()),
+                    trained=len(self._by_design),
+                    best_f1=max(candidate.dev.f1 for candidate in self._by_design.values()),
                     hypervolume=hypervolume(points),
                     spacing=minimal_spacing(points),
                 )
@@ -71,28 +72,24 @@ class TemplateSearch:
             if self._has_stalled():
                 return
 
-    def score(self, configurations: Sequence[Configuration], generation: int = 0) -> list[Candidate]:
-        """The candidates of these configurations. Only those never seen before are trained."""
-        new = [
-            configuration
-            for configuration in dict.fromkeys(configurations)
-            if configuration not in self._by_configuration
-        ]
-        for configuration, quality in zip(new, self._evaluate(new) if new else [], strict=True):
-            speed, megabytes = self._cost_function(configuration.templates)
-            self._by_configuration[configuration] = Candidate(
-                number=len(self._by_configuration) + 1,
+    def score(self, designs: Sequence[Design], generation: int = 0) -> list[Candidate]:
+        """The candidates of these designs. Only those never seen before are trained."""
+        new = [design for design in dict.fromkeys(designs) if design not in self._by_design]
+        for design, quality in zip(new, self._evaluate(new) if new else [], strict=True):
+            speed, megabytes = self._cost_function(design.templates)
+            self._by_design[design] = Candidate(
+                number=len(self._by_design) + 1,
                 generation=generation,
-                templates=list(configuration.templates),
-                settings=dict(configuration.settings),
+                templates=list(design.templates),
+                settings=dict(design.settings),
                 dev=quality,
                 speed=speed,
                 megabytes=megabytes,
             )
-        return [self._by_configuration[configuration] for configuration in configurations]
+        return [self._by_design[design] for design in designs]
 
     def _breed(self, rows: Bits) -> Costs:
-        offspring = self.score([self._chromosome.configuration(row) for row in rows], len(self.history) + 1)
+        offspring = self.score([self._chromosome.design(row) for row in rows], len(self.history) + 1)
         rivals = ranked([*self.front, *offspring], self._settings.measure)
         front = [rivals[row] for row in non_dominated(self._costs(rivals))]
         self.front = sorted(front, key=lambda candidate: (len(candidate.templates), candidate.number))

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.evaluation.scores import Counts
+from lexitag.search.nsga import Bits, Breeding, Costs, bits_of, evolve, numbers_of
 from lexitag.search.settings import EnsembleSettings
 from lexitag.tagger.ensemble import Ballot
-from lexitag.training.nsga import Bits, Breeding, Costs, bits_of, evolve, numbers_of
 
 _WEIGHT_BITS = 3
 

@@ -14,7 +14,7 @@ class Kind(NamedTuple):
     tagger: str
     """The `Tagger` class that loads a model of this kind."""
     trainer: str = ""
-    """A function from `Inputs` to a `Model`. A kind without one is made by a command or stage of its own."""
+    """A function from `HmmInputs` to a `Model`. A kind with neither this nor `fit` is made by a command of its own."""
     inputs: tuple[str, ...] = ()
     """The combinations of inputs that it can learn from, each as names separated by spaces."""
     optional: str = ""
@@ -27,33 +27,37 @@ class Kind(NamedTuple):
 
 
 def _from_templates(tagger: str, fit: str) -> Kind:
-    return Kind(tagger, "training.fitting:train_from_templates", ("train",), "dev template lexicon pretrained", fit)
+    return Kind(tagger, "", ("train",), "dev template lexicon pretrained", fit)
 
 
 KINDS = {
     "crf": _from_templates("tagger.crf.tagger:CrfTagger", "tagger.crf.engines:train_crf"),
     "maxent": _from_templates("tagger.linear:MaxentTagger", "tagger.linear:train_maxent"),
     "svm": _from_templates("tagger.linear:SvmTagger", "tagger.linear:train_svm"),
-    "identifinder": Kind("classic.hmm.identifinder:IdentiFinder", "training.hmm:train_identifinder", ("train",)),
+    "identifinder": Kind(
+        "classic.hmm.identifinder:IdentiFinder", "classic.hmm.training:train_identifinder", ("train",)
+    ),
     "fields": Kind(
         "classic.hmm.fields:FieldTagger",
-        "training.hmm:train_fields",
+        "classic.hmm.training:train_fields",
         ("raw states", "train raw", "train", "train raw states"),
     ),
-    "hmm": Kind("classic.hmm.trigram:TrigramTagger", "training.hmm:train_trigrams", ("train", "dictionary raw")),
-    "contextual-hmm": Kind(
-        "classic.hmm.trigram:ContextualTagger", "training.hmm:train_trigrams", ("train", "dictionary raw")
+    "hmm": Kind(
+        "classic.hmm.trigram:TrigramTagger", "classic.hmm.training:train_trigrams", ("train", "dictionary raw")
     ),
-    "kupiec": Kind("classic.hmm.trigram:KupiecTagger", "training.hmm:train_trigrams", ("dictionary raw",)),
-    "utbl": Kind("classic.hmm.rules:RuleTagger", "training.hmm:train_rules", ("dictionary raw",)),
-    "adapted-hmm": Kind("classic.hmm.adapted:AdaptedTagger", "training.hmm:train_adapted", ("train raw",)),
+    "contextual-hmm": Kind(
+        "classic.hmm.trigram:ContextualTagger", "classic.hmm.training:train_trigrams", ("train", "dictionary raw")
+    ),
+    "kupiec": Kind("classic.hmm.trigram:KupiecTagger", "classic.hmm.training:train_trigrams", ("dictionary raw",)),
+    "utbl": Kind("classic.hmm.rules:RuleTagger", "classic.hmm.training:train_rules", ("dictionary raw",)),
+    "adapted-hmm": Kind("classic.hmm.adapted:AdaptedTagger", "classic.hmm.training:train_adapted", ("train raw",)),
     "crfpp": Kind("classic.crfpp.tagger:CrfppTagger"),
     "ensemble": Kind("tagger.ensemble:EnsembleTagger"),
 }
 
 
 def trainable_kinds() -> list[str]:
-    return [name for name, kind in KINDS.items() if kind.trainer]
+    return [name for name, kind in KINDS.items() if kind.trainer or kind.fit]
 
 
 def imported(name: str) -> Any:

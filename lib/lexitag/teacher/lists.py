@@ -36,8 +36,8 @@ class ListTeacher:
     def __init__(self, path: Path, label_map: Mapping[str, str]) -> None:
         named = [(phrase, label or UNNAMED_TYPE) for phrase, label in read_gazetteer(path)]
         entries = [(phrase, label_map.get(label, label)) for phrase, label in named]
-        self._path, self._entries = path, [entry for entry in entries if entry[1] != OUTSIDE]
-        self._phrases = Phrases(self._entries, strict=True)
+        self._path, self.entries = path, [entry for entry in entries if entry[1] != OUTSIDE]
+        self._phrases = Phrases(self.entries, strict=True)
 
     def label(self, sentences: Sequence[Sentence]) -> list[Sentence | None]:
         """Each sentence with the listed names labelled, and nothing else."""
@@ -48,7 +48,7 @@ class ListTeacher:
 
     def tokeniser(self, settings: TokeniserSettings) -> Tokeniser:
         """For want of labelled sentences: the usual tokeniser, but it splits at the marks that the list sets apart."""
-        joiners = Tokeniser.learn(Sentence(phrase.split()) for phrase, _ in self._entries).conventions.word_joiners
+        joiners = Tokeniser.learn(Sentence(phrase.split()) for phrase, _ in self.entries).conventions.word_joiners
         return Tokeniser.learn(
             [], settings.model_copy(update={"word_joiners": joiners} | settings.model_dump(exclude_none=True))
         )
@@ -57,7 +57,7 @@ class ListTeacher:
         """The names and their types, without those that are ordinary words too in these sentences."""
         pairs = (pair for each in sentences for pair in zip(each.tokens, each.labels, strict=True))
         ordinary = {token.lower() for token, label in pairs if label == OUTSIDE}
-        return [(phrase, label) for phrase, label in self._entries if phrase.lower() not in ordinary]
+        return [(phrase, label) for phrase, label in self.entries if phrase.lower() not in ordinary]
 
     def lessons(self, candidates: Sequence[Sentence], lexicon: Lexicon | None, tokeniser: Tokeniser) -> list[Sentence]:
         """The sentences to learn from, in random order: some mentions of each name, and some sentences without any.
@@ -65,9 +65,9 @@ class ListTeacher:
         The thesaurus adds names to the list. Listed names are also put in the place of others of their type, so that
         those which the raw text lacks show what names look like too.
         """
-        grown = Phrases(self._similar_names(lexicon) + self._entries, strict=True) if lexicon else self._phrases
+        grown = Phrases(self._similar_names(lexicon) + self.entries, strict=True) if lexicon else self._phrases
         split = [
-            ([token for each in tokeniser.split(phrase) for token in each], label) for phrase, label in self._entries
+            ([token for each in tokeniser.split(phrase) for token in each], label) for phrase, label in self.entries
         ]
         grammar, lot = NameGrammar(split, candidates, lexicon), random.Random(0)
         found, plain, frames, mentions = [], [], defaultdict(list), Counter[str]()
@@ -93,7 +93,7 @@ class ListTeacher:
         return lot.sample(found, len(found))
 
     def _similar_names(self, lexicon: Lexicon) -> list[Entry]:
-        types, found = dict(self._entries), []
+        types, found = dict(self.entries), []
         for word in lexicon.words[COMMON_WORDS:]:
             votes = Counter(types[other] for other in lexicon.similar_to(word) if other in types)
             found += [(word, label) for label, count in votes.items() if count >= _LEAST_SIMILAR]
@@ -107,6 +107,5 @@ def _substituted(sentence: Sentence, span: Span, name: list[str]) -> Sentence:
     labels = [*sentence.labels[:start], *labels_of([Span(0, len(name), label)], len(name)), *sentence.labels[end:]]
     possible = {place + shift * (place >= end): each for place, each in (sentence.possible or {}).items()}
     lines = [*sentence.lines[:1]] * len(tokens)
-    return replace(
-        sentence, tokens=tokens, labels=labels, possible=possible or None, lines=lines, text=" ".join(tokens)
-    )
+    made = replace(sentence, tokens=tokens, labels=labels, possible=possible or None, lines=lines)
+    return replace(made, text=" ".join(tokens), source=sentence.source._replace(is_copy=True))

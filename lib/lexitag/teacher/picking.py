@@ -1,29 +1,26 @@
 """Which sentences of the raw text the teacher is to label."""
 
-import hashlib
-import heapq
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from lexitag.data.splits import Splits
+from lexitag.data.overlap import Overlap
+from lexitag.data.raw_sample import Documents, is_reserved, placed_sentences, sampled_documents
+from lexitag.data.tasks import Task
 from lexitag.data.text.documents import text_key
 from lexitag.data.text.sentence import Sentence
-from lexitag.data.text.tokeniser import Tokeniser
-from lexitag.review.suggesting import suggestions
+from lexitag.lexicon.lexicon import Lexicon
+from lexitag.review.suggesting import greedily, suggestions
 from lexitag.tagger.crf.training import train_tagger
 from lexitag.tagger.features.pool import Pool
 from lexitag.tagger.model import Model
 from lexitag.teacher.settings import TeacherSettings
-from lexitag.training.inputs import Inputs
+from lexitag.training.plan import Plan
 
 _CANDIDATES, _LIST_CANDIDATES = 5, 15
 """The teacher's sentences are picked from a random sample of so many times its budget."""
-HASHES = 2**62
 _SMALL_WORD_WORTH = 0.05
 """What a new word without a capital is worth, beside one with."""
 _OVERHEAD_TOKENS = 5
 """Added to a sentence's length, so that headings of two words do not come first."""
-_LONGEST_SENTENCE = 1000
-"""A longer one is a table or a list that the tokeniser could not split."""
 
 
 def sample_tokens(settings: TeacherSettings) -> int:
@@ -31,62 +28,35 @@ def sample_tokens(settings: TeacherSettings) -> int:
     return settings.tokens * (_LIST_CANDIDATES if settings.names else _CANDIDATES)
 
 
-def document_hash(text: str) -> int:
-    """A number below `HASHES` that names a document, which is a line or a row, and gives its place in the sample."""
-    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()) % HASHES
+class Teachable:
+    """The sentences of the raw text that may teach: those that are not reserved, and have no labels already."""
+
+    def __init__(self, plan: Plan, reserved: Sequence[Task]) -> None:
+        self._plan = plan
+        self._reserved = Overlap(task.sentence(plan.tokeniser).tokens for task in reserved)
+        self._labelled = {text_key(each.tokens) for each in plan.data.sentences}
+
+    def __contains__(self, sentence: Sentence) -> bool:
+        if is_reserved(sentence.document, sentence.lines[0]) or text_key(sentence.tokens) in self._labelled:
+            return False
+        return sentence.tokens not in self._plan.judging_text and sentence.tokens not in self._reserved
+
+    def among(self, documents: Documents, settings: TeacherSettings) -> list[Sentence]:
+        """The distinct ones in as many of the documents as the teacher's sentences are picked from."""
+        found: dict[str, Sentence] = {}
+        for number, document in sampled_documents(documents.values(), sample_tokens(settings)).items():
+            for sentence, _, _ in placed_sentences(number, document, self._plan.tokeniser):
+                if sentence in self:
+                    found.setdefault(text_key(sentence.tokens), sentence)
+        return list(found.values())
 
 
-def sampled_documents(texts: Iterable[str], tokens: int, wanted: Collection[int] = ()) -> dict[int, str]:
-    """The documents of the lowest hashes that hold about so many tokens, and any that are `wanted`, by their hashes.
-
-    A larger sample holds every smaller one.
-    """
-    heap: list[tuple[int, int]] = []
-    kept: dict[int, str] = {}
-    total, found = 0, {}
-    for text in texts:
-        if (number := document_hash(text)) in wanted:
-            found[number] = text
-        if number in kept or (total >= tokens and number > -heap[0][0]):
-            continue
-        kept[number], size = text, max(len(text.split()), len(text) // 20)
-        heapq.heappush(heap, (-number, size))
-        total += size
-        while total - heap[0][1] >= tokens:
-            highest, size = heapq.heappop(heap)
-            total -= size
-            del kept[-highest]
-    return dict(sorted((kept | found).items()))
-
-
-def candidate_sentences(documents: dict[int, str], tokeniser: Tokeniser, excluded: Collection[str]) -> list[Sentence]:
-    """The documents' distinct sentences, as written and in order, but for those whose `text_key` is excluded.
-
-    A sentence's `document` is its document's hash, and its `lines` hold its position in that document.
-    """
-    found: dict[str, Sentence] = {}
-    for number, document in documents.items():
-        text = tokeniser.plain(document).text
-        for position, places in enumerate(tokeniser.offsets(text)):
-            tokens, own = [text[start:end] for start, end in places], text[places[0][0] : places[-1][1]]
-            if len(tokens) <= _LONGEST_SENTENCE and (key := text_key(tokens)) not in excluded:
-                found.setdefault(key, Sentence(tokens, lines=[position] * len(tokens), text=own, document=number))
-    return list(found.values())
-
-
-def labelled_keys(splits: Splits) -> set[str]:
-    """The `text_key` of every sentence that has labels already. Dev and test sentences must never be taught."""
-    sets = [*splits.named.values(), splits.model_labelled]
-    return {text_key(each.tokens) for data in sets for each in data.sentences}
-
-
-def most_instructive_first(candidates: list[Sentence], inputs: Inputs) -> Iterator[Sentence]:
-    """With labels: by how unsure a quick linear model is, and unlike each other. Without: by their new words."""
-    if not inputs.data.sentences:
+def most_instructive_first(candidates: list[Sentence], plan: Plan, lexicon: Lexicon | None) -> Iterator[Sentence]:
+    """With a file of labels: by how unsure a quick model is, and unlike each other. Without: by their new words."""
+    if not plan.has_training_file and not plan.model_labelled.sentences:
         return _most_new_words_first(candidates)
-    settings = inputs.settings
-    tagger = train_tagger("crf", inputs.data, Pool.of(inputs.data, inputs.lexicon), settings.crf, settings.seed)
-    return suggestions(Model(tagger, inputs.data.scheme), candidates, len(candidates))
+    tagger = train_tagger("crf", plan.data, Pool.of(plan.data, lexicon), plan.settings.crf, plan.settings.seed)
+    return suggestions(Model(tagger, plan.data.scheme), candidates, len(candidates))
 
 
 def _most_new_words_first(candidates: list[Sentence]) -> Iterator[Sentence]:
@@ -98,15 +68,9 @@ def _most_new_words_first(candidates: list[Sentence]) -> Iterator[Sentence]:
         names = sum(word[0].isupper() for word in new)
         return (names + _SMALL_WORD_WORTH * (len(new) - names)) / (len(tokens) + _OVERHEAD_TOKENS)
 
-    queue = sorted((-worth(each.tokens), place) for place, each in enumerate(candidates))
-    while queue:  # worth only falls, so it is worked out anew only for the sentence at the front
-        _, place = heapq.heappop(queue)
-        now = -worth(candidates[place].tokens), place
-        if queue and now > queue[0]:
-            heapq.heappush(queue, now)
-        else:
-            seen.update(candidates[place].tokens)
-            yield candidates[place]
+    for sentence in greedily(candidates, lambda each: worth(each.tokens)):
+        seen.update(sentence.tokens)
+        yield sentence
 
 
 def within_budget(sentences: Iterable[Sentence], tokens: int) -> list[Sentence]:

@@ -1,6 +1,6 @@
 """The [teacher] section of a project file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -24,6 +24,9 @@ class TeacherSettings(Settings):
         None,
         description="A Python function, as module:name, in place of a model. It takes a list of texts, and gives for "
         "each a list of (start, end, label) or of (words, label).",
+    )
+    modules: str | None = Field(
+        None, description="The folder of the function's module, if it is neither installed nor beside the project file."
     )
     names: Path | None = Field(
         None, description="A list of names, in place of a model: one a line, each with a tab and its type."
@@ -68,10 +71,23 @@ class TeacherSettings(Settings):
         return f"{named.__module__}:{named.__qualname__}"
 
 
+def teacher_key(teacher: Any) -> str:
+    """The setting that `--teacher` stands for. A name with a colon is a function, unless a folder has that name."""
+    is_function = callable(teacher) or (":" in teacher and not Path(teacher).exists())
+    return "teacher.function" if is_function else "teacher.model"
+
+
 class TrainingWithTeacher(Training):
     """All the sections that `lexitag train` takes."""
 
     teacher: TeacherSettings = TeacherSettings()
+
+    def with_teacher_map(self, label_map: Mapping[str, str]) -> Self:
+        """The settings with these types of the teacher renamed or dropped too."""
+        if not label_map or not self.teacher.is_set:
+            return self
+        teacher = self.teacher.model_copy(update={"label_map": {**label_map, **self.teacher.label_map}})
+        return self.model_copy(update={"teacher": teacher})
 
     @model_validator(mode="after")
     def _student_is_a_crf(self) -> Self:

@@ -14,6 +14,7 @@ from lexitag.tagger.network.training import state_size
 
 # Nanoseconds of one core for each token, in bulk, on text in which a sixth of the tokens are new words.
 _TOKEN = 560
+_RESTORER = 150
 _VITERBI_STEP = 1.0
 """Viterbi's time for each state and each block of sixteen states."""
 _WORD_LOOK_UP, _WORD_SUM = 2.0, 0.7
@@ -54,6 +55,11 @@ def tagging_time(
     time += _LEXICON * bool(names & columns.lexical.keys() or (network and columns.lexicon))
     time += _PRETRAINED * bool(names & columns.pieces.keys() or (network and columns.pretrained))
     return time + _CLASSES * ("class" in names)
+
+
+def further_time(inner_time: float, restores_case: bool) -> float:
+    """The nanoseconds that a token takes outside the tagger: for nested entities, and to look at its letter case."""
+    return inner_time + (_RESTORER if restores_case else 0)
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from lexitag.data.splits import Splits, no_labels
+from threadpoolctl import threadpool_limits
+
 from lexitag.data.text.labels import OUTSIDE, Scheme, Span, labels_of
 from lexitag.data.text.nesting import within
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.tagger.crf.settings import CrfSettings
-from lexitag.tagger.crf.tagger import CrfTagger
+from lexitag.tagger.crf.training import calibrated, train_tagger
 from lexitag.tagger.features.columns import Columns
 from lexitag.tagger.features.pool import Pool
 from lexitag.tagger.inner import InnerTagger, entity_as_sentence
-from lexitag.training.inputs import Inputs, fit_model
-from lexitag.training.settings import ContextSettings, ModelSettings
+from lexitag.training.plan import Plan
 
 log = logging.getLogger(__name__)
 
@@ -40,22 +40,28 @@ def warn_of_unlearned_layers(data: Dataset, depth: int) -> None:
         log.warning("%s span(s) inside others are left out: %s learn their layer", f"{count:,}", cause)
 
 
-def train_inner_tagger(inputs: Inputs, outer: Columns, depth: int) -> InnerTagger:
-    """Train a linear CRF, with the lexicon and the pretrained vectors that the outer tagger has kept."""
-    settings, data = inputs.settings, _examples(inputs.data, with_outer=True)
-    dev = _examples(inputs.splits.dev, with_outer=False)
-    is_enough = sum(len(each.inner) for each in inputs.splits.dev.sentences) >= _FEWEST_TO_FIT
-    changes = {
-        "model": ModelSettings(),
-        "features": settings.features.model_copy(update={"template": None, "lists": {}, "patterns": {}}),
-        "network": settings.network.model_copy(update={"enabled": False}),
-        "context": ContextSettings(weight=0),
-        "crf": CrfSettings(recall_margin=_RECALL_MARGIN),
-    }
-    settings = settings.model_copy(update=changes)
-    pool = Pool.of(data, outer.lexicon, settings.features, outer.pretrained)
-    tagger = fit_model(Inputs(settings, Splits(data, dev if is_enough else no_labels()), pool=pool)).tagger
-    assert isinstance(tagger, CrfTagger)
+def inner_token_share(data: Dataset) -> float:
+    """How many tokens the inner tagger reads for each one of the text: those of every entity that may hold another."""
+    depth = supported_depth(data)
+    layers = (layer for each in data.sentences for layer in each.layers[: depth - 1]) if depth > 1 else ()
+    return sum(end - start for layer in layers for start, end, _ in layer) / max(data.token_count, 1)
+
+
+def train_inner_tagger(plan: Plan, outer: Columns, depth: int, like: InnerTagger | None = None) -> InnerTagger:
+    """Train a linear CRF, with the lexicon and the pretrained vectors that the outer tagger has kept.
+
+    Its confidences are calibrated as those of `like` are, or else on the sentences that tune.
+    """
+    data = _examples(plan.data, with_outer=True)
+    features = plan.settings.features.model_copy(update={"template": None, "lists": {}, "patterns": {}})
+    pool = Pool.of(data, outer.lexicon, features, outer.pretrained)
+    pool = replace(pool, min_count=Pool.least_count(plan.data, features))
+    with threadpool_limits(1):
+        tagger = train_tagger("crf", data, pool, CrfSettings(recall_margin=_RECALL_MARGIN), plan.settings.seed)
+    if like:
+        tagger = replace(tagger, calibration=like.tagger.calibration)
+    elif sum(len(each.inner) for each in plan.tuning.sentences) >= _FEWEST_TO_FIT:
+        tagger = calibrated(tagger, _examples(plan.tuning, with_outer=False))
     return InnerTagger(tagger, depth)
 
 
@@ -69,12 +75,14 @@ def _examples(data: Dataset, with_outer: bool) -> Dataset:
     examples: list[Sentence] = []
     for sentence in data.sentences:
         layers = sentence.layers
-        for holder, held in _holders(layers) if sentence.source.name in nesting else ():
-            examples.append(_labelled(entity_as_sentence(sentence, holder, len(examples)), held, sentence))
+        nests = sentence.source.name in nesting
+        for number, (holder, held) in enumerate(_holders(layers) if nests else ()):
+            example = entity_as_sentence(sentence, holder, len(examples))
+            examples.append(_labelled(example, held, sentence, is_copy=number >= len(layers[0])))
         for span in layers[0] if layers and with_outer else ():
             alone = entity_as_sentence(sentence, span, len(examples))
             alone.columns = [*alone.columns[:-1], [OUTSIDE] * len(alone)]
-            examples.append(_labelled(alone, [Span(0, len(alone), span.label)], sentence, _OUTER_WEIGHT))
+            examples.append(_labelled(alone, [Span(0, len(alone), span.label)], sentence, nests, _OUTER_WEIGHT))
     return Dataset(examples, Scheme.IOB2)
 
 
@@ -84,6 +92,8 @@ def _holders(layers: Sequence[Sequence[Span]]) -> Iterator[tuple[Span, list[Span
         yield from ((span, within(below, span.start, span.end)) for span in layer)
 
 
-def _labelled(example: Sentence, spans: Sequence[Span], origin: Sentence, weight: float = 1.0) -> Sentence:
-    source = origin.source._replace(types=None, weight=weight * origin.source.weight)
+def _labelled(example: Sentence, spans: Sequence[Span], origin: Sentence, is_copy: bool, weight: float = 1) -> Sentence:
+    """An example `is_copy` if an earlier one holds the same tokens of the text."""
+    old = origin.source
+    source = old._replace(types=None, weight=weight * old.weight, is_copy=is_copy or old.is_copy)
     return replace(example, labels=labels_of(spans, len(example)), source=source)

@@ -4,8 +4,9 @@ import logging
 from collections import Counter
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
-from lexitag.data.splits import DEV_SHARE, Splits, hold_out, no_labels
+from lexitag.data.splits import no_labels
 from lexitag.data.text.labels import Scheme, split_label
 from lexitag.data.text.printing import printed
 from lexitag.data.text.recutting import recut
@@ -23,8 +24,7 @@ from lexitag.tagger.features.pool import Pool, piece_lines
 from lexitag.tagger.features.templates import Template
 from lexitag.tagger.model import Model
 from lexitag.tagger.segmenter import CrfSegmenter
-from lexitag.training.inputs import Inputs
-from lexitag.training.settings import Training
+from lexitag.training.plan import Plan
 
 log = logging.getLogger(__name__)
 
@@ -37,34 +37,40 @@ _FEWEST_SENTENCES, _LEAST_SHARE = 20, 0.2
 """With fewer sentences, or a smaller share of such a script, no trial is worth its time."""
 
 
-def with_units(splits: Splits, settings: Training, lexicon: Lexicon | None = None, earlier: str = "") -> Splits:
-    """Return the sets with a segmenter, if their words call for one, and with all spans over text in the same units.
+def with_units(plan: Plan, lexicon: Lexicon | None = None, earlier: str = "") -> Plan:
+    """Return the plan with its tokeniser, and with all spans over text cut into that tokeniser's units.
 
-    `earlier` are the units of the last build. They are kept, so that the corpus need not be read again.
+    The tokeniser follows the training file, and never the model-labelled files beside it. `earlier` are the units of
+    the last build. They are kept, so that the corpus need not be read again.
     """
-    train = splits.whole or splits.train
-    is_cut = [isinstance(each, TextSentence) and bool(each.units) for each in train.sentences]
-    if not any(is_cut) and not _share(train):
-        return splits
-    words = [each for each, cut in zip(train.sentences, is_cut, strict=True) if not cut]
-    tokeniser = Tokeniser.learn(
-        words if _share(replace(train, sentences=words)) else train.sentences, settings.tokeniser
-    )
+    if cutter := _cutter(plan, lexicon, earlier):
+        names = "train", "tuning", "model_labelled", "held_out", "dev", "test"
+        sets: dict[str, Any] = {name: _in_units(getattr(plan, name), cutter) for name in names}
+        plan = replace(plan, **sets)
+    learned = Tokeniser.learn(plan.training_file.sentences, plan.settings.tokeniser)
+    return replace(plan, tokeniser=Tokeniser(learned.conventions, cutter.segmenter if cutter else None))
+
+
+def _cutter(plan: Plan, lexicon: Lexicon | None, earlier: str) -> Tokeniser | None:
+    """The tokeniser for the plan's script without spaces, or None if it has no such text to cut."""
+    train, settings = plan.training_file, plan.settings
+    words = [each for each in train.sentences if not (isinstance(each, TextSentence) and each.units)]
+    if len(words) == len(train.sentences) and not _share(train):
+        return None
+    examples = words if _share(replace(train, sentences=words)) else train.sentences
+    tokeniser = Tokeniser.learn(examples, settings.tokeniser)
     if tokeniser.conventions.tokenised or not tokeniser.conventions.units:
-        return splits
+        return None
     if tokeniser.conventions.units == "learned":
         if not words:
-            raise LexitagError(
-                'tokeniser.units = "learned" needs a training file of words, a token a row.', train.source
-            )
-        tokeniser = Tokeniser(tokeniser.conventions, train_segmenter(words, tokeniser, settings.seed))
-    elif not words and not settings.tokeniser.units:
-        is_usable = earlier in ("characters", "clusters", "words")
-        tokeniser = (
-            _cutting_into(earlier, tokeniser) if is_usable else _best_units(splits, tokeniser, settings, lexicon)
-        )
-    own, dev, test, unchecked = (_in_units(each, tokeniser) for each in (*splits.named.values(), splits.model_labelled))
-    return Splits(own, dev, test, unchecked, splits.whole and _in_units(splits.whole, tokeniser), tokeniser.segmenter)
+            message = 'tokeniser.units = "learned" needs a training file of words, a token a row.'
+            raise LexitagError(message, train.source)
+        return Tokeniser(tokeniser.conventions, train_segmenter(words, tokeniser, settings.seed))
+    if words or settings.tokeniser.units:
+        return tokeniser
+    if earlier in ("characters", "clusters", "words"):
+        return _cutting_into(earlier, tokeniser)
+    return _best_units(plan, tokeniser, lexicon)
 
 
 def train_segmenter(sentences: list[Sentence], tokeniser: Tokeniser, seed: int) -> CrfSegmenter:
@@ -88,37 +94,39 @@ def train_segmenter(sentences: list[Sentence], tokeniser: Tokeniser, seed: int) 
     return CrfSegmenter(CrfTagger(*compacted(tagger.encoder, expanded(tagger.crf), _LEAST_WEIGHT)))
 
 
-def as_segmented(inputs: Inputs) -> Dataset:
+def as_segmented(plan: Plan) -> Dataset:
     """The training sentences that a segmenter cuts otherwise if it has not seen them, in its words.
 
     A tagger that has learned from these too is less thrown by the segmenter's mistakes in new text.
     """
-    train, copies = inputs.splits.train, list[Sentence]()
-    if not inputs.splits.segmenter or train.column_count or len(train.sentences) < _FEWEST_SENTENCES:
+    train, copies = plan.main_set, list[Sentence]()
+    if not plan.tokeniser.segmenter or train.column_count or len(train.sentences) < _FEWEST_SENTENCES:
         return no_labels()
     for half in range(2):
-        segmenter = train_segmenter(train.sentences[1 - half :: 2], inputs.tokeniser, inputs.settings.seed)
-        tokeniser = Tokeniser(inputs.tokeniser.conventions, segmenter)
+        segmenter = train_segmenter(train.sentences[1 - half :: 2], plan.tokeniser, plan.settings.seed)
+        tokeniser = Tokeniser(plan.tokeniser.conventions, segmenter)
         for each in (each for each in train.sentences[half::2] if not each.is_partial):
             text = TextSentence(each.tokens, each.labels, text=printed(each)[0], source=each.source)
             if (copy := recut(text, tokeniser)).tokens not in ([], list(each.tokens)):
-                copies.append(Sentence(copy.tokens, copy.labels, source=each.source, document=len(copies)))
+                source = each.source._replace(is_copy=True)
+                copies.append(Sentence(copy.tokens, copy.labels, source=source, document=len(copies)))
     return replace(train, sentences=copies)
 
 
-def _best_units(splits: Splits, tokeniser: Tokeniser, settings: Training, lexicon: Lexicon | None) -> Tokeniser:
-    """Train a quick CRF on each kind of units, and score it on dev's text."""
-    train, dev = splits.train, splits.dev
-    if len(train.sentences) < _FEWEST_SENTENCES or _share(train) < _LEAST_SHARE:
+def _best_units(plan: Plan, tokeniser: Tokeniser, lexicon: Lexicon | None) -> Tokeniser:
+    """Train a quick CRF on each kind of units, and score it on the text that tunes."""
+    train = plan.main_set.head(_TRIAL_TOKENS)
+    dev = plan.tuning.head(_TRIAL_DEV_TOKENS)
+    if len(train.sentences) < _FEWEST_SENTENCES or _share(train) < _LEAST_SHARE or not dev.sentences:
         return tokeniser
-    train, dev = (train, dev) if dev.sentences else hold_out(train, DEV_SHARE)
-    train, dev, scores, tried = train.head(_TRIAL_TOKENS), dev.head(_TRIAL_DEV_TOKENS), {}, list[int]()
+    scores = {}
+    tried: list[int] = []
     for units in ("clusters", "words", "characters"):
         own = _cutting_into(units, tokeniser)
         data = _in_units(train, own)
         if all(abs(data.token_count / count - 1) > 0.01 for count in tried):  # in Chinese, a cluster is a character
             tried.append(data.token_count)
-            tagger = train_tagger("crf", data, Pool.of(data, lexicon), _TRIAL, settings.seed)
+            tagger = train_tagger("crf", data, Pool.of(data, lexicon), _TRIAL, plan.settings.seed)
             scores[units] = evaluate_from_text(Model.trained(tagger, data, own), dev).f1
     best, listed = max(scores, key=scores.__getitem__), (f"{100 * f1:.1f} on {units}" for units, f1 in scores.items())
     log.info("the text is cut into %s: on dev, a quick model scores %s", best, ", ".join(listed))

@@ -6,10 +6,10 @@ import numpy as np
 
 from lexitag.classic.hmm.corpus import LocalCorpus
 from lexitag.classic.hmm.dictionary import Dictionary
-from lexitag.data.splits import Splits
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
-from lexitag.training.inputs import Inputs, fit_model
+from lexitag.training.fitting import fit_model
+from lexitag.training.plan import Plan
 from lexitag.training.settings import Training
 
 
@@ -42,4 +42,4 @@ def posterior(states, length, weight):
 def trained(kind, data=None, raw=None, **settings):
     corpus = LocalCorpus(lambda: [each.tokens for each in raw.sentences]) if raw else None
     chosen = Training(model={"kind": kind}, hmm=settings)
-    return fit_model(Inputs(chosen, Splits(data or Dataset([], Scheme.PLAIN)), raw=corpus))
+    return fit_model(Plan.of(chosen, data or Dataset([], Scheme.PLAIN)), raw=corpus)

@@ -6,7 +6,7 @@ import pytest
 import lexitag
 from lexitag.data.formats.writers import label_studio_config
 from lexitag.pipeline.project import read_project
-from lexitag.pipeline.stages.stage import Job
+from lexitag.pipeline.stages.job import Job
 from tests import samples
 
 
@@ -24,11 +24,13 @@ def job_of(folder, *settings):
 def test_a_corrected_sentence_replaces_its_older_self_and_none_counts_twice(tmp_path):
     samples.project(tmp_path, raw=False)
     (tmp_path / "rounds").mkdir()
-    old = job_of(tmp_path).splits
-    train, dev, test = (" ".join(data.sentences[3].tokens).replace(" .", ".") for data in old.named.values())
+    old = job_of(tmp_path).plan
+    train, dev, test = (
+        " ".join(data.sentences[3].tokens).replace(" .", ".") for data in (old.train, old.dev, old.test)
+    )
     export(tmp_path / "rounds/round-9.jsonl", ("Dr. Who came. He left.", "OLD"), (train, "A"), (dev, "B"), (test, "C"))
     export(tmp_path / "rounds/round-10.jsonl", ("Dr.  Who came.\nHe left.", "NEW"), ("nothing here",))
-    new = job_of(tmp_path).splits
+    new = job_of(tmp_path).plan
     assert [each.labels[0] for each in new.train.sentences[150:]] == ["B-NEW", "O"]
     assert (new.train.sentences[3].labels[0], new.dev.sentences[3].labels[0]) == ("B-A", "B-B")
     assert (new.test, len(new.dev.sentences)) == (old.test, len(old.dev.sentences))
@@ -40,10 +42,10 @@ def test_a_corrected_sentence_replaces_its_older_self_and_none_counts_twice(tmp_
 def test_rounds_leave_the_held_out_sentences_as_they_were(tmp_path):
     samples.project(tmp_path, raw=False)
     (tmp_path / "rounds").mkdir()
-    old = job_of(tmp_path, "labelled.dev=[]").splits
+    old = job_of(tmp_path, "labelled.dev=[]").plan
     export(tmp_path / "rounds/1.jsonl", *((f"word{number} came", "PER") for number in range(50)))
     job = job_of(tmp_path, "labelled.dev=[]")
-    assert (job.splits.dev, len(job.splits.whole.sentences)) == (old.dev, 200)
+    assert (job.plan.held_out, len(job.plan.undivided().train.sentences)) == (old.held_out, 200)
 
 
 @pytest.mark.parametrize("name", ["tasks.json", "tasks.jsonl", "tasks.conll"])
@@ -85,4 +87,4 @@ def test_a_round_is_split_into_tokens_as_train_is(tmp_path):
     samples.project(tmp_path, raw=False)
     (tmp_path / "train.conll").write_text("".join(f"{word} B-X\n- O\nlike O\n\n" for word in samples.SYLLABLES))
     export(tmp_path / "rounds/1.jsonl", ("Ada is well-known.", "X"))
-    assert job_of(tmp_path).splits.train.sentences[-1].tokens == ["Ada", "is", "well", "-", "known", "."]
+    assert job_of(tmp_path).plan.train.sentences[-1].tokens == ["Ada", "is", "well", "-", "known", "."]

@@ -17,7 +17,7 @@ def test_each_set_takes_its_own_split_of_a_hugging_face_folder(tmp_path, layout)
         for shard, other in enumerate([1, "of another type"]):
             write(tmp_path / layout.format(split, shard), f"{split}{shard}", other)
     splits = read_splits(LabelledSettings.parse(dict.fromkeys(("train", "dev", "test"), tmp_path)))
-    words = [[each.tokens[1] for each in data.sentences] for data in splits.named.values()]
+    words = [[each.tokens[1] for each in data.sentences] for data in (splits.train, splits.dev, splits.test)]
     assert words == [["train0", "train1"], ["validation0", "validation1"], ["test0", "test1"]]
     with pytest.raises(lexitag.LexitagError, match="holds the splits dev and test and train"):
         lexitag.read(tmp_path)

@@ -1,23 +1,69 @@
+from dataclasses import replace
+
+import pytest
+
 import lexitag
+from lexitag.data.tasks import Task
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
-from lexitag.pipeline.publishing.gate import Contestant, unseen_scores, write_contestant
+from lexitag.evaluation.judging import Jury
+from lexitag.pipeline.publishing.gate import Comparison, Contestant, departure, write_gate_folder
+from lexitag.pipeline.workspace import Workspace
 from tests import samples
 
 
 def names(*words):
-    return Dataset([Sentence(["see", word], ["O", "B-PER"]) for word in words], Scheme.IOB2)
+    return Dataset([Sentence(["See", word, "."], ["O", "B-PER", "O"]) for word in words], Scheme.IOB2)
 
 
-def test_models_are_compared_only_on_sentences_that_neither_trained_on(model, tmp_path):
-    contestants = []
-    for number, (trained, found) in enumerate([("a", "ac"), ("b", "bcd")]):
-        (folder := tmp_path / str(number)).mkdir()
-        write_contestant(folder, names(trained), None)
+@pytest.fixture
+def finding(model, tmp_path):
+    """A contestant that finds just these words, and has learned from those sentences."""
+
+    def contestant(found, trained=()):
         own = lexitag.load(model, min_confidence=1, always=dict.fromkeys(found, "PER"))
-        contestants.append(Contestant.read(folder, lambda own=own: own))
-    assert [round(each.f1, 2) for each in unseen_scores(contestants, names(*"abcd"))] == [0.67, 1]
-    assert unseen_scores(contestants, names(*"ab")) is None
+        own.save(tmp_path / own.version)
+        (gate := tmp_path / f"{own.version}.gate").mkdir(exist_ok=True)
+        write_gate_folder(gate, own, None, names(*trained).sentences, ())
+        return Contestant.read(Workspace(tmp_path), own.version, gate.name)
+
+    return contestant
+
+
+def compared(new, old, data, targets=()):
+    return Comparison.of(Jury("F1", "", data), new, old, False, targets, targets)
+
+
+def test_models_are_compared_only_on_sentences_that_neither_trained_on(finding):
+    new, old = finding(["aa", "cc"], ["aa"]), finding(["bb", "cc", "dd"], ["bb"])
+    comparison = compared(new, old, names("aa", "bb", "cc", "dd"))
+    assert [round(comparison.jury.score(each).f1, 2) for each in (comparison.new, comparison.old)] == [0.67, 1]
+    assert compared(new, old, names("aa", "bb")) is None
+    first, second = names("cc", "aa").sentences
+    both = replace(first, tokens=first.tokens + second.tokens, labels=first.labels + second.labels)
+    assert compared(new, old, Dataset([both], Scheme.IOB2)) is None
+
+
+def test_with_a_target_for_precision_models_are_compared_by_recall(finding):
+    words = [first + second for first in "abcdefgh" for second in "abcde"]
+    data = names(*words)
+    data.sentences += [Sentence([word, "!"], ["O", "O"]) for word in ["xx", "yy"] * 10]
+    careful, bold = finding(words[:30]), finding([*words[:35], "xx", "yy"])
+    assert compared(careful, bold, data).objection(1, False) is None
+    assert (
+        compared(careful, bold, data, [("precision", None, 0.6)])
+        .objection(1, False)
+        .startswith("scores 75.00 in recall")
+    )
+
+
+def test_without_labels_a_model_that_finds_other_things_is_named_with_examples(model):
+    tasks = [Task(" ".join(each.tokens)) for each in samples.sentences(100, 5)]
+    current = lexitag.load(model)
+    assert departure(lexitag.load(model, min_confidence=0.5), current, tasks) is None
+    assert "new one finds the (PER)" in departure(
+        lexitag.load(model, min_confidence=1, always={"the": "PER"}), current, tasks
+    )
 
 
 def test_without_a_dev_file_the_published_model_is_refitted_and_the_gate_scores_the_one_before(spark, tmp_path):

@@ -8,15 +8,18 @@ from itertools import pairwise
 import pytest
 
 import lexitag
+from lexitag.building.building import Built
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset
 from lexitag.pipeline.project import read_project
 from lexitag.pipeline.publishing import releases
-from lexitag.pipeline.stages import publish
-from lexitag.pipeline.stages.stage import Job
+from lexitag.pipeline.stages import output, publish
+from lexitag.pipeline.stages.job import Job
+from lexitag.pipeline.stages.train import stage_model
 from tests import samples
 
 DEV = samples.dataset(600, 2)
+OLD_FIELDS = ("number", "version", "published", "dev_f1")
 
 
 @pytest.fixture
@@ -29,7 +32,9 @@ def night(tmp_path):
     def run(model, labels="the same", **settings):
         job = Job(read_project(tmp_path / "p.toml", settings=settings))
         job.workspace.create()
-        job.stage_model(model)
+        stage_model(job, Built(model), job.plan)
+        if job.project.output.is_set:
+            output.run(job)
         job.workspace.write_json("state/train.json", {"grounds": {"the train set": labels}})
         job.workspace.write_json("state/report.json", {"results": {}})
         run.workspace = job.workspace
@@ -91,9 +96,30 @@ def test_a_model_that_has_lost_a_type_is_refused_unless_the_project_drops_it(nig
 def test_old_models_go_but_not_the_best_or_those_of_earlier_releases(night):
     night(trained(samples.dataset(600, 1)))
     record = json.loads(night.workspace.read_bytes("models/0001.json"))
-    night.workspace.write_json("models/0001.json", {name: value for name, value in record.items() if name != "grounds"})
+    night.workspace.write_json(
+        "models/0001.json", {name: value for name, value in record.items() if name in OLD_FIELDS}
+    )
     night(trained(samples.dataset(600, 3)), **{"publish.force": True})
     for share in (0.3, 0.35, 0.4):
         night(trained(with_lost_names(share)), labels=share, **{"publish.margin": 100})
     releases.remove_old(night.workspace, 1, only_expiring=True)
     assert [each.number for each in releases.history(night.workspace)] == [1, 2, 5]
+
+
+def test_a_threshold_that_finds_nothing_is_refused(night):
+    model = lexitag.train(samples.doubtful(100).sentences + samples.sentences(30), settings={"network.enabled": False})
+    assert night(model)
+    with pytest.raises(lexitag.errors.NotPublished, match=r"scores 0\.00 in F1"):
+        night(model, **{"output.min_confidence": 1})
+
+
+def test_a_change_of_output_reaches_the_current_model_while_a_worse_one_is_kept_back(night, tmp_path):
+    good, poor = trained(samples.dataset(600, 1)), trained(with_lost_names(0.6))
+    (tmp_path / "always.txt").write_text("zorp\tPER\n")
+    assert night(good)
+    for _ in range(2):
+        with pytest.raises(lexitag.errors.NotPublished):
+            night(poor, labels="worse")
+    assert night(poor, labels="worse", **{"output.always": "always.txt"})
+    served = lexitag.load(tmp_path / "work/model")
+    assert served.tag(["zorp"]) == ["B-PER"] and served.uncorrected().version == good.version

@@ -7,14 +7,14 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import lexitag
-from lexitag.data.splits import Splits
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.features.pool import Pool
 from lexitag.tagger.network.training import default_epochs, train_network
-from lexitag.training.inputs import Inputs, fit_model
+from lexitag.training.fitting import fit_model
+from lexitag.training.plan import Plan
 from lexitag.training.settings import Training
 from tests import samples
 
@@ -97,7 +97,7 @@ def test_vectors_alone_tell_a_new_name_from_a_new_word():
     lexicon = Lexicon(words, np.ones(400), vectors=vectors.astype(np.int8))
     rows = [Sentence([word], ["B-X" if place % 2 else "O"]) for place, word in enumerate(words)]
     settings = Training.parse({"network": {"weight": 9}, "context": {"weight": 0}})
-    model = fit_model(Inputs(settings, Splits(Dataset(rows[:300], Scheme.IOB2)), lexicon=lexicon))
+    model = fit_model(Plan.of(settings, Dataset(rows[:300], Scheme.IOB2)), lexicon)
     assert model.predict(rows[300:]) == [each.labels for each in rows[300:]]
 
 

@@ -25,16 +25,15 @@ def command(
     """List probable label mistakes by file and line, the surest first."""
     from lexitag.data.formats.labelled import read_labelled
     from lexitag.data.formats.writers import json_line
-    from lexitag.data.splits import Splits
     from lexitag.review.auditing import doubts
     from lexitag.review.suitability import checked_lexicon
     from lexitag.settings import overridden
-    from lexitag.training.inputs import Inputs
+    from lexitag.training.plan import Plan
     from lexitag.training.settings import Training
 
     settings = Training.parse(overridden({}, assignments or ()))
     data = read_labelled(file, options.reading(format, encoding, token_column, label_column, label_map, whole_records))
-    found = doubts(Inputs(settings, Splits(data), lexicon=checked_lexicon(lexicon, data)))
+    found = doubts(Plan.of(settings, data), checked_lexicon(lexicon, data))
     for number, start, end, proposed, log_odds in found[:count]:
         tokens, labels, lines = (getattr(data.sentences[number], name) for name in ("tokens", "labels", "lines"))
         text, written = " ".join(tokens[start:end]), list(labels[start:end])

@@ -10,17 +10,20 @@ def command(project: ProjectFile, assignments: Assignments = None, as_json: AsJs
     job = job_of(project, assignments)
 
     from lexitag.evaluation.curves import LearningCurves
-    from lexitag.pipeline.running import plan
+    from lexitag.pipeline.running import plan as plan_stages
 
     if not job.project.kind.fit:
         raise LexitagError(
             f"curves are for the kinds that use templates, and this is {job.project.model.kind}.", project
         )
-    plan(job, "select")
+    plan_stages(job, "select")
     if job.project.has_lexicon:
         bring_up_to_date(job, "lexicon")
-    splits, settings = job.splits, job.project
-    curve = LearningCurves(splits.train, splits.dev, job.pool, settings.model.kind, settings.crf, settings.seed).curve()
+    plan, settings = job.plan, job.project
+    dev = plan.dev if plan.dev.sentences else plan.held_out
+    curve = LearningCurves(
+        plan.main_set, dev, plan.pool(job.lexicon), settings.model.kind, settings.crf, settings.seed
+    ).curve()
     rows = [(share, tokens, plain.f1, rich.f1 if rich else None) for share, tokens, plain, rich in curve]
     if as_json:
         print(

@@ -25,6 +25,11 @@ def command(
     bring_up_to_date(job, "train" if job.project.search.has_budget else "select")
     selection = required_selection(job.workspace)
     chosen = chosen_candidate(job.workspace, selection, job.project.search)
-    pool = job.pool.only(map(Template.parse, selection.templates(chosen)))
-    export(pool, job.splits.named, folder)
+    pool = job.plan.pool(job.lexicon).only(map(Template.parse, selection.templates(chosen)))
+    plan = job.plan
+    export(
+        pool,
+        {"train": plan.main_set, "dev": plan.dev if plan.dev.sentences else plan.held_out, "test": plan.test},
+        folder,
+    )
     print(f"Next: crf_learn {folder / 'template'} {folder / 'train.conll'} model")

@@ -9,7 +9,7 @@ def command(project: ProjectFile, assignments: Assignments = None) -> None:
     workspace = job_of(project, assignments).workspace
     workspace.check_format()
     now = current(workspace)
-    print(f"number  {'version':12}  {'published':25}  dev F1")
+    print(f"number  {'version':12}  {'published':25}  score on dev")
     for each in history(workspace):
-        f1 = "-" if each.dev_f1 is None else f"{each.dev_f1:.2f}"
-        print(f"{each.number:6}  {each.version}  {each.published}  {f1:>6}{'  current' * (each == now)}")
+        f1 = "-" if each.dev_f1 is None else f"{each.measure} {each.dev_f1:.2f}"
+        print(f"{each.number:6}  {each.version}  {each.published}  {f1:15}{'  current' * (each == now)}")

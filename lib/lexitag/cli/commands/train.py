@@ -1,5 +1,4 @@
 import logging
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _PRETRAINED = f"Pretrained vectors: a Hugging Face name such as {RECOMMENDED}, a folder, or a .vec file."
-_TEACHER = "A slow model that labels --raw for ours to learn from: a Hugging Face name, a folder, or module:function."
 
 
 def command(
@@ -30,7 +28,7 @@ def command(
     ] = None,
     model_labelled: options.ModelLabelled = None,
     types: options.Types = None,
-    teacher: Annotated[str | None, Option(metavar="NAME", help=_TEACHER)] = None,
+    teacher: options.Teacher = None,
     template: Annotated[Path | None, Option(help="Templates to use instead of the default ones.")] = None,
     lexicon: options.LexiconFolder = None,
     raw: Annotated[
@@ -48,22 +46,16 @@ def command(
     label_map: options.LabelMap = None,
     whole_records: options.WholeRecords = False,
     rounds: options.Rounds = None,
-    names: Annotated[
-        Path | None, Option(help="A list of names, each with a tab and its type, as the teacher that labels --raw.")
-    ] = None,
-    no_advice: Annotated[bool, Option("--no-advice", help="Do not work out what to do next.")] = False,
+    names: options.Names = None,
+    no_advice: Annotated[bool, Option("--no-advice", help="Do not score the model, or say what to do next.")] = False,
 ) -> None:
     """Train one model from local files, without Spark, and say what to do next."""
-    from lexitag.cli.advice import print_advice, print_comparison
-    from lexitag.evaluation.forecast import FEWEST_SENTENCES
-    from lexitag.evaluation.thresholds import without_thresholds
-    from lexitag.local_training import Request, train_locally
-    from lexitag.review.commands import Commands
-    from lexitag.review.next_steps import advice_for
+    from lexitag.building.local import Request, train_locally
+    from lexitag.cli.advice import print_advice
+    from lexitag.review.advice import Commands, next_steps
+    from lexitag.review.verdict import Verdict
     from lexitag.settings import merged, overridden
     from lexitag.storage.model_folder import check_replaceable
-    from lexitag.teacher.advice import with_teacher_steps
-    from lexitag.training.estimating import estimated
 
     named = {"features.template": template, "hmm.dictionary": dictionary, "hmm.states": states}
     settings = merged({}, {key: value for key, value in named.items() if value is not None})
@@ -72,38 +64,40 @@ def command(
     labels = train or None, dev, model_labelled or None, options.types_by_file(types), rounds
     flags = {"kind": kind, "teacher": teacher, "names": names, "pretrained": pretrained}
     request = Request(*labels, raw or (), tokenise, lexicon, vars(how))
-    trained, inputs, comparison = train_locally(request, flags, overridden(settings, assignments or ()))
-    trained.model.save(model)
+    result = train_locally(request, flags, overridden(settings, assignments or ()))
+    result.model.save(model)
     log.info("wrote %s", model)
-    if comparison:
-        print_comparison(comparison, trained.splits.measure)
-    if no_advice or not trained.model.crf_tagger or len(trained.splits.train.sentences) < FEWEST_SENTENCES:
+    if no_advice or not result.model.crf_tagger:
         return
-    splits = trained.splits
-    if splits.whole and not splits.dev.sentences:  # those that were held out were too few to fit on
-        splits = replace(splits, dev=inputs.splits.dev)
-    estimate = estimated(without_thresholds(trained.judged), splits, inputs.settings)
-    if estimate.scores.gold:
-        name = "cross-validated" if estimate.is_cross_validated else "held-out" if estimate.splits.whole else "dev"
-        points = (100 * each for each in (estimate.scores.f1, *estimate.interval))
-        log.info("%s %s: %.2f, and on new text from %.0f to %.0f", name, estimate.splits.measure, *points)
-    given = {
-        "train": train,
-        "model-labelled": model_labelled,
-        "types": types,
-        "raw": raw,
-        "dev": [dev],
-        "rounds": [rounds],
-    }
-    as_project = [
-        word for flag, values in given.items() for each in values or () if each for word in (f"--{flag}", str(each))
-    ]
-    as_project += _assignments(inputs.settings, how)
-    labelled = [str(path) for path in [*(train or []), rounds] if path]
-    commands = Commands(
-        context.obj, str(model), labelled, str(dev) if dev else None, reading=how, as_project=as_project
+
+    plan, taught = result.plan.judging_a_model_of(result.model.labels), result.taught
+    judged = (
+        result.built.tuned.with_corrections(result.model.corrections) if plan.is_judged_before_refit else result.model
     )
-    print_advice(with_teacher_steps(advice_for(estimate, inputs.settings, commands, inputs.lexicon), comparison))
+    jury = plan.jury(taught.reserved, taught.opinions) if taught else plan.jury()
+    verdict = Verdict(jury, judged) if jury else None
+    for line in verdict.lines("held-out" if plan.is_judged_before_refit else "dev") if verdict else ():
+        log.info("%s", line)
+    if result.teaching and result.teaching.gain is not None:
+        log.info("Beside a model without a teacher, teaching changes dev F1 by %+.1f.", 100 * result.teaching.gain)
+
+    as_project = []
+    if raw and not lexicon:
+        files = {
+            "raw": raw,
+            "train": train,
+            "model-labelled": model_labelled,
+            "types": types,
+            "dev": [dev],
+            "rounds": [rounds],
+        }
+        as_project = [
+            word for flag, own in files.items() for each in own or () if each for word in (f"--{flag}", str(each))
+        ]
+        as_project += [*_assignments(plan.settings, how), "--workspace", f"{model}-project"]
+    names_of = [[str(path) for path in paths if path] for paths in (train or (), [dev])]
+    commands = Commands(context.obj, str(model), names_of[0], names_of[1], reading=how, as_project=as_project)
+    print_advice(next_steps(plan, verdict, bool(result.teaching and result.teaching.is_spent), commands))
 
 
 def _assignments(settings: "Training", how: ReadOptions) -> list[str]:
@@ -112,4 +106,7 @@ def _assignments(settings: "Training", how: ReadOptions) -> list[str]:
 
     reading = {name: value for name, value in vars(how).items() if value != getattr(ReadOptions(), name)}
     values = settings.model_dump(mode="json", exclude_defaults=True) | {"labelled": reading}
+    if (teacher := values.get("teacher", {})).get("function"):
+        teacher.setdefault("modules", str(Path.cwd()))
+    teacher.pop("cache", None)
     return [word for assignment in assignments_of(values) for word in ("--set", assignment)]

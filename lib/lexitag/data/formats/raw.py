@@ -87,13 +87,19 @@ def file_records(file: IO[bytes], path: str, settings: CorpusSettings) -> Iterat
 
 def _column_texts(text: str, name: str, path: str) -> Iterator[str]:
     """The cells of the CSV column with this name. A row that stops short of it gives a mark, to be counted."""
+    names, rows = csv_table(text, name, path)
+    place = names.index(name)
+    return (row[place] if len(row) > place else _SHORT_ROW * any(row) for row in rows)
+
+
+def csv_table(text: str, name: str, path: str) -> tuple[list[str], Iterator[list[str]]]:
+    """The header that has this column, in lower case, and the rows after it."""
     found = find_header(text, lambda row: name in (value.strip().casefold() for value in row))
     if found is None:
         raise LexitagError(f"no header row has a column {name}. Name the right one as corpus.text_column.", path)
     separator, ((header_line, header), *_) = found
-    place = [value.strip().casefold() for value in header].index(name)
     rows = (row for line, row in csv_rows(text, separator, path) if line > header_line)
-    return (row[place] if len(row) > place else _SHORT_ROW * any(row) for row in rows)
+    return [value.strip().casefold() for value in header], rows
 
 
 def texts_of(

@@ -18,7 +18,7 @@ from lexitag.data.text.labels import OUTSIDE, Scheme, Span, convert, labels_of, 
 from lexitag.data.text.nesting import in_order, pieces_of
 from lexitag.data.text.normalise import dehyphenated
 from lexitag.data.text.printing import printed
-from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.data.text.sentence import CorpusSentence, Dataset, Sentence
 from lexitag.errors import LexitagError, suggest
 
 Writer = Callable[[TextIO, Sequence[Sentence], Scheme], None]
@@ -90,7 +90,8 @@ def _records(sentences: Sequence[Sentence], scheme: Scheme) -> Iterator[tuple[di
     for number, document in enumerate(documents, 1):
         for sentence in document:
             text, spans = _text_spans(sentence, scheme)
-            yield {"text": text} | ({"document": number} if is_marked else {}), spans
+            named = {"document_id": sentence.document_id} if isinstance(sentence, CorpusSentence) else {}
+            yield {"text": text} | named | ({"document": number} if is_marked else {}), spans
 
 
 def _text_spans(sentence: Sentence, scheme: Scheme) -> tuple[str, list[Span]]:

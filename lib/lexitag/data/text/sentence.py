@@ -97,6 +97,13 @@ class TextSentence(Sentence):
     """What its scripts without spaces were cut into, as in `Conventions.units`."""
 
 
+@dataclass(slots=True)
+class CorpusSentence(Sentence):
+    """A sentence of raw text that knows the id of its line or row."""
+
+    document_id: str = ""
+
+
 @dataclass
 class Dataset:
     """The sentences of one labelled file. None is empty, and all have the same number of columns."""

@@ -39,7 +39,7 @@ def corpus_records(
             size += frames[-1].rdd.getNumPartitions() * _TASK_BYTES
         else:
             files = files_of(source.location)
-            groups.setdefault(_reader_of(source, settings, files), []).append(files.uri(source.location))
+            groups.setdefault(reader_of(source, settings, files), []).append(files.uri(source.location))
             size += source.size
     frames += [_file_records(spark, reader, uris, settings) for reader, uris in groups.items()]
     cores = spark.sparkContext.defaultParallelism
@@ -54,7 +54,8 @@ def check_text_column(spark: SparkSession, location: str, settings: CorpusSettin
         raise LexitagError(f"{message} Name one as corpus.text_column.", location)
 
 
-def _reader_of(file: FileStatus, settings: CorpusSettings, files: Files) -> str:
+def reader_of(file: FileStatus, settings: CorpusSettings, files: Files) -> str:
+    """The format in which Spark reads the file: `parquet`, `text` for its lines, or `binaryFile` for all of it."""
     kind = settings.format_of(file.location)
     if kind == "parquet":
         return kind
@@ -69,12 +70,16 @@ def _reader_of(file: FileStatus, settings: CorpusSettings, files: Files) -> str:
 
 def table_records(spark: SparkSession, table: CorpusTable, settings: CorpusSettings, files_of: FilesOf) -> DataFrame:
     """Every row of a table, in the schema `RECORDS`."""
-    if table.location.startswith(CATALOG_PREFIX):
-        frame = catalog_frame(spark, table.location, table.version)
-    else:
-        uri = files_of(table.location).uri(table.location)
-        frame = spark.read.format("delta").option("versionAsOf", table.version).load(uri)
+    frame = table_frame(spark, table, files_of)
     return _as_records(frame, _name(table), named_column(frame, settings.text_column, table.location), in_table=True)
+
+
+def table_frame(spark: SparkSession, table: CorpusTable, files_of: FilesOf) -> DataFrame:
+    """The table with all its columns, at the version that the run has seen."""
+    if table.location.startswith(CATALOG_PREFIX):
+        return catalog_frame(spark, table.location, table.version)
+    uri = files_of(table.location).uri(table.location)
+    return spark.read.format("delta").option("versionAsOf", table.version).load(uri)
 
 
 def table_file_records(spark: SparkSession, table: CorpusTable, uris: list[str], settings: CorpusSettings) -> DataFrame:

@@ -12,7 +12,7 @@ from lexitag.storage.model_folder import read_folder, refusing_damage, version_o
 from lexitag.storage.state_dict import StateDict
 from lexitag.tagger.segmenter import put_tokeniser, stored_tokeniser
 
-_FOLDER = "state/tokeniser"
+TOKENISER = "state/tokeniser"
 _SAMPLE_TOKENS, _MOST_CHANGE = 50_000, 0.015
 """It is replaced once the newest tokeniser would split this share of a sample of the training text otherwise."""
 _MOST_GROWTH = 1.5
@@ -50,16 +50,16 @@ class CorpusTokeniser(NamedTuple):
     def write(self, workspace: Workspace) -> None:
         stored = StateDict({"settings": self.settings, "labelled_tokens": self.labelled_tokens})
         put_tokeniser(stored, self.tokeniser)
-        with workspace.writing_folder(_FOLDER) as folder:
+        with workspace.writing_folder(TOKENISER) as folder:
             write_folder(folder, stored)
 
     @classmethod
     def read(cls, workspace: Workspace) -> Self | None:
         """None if there is none, or only the part of one that a killed run left."""
-        if not workspace.exists(_FOLDER):
+        if not workspace.exists(TOKENISER):
             return None
         try:
-            with workspace.reading_folder(_FOLDER) as folder, refusing_damage(folder):
+            with workspace.reading_folder(TOKENISER) as folder, refusing_damage(folder):
                 stored = read_folder(folder)
                 return cls(stored_tokeniser(stored), stored.values["settings"], stored.values["labelled_tokens"])
         except LexitagError:

@@ -1,5 +1,6 @@
 """The numbered models of a workspace, and the link `model` that points at the current one."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,12 @@ class Release(NamedTuple):
     dev_f1: float | None
     grounds: str = ""
     """A hash of the labels and settings that it was built from. Releases 0.2.0 and earlier noted none."""
+    measure: str = "F1"
+    """What `dev_f1` is: F1, or agreement if nobody checked the labels."""
+    output: str = ""
+    """A hash of the [output] section that it was published with."""
+    targets: Sequence[tuple[str, str | None, float]] = ()
+    """The precision or recall that its thresholds hold, as `OutputSettings.targets` gives them."""
 
     @property
     def folder(self) -> str:
@@ -55,7 +62,7 @@ def publish(workspace: Workspace, model: Path, gate: Path, report: bytes, record
     """
     earlier, best_before = history(workspace), best(workspace)
     if earlier and earlier[-1].version == record.version and workspace.exists(earlier[-1].folder):
-        release = earlier[-1]._replace(grounds=record.grounds)
+        release = record._replace(number=earlier[-1].number, published=earlier[-1].published)
     else:
         number = earlier[-1].number + 1 if earlier else 1
         release = record._replace(number=number, published=datetime.now(UTC).isoformat(timespec="seconds"))

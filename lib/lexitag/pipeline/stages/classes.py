@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from lexitag.lexicon.induction.counting import as_lists
 from lexitag.lexicon.induction.word_classes import class_lexicon, class_trigrams
-from lexitag.pipeline.stages.stage import Job, Stage
+from lexitag.pipeline.stages.job import Job
+from lexitag.pipeline.stages.stage import Stage
 
 
 def run(job: Job) -> dict[str, Any]:
@@ -35,7 +36,7 @@ STAGE = Stage(
     checkpoints=True,
     version=2,
     needs=("vocabulary",),
-    settings=("classes", "seed"),
+    settings=("classes", "thesaurus.block_pairs", "seed"),
     tables=("classes", "class_trigrams"),
     applies=lambda project: project.has_lexicon,
 )

@@ -3,7 +3,8 @@
 from typing import Any
 
 from lexitag.lexicon.induction.spectral import spectral_clusters
-from lexitag.pipeline.stages.stage import Job, Stage
+from lexitag.pipeline.stages.job import Job
+from lexitag.pipeline.stages.stage import Stage
 
 
 def run(job: Job) -> dict[str, Any]:

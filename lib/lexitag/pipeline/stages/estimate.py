@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from lexitag.building.building import build
 from lexitag.classic.hmm.dictionary import read_dictionary
 from lexitag.pipeline.corpus.for_hmm import SparkCorpus
+from lexitag.pipeline.stages.job import STAGED_GATE, STAGED_MODEL, Job
 from lexitag.pipeline.stages.slack import corpus_slack
-from lexitag.pipeline.stages.stage import STAGED_GATE, STAGED_MODEL, Job, Stage
+from lexitag.pipeline.stages.stage import Stage
+from lexitag.pipeline.stages.train import stage_model
 from lexitag.tagger.kinds import check_inputs
-from lexitag.training.inputs import Inputs
-from lexitag.training.train import check_partial_labels, train_model
 
 _KEYS = {
     "train": "labelled.train",
@@ -20,9 +21,8 @@ _KEYS = {
 
 
 def run(job: Job) -> dict[str, Any]:
-    project = job.project
-    corpus = SparkCorpus(job.workspace.read_table("corpus")) if project.has_corpus else None
-    job.stage_model(train_model(Inputs(project, job.splits, raw=corpus)).model)
+    corpus = SparkCorpus(job.workspace.read_table("corpus")) if job.sees("ingest") else None
+    stage_model(job, build(job.plan, raw=corpus), job.plan)
     return {}
 
 
@@ -36,18 +36,16 @@ def _check(job: Job) -> None:
         "pretrained": project.vectors.pretrained,
     }
     check_inputs(project.model.kind, inputs, _KEYS.__getitem__)
-    check_partial_labels(project, job.splits)
     if hmm.dictionary:
         read_dictionary(hmm.dictionary)
 
 
 STAGE = Stage(
     run,
-    version=3,
+    version=4,
     needs=("ingest",),
     settings=("model", "hmm", "seed"),
-    splits=("train",),
-    inputs=lambda job: {"the tokeniser": job.tokeniser.to_values()},
+    parts=("train", "model_labelled", "held_out", "tokeniser"),
     files=(STAGED_MODEL, STAGED_GATE),
     applies=lambda project: not project.kind.fit,
     check=_check,

@@ -16,7 +16,8 @@ from lexitag.lexicon.induction.sentences import RECORDS, UNREADABLE, raw_sentenc
 from lexitag.pipeline.corpus.ledger import LEDGER, Ledger
 from lexitag.pipeline.corpus.records import check_text_column, corpus_records
 from lexitag.pipeline.corpus.table_changes import TableChange, bookmark_of, change_by_files, change_by_hashes
-from lexitag.pipeline.stages.stage import Job, Stage, digest
+from lexitag.pipeline.stages.job import Job, digest
+from lexitag.pipeline.stages.stage import Stage
 from lexitag.spark_runtime.versions import from_arrow
 from lexitag.tables.delta_log import Bookmark, bookmark_at, changed_files
 from lexitag.tables.sources import CorpusTable, Source
@@ -225,6 +226,7 @@ STAGE = Stage(
     version=4,
     settings=("corpus.max_bad_share",),
     inputs=lambda job: {"the raw files or their tokenisation": digest(_sources(job))},
+    sees_all=True,
     tables=(_CORPUS,),
     files=(LEDGER,),
     applies=lambda project: project.has_corpus,

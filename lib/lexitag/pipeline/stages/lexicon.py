@@ -13,7 +13,8 @@ from lexitag.lexicon.classes import WordClasses
 from lexitag.lexicon.lexicon import SIMILAR_WORDS, Lexicon
 from lexitag.lexicon.storage import LEXICON_FOLDER, save_lexicon
 from lexitag.lexicon.vectors import Bytes, as_bytes
-from lexitag.pipeline.stages.stage import Job, Stage
+from lexitag.pipeline.stages.job import Job
+from lexitag.pipeline.stages.stage import Stage
 from lexitag.spark_runtime.versions import to_arrow
 
 _MOST_TRIGRAMS = 300_000
@@ -25,7 +26,7 @@ def run(job: Job) -> dict[str, Any]:
         to_arrow(read("thesaurus").select("id", "similar_ids")), "similar_ids", len(vocabulary), SIMILAR_WORDS
     )
     clusters, vectors = {}, None
-    if job.project.clusters.sizes:
+    if job.sees("clusters"):
         table = to_arrow(read("clusters").drop("word")).sort_by("id").drop_columns("id")
         clusters = {name: table[name].to_numpy() for name in table.column_names}
         vectors = _vectors(job)

@@ -12,7 +12,8 @@ from typing import Any
 
 from lexitag.errors import LexitagError
 from lexitag.extras import tagging_requirements
-from lexitag.pipeline.stages.stage import STAGED_REPORT, Job, Stage, digest
+from lexitag.pipeline.stages.job import STAGED_REPORT, Job, digest
+from lexitag.pipeline.stages.stage import Stage
 from lexitag.storage.files import StorageError
 
 log = logging.getLogger(__name__)
@@ -97,6 +98,7 @@ STAGE = Stage(
     run,
     needs=("publish",),
     settings=("mlflow.experiment", "mlflow.registered_model"),
+    sees_all=True,
     inputs=lambda job: {"MLflow's server": digest(job.project.mlflow.tracking_uri)},
     is_due=_lacks_model,
     applies=lambda project: bool(project.mlflow.experiment),

@@ -2,16 +2,15 @@
 
 from typing import Any
 
-from lexitag.pipeline.stages.stage import STAGED_OUTPUT, Job, Stage
-from lexitag.training.budgets import check_still_fits
-from lexitag.training.inputs import Inputs
-from lexitag.training.output import check_output, with_output
+from lexitag.building.planning import served
+from lexitag.pipeline.publishing.gate import Contestant
+from lexitag.pipeline.stages.job import STAGED_GATE, STAGED_MODEL, STAGED_OUTPUT, Job
+from lexitag.pipeline.stages.stage import SETS, Stage
 
 
 def run(job: Job) -> dict[str, Any]:
-    dev = job.splits.dev if job.splits.measure == "F1" else None
-    model = with_output(job.staged_model(), job.project.output, dev, job.before_refit())
-    check_still_fits(model, job.project.search)
+    trained = Contestant.read(job.workspace, STAGED_MODEL, STAGED_GATE)
+    model = served(job.plan, trained.model, trained.before_refit)
     with job.workspace.writing_folder(STAGED_OUTPUT) as folder:
         model.save(folder)
     values = model.corrections.to_values()
@@ -20,11 +19,10 @@ def run(job: Job) -> dict[str, Any]:
 
 STAGE = Stage(
     run,
-    version=2,
+    version=3,
     needs=("train", "estimate"),
-    settings=("output",),
-    splits=("dev",),
+    settings=("output", "search.max_size_mb"),
+    parts=SETS,
     files=(STAGED_OUTPUT,),
     applies=lambda project: project.output.is_set,
-    check=lambda job: check_output(job.project.output, Inputs(job.project, job.splits).data),
 )

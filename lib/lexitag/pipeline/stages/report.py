@@ -1,100 +1,144 @@
 """Scores the new model and writes its report. This is the only stage that reads the test set's labels."""
 
-from dataclasses import replace
+from contextlib import suppress
 from typing import Any
 
+from lexitag.building.student import Teaching
+from lexitag.data.formats.reading import ReadOptions
 from lexitag.data.splits import options_of
+from lexitag.errors import LexitagError
 from lexitag.evaluation.curves import LearningCurves
-from lexitag.evaluation.thresholds import without_thresholds
+from lexitag.evaluation.judging import Jury
+from lexitag.pipeline.project import FOR_ONE_RUN
 from lexitag.pipeline.publishing import releases
-from lexitag.pipeline.selections import STAGED_OPTIONS, chosen_candidate, required_selection
-from lexitag.pipeline.stages.stage import STAGED_ADVICE, STAGED_COMPARISON, STAGED_REPORT, Job, Stage
-from lexitag.pipeline.stages.teach import read_taught
+from lexitag.pipeline.publishing.gate import Comparison, Contestant
+from lexitag.pipeline.selections import STAGED_TRADEOFFS, chosen_candidate, required_selection
+from lexitag.pipeline.stages.job import STAGED_GATE, STAGED_REPORT, Job
+from lexitag.pipeline.stages.stage import SETS, Stage
+from lexitag.pipeline.stages.teach import MEASURED
+from lexitag.pipeline.stages.train import STAGED_TEACHING
 from lexitag.report.data import Front, ReportData
 from lexitag.report.page import report_page
-from lexitag.review.advice import Step
-from lexitag.review.commands import Commands
-from lexitag.review.next_steps import advice_for
+from lexitag.review.advice import Commands, next_steps
+from lexitag.review.verdict import Change, Verdict
 from lexitag.storage.copies import lasting_name
-from lexitag.teacher.advice import with_teacher_steps
-from lexitag.teacher.student import Comparison, with_taught
-from lexitag.training.budgets import Option
-from lexitag.training.estimating import estimated
+from lexitag.storage.files import is_uri
+from lexitag.teacher.preparing import TeacherFacts
+from lexitag.training.budgets import Tradeoff
+from lexitag.training.plan import Plan
 
-_ONCE = ("rebuild.purge", "publish.force")
-"""Settings that are meant for one run, and that advice does not repeat."""
+STAGED_SUMMARY = "staging/summary.json"
+STAGED_ADVICE = "staging/advice.json"
 
 
 def run(job: Job) -> dict[str, Any]:
-    project, splits = job.project, job.splits
-    model, before_refit = job.staged_model(job.finished), None if project.output.targets else job.before_refit()
-    if project.teacher.is_set and model.teacher:
-        splits = with_taught(splits, read_taught(job))
-    data = ReportData(model, splits, job.lexicon, before_refit and replace(before_refit, corrections=model.corrections))
-    if splits.dev.sentences:
-        data.estimate = estimated(data.before_refit or model, splits, project)
-    if project.teacher.is_set:
-        data.comparison = Comparison.from_json(job.workspace.read_json(STAGED_COMPARISON))
-    if project.has_search:
-        selection = required_selection(job.workspace)
-        history = [(step.generation, step.hypervolume, step.spacing) for step in selection.history]
-        cloud = [(size, f1) for size, _, _, f1 in selection.cloud]
-        chosen = chosen_candidate(job.workspace, selection, project.search)
-        data.front = Front(selection.members(chosen), cloud, history)
-    if project.kind.fit:
-        data.options = [Option(**each) for each in job.workspace.read_json(STAGED_OPTIONS) or []]
-    if _has_curves(job):
-        quick = project.crf.model_copy(update={"engine": "compiled", "epochs": project.report.epochs})
-        curves = LearningCurves(splits.train, splits.dev, job.pool, project.model.kind, quick, project.seed)
-        data.curve, data.gains = curves.curve(), curves.gains()
-    data.steps = _steps(job, data)
-    job.workspace.write_json(STAGED_ADVICE, [step._asdict() for step in data.steps])
-    job.workspace.write_bytes(STAGED_REPORT, report_page(data).encode(errors="replace"))
-    return {
-        f"{name} {data.measure(name) if measure == 'f1' else measure}": round(100 * getattr(scores, measure), 2)
-        for name, scores in data.scores.items()
+    page, results = report_of(job, Contestant.read(job.workspace, job.finished, STAGED_GATE))
+    job.workspace.write_bytes(STAGED_REPORT, page)
+    return results
+
+
+def report_of(job: Job, model: Contestant, is_new: bool = True) -> tuple[bytes, dict[str, Any]]:
+    """Return a model's report and its scores in points, and keep the summary that ends the run.
+
+    Only for the model that `is_new` is it known how it was searched for, taught and pruned.
+    """
+    project, workspace = job.project, job.workspace
+    plan = job.plan.judging_a_model_of(model.model.labels)
+    judged = model.judged(plan.is_judged_before_refit)
+    jury = _jury(job, plan)
+    if jury and not is_new:
+        jury = jury.without(lambda each: model.has_learned(each, plan.is_judged_before_refit), judged) or None
+    verdicts = {"dev": Verdict(jury, judged, _change(job, model))} if jury else {}
+    if plan.test.sentences:
+        test = Jury("F1", f"{len(plan.test.sentences):,} sentences of the test file", plan.test)
+        verdicts["test"] = Verdict(test, model.model)
+    data = ReportData(model.model, model.before_refit, plan, verdicts, job.lexicon, project.report.examples)
+    if is_new:
+        _add_history(job, data)
+    data.steps = next_steps(plan, verdicts.get("dev"), bool(data.teaching and data.teaching.is_spent), _commands(job))
+
+    scores = {name: verdict.to_values() for name, verdict in verdicts.items()}
+    lines = [line for name, verdict in verdicts.items() for line in verdict.lines(name)]
+    workspace.write_json(STAGED_SUMMARY, {"scores": scores, "lines": lines})
+    workspace.write_json(STAGED_ADVICE, [step._asdict() for step in data.steps])
+    results = {
+        f"{name} {each.score.measure if measure == 'f1' else measure}": round(100 * getattr(each.score, measure), 2)
+        for name, each in verdicts.items()
         for measure in ("precision", "recall", "f1")
     }
+    return report_page(data).encode(errors="replace"), results
 
 
-def _has_curves(job: Job) -> bool:
-    """Learning curves show what checked labels add."""
-    return bool(job.project.kind.fit and job.project.report.curves and job.project.labelled.train)
+def compare(job: Job, new: Contestant, old: Contestant, release: releases.Release) -> Comparison | None:
+    """Set a model beside a published one, if there are checked sentences that taught neither."""
+    plan = job.plan.judging_a_model_of([*new.model.labels, *old.model.labels])
+    if not (jury := _jury(job, plan)) or jury.measure != "F1":
+        return None
+    return Comparison.of(jury, new, old, plan.is_judged_before_refit, job.project.output.targets, release.targets)
 
 
-def _steps(job: Job, data: ReportData) -> list[Step]:
-    project, splits = job.project, data.splits
-    if not splits.dev.sentences or not splits.train.sentences:
-        return []
-    labelled, estimate = project.labelled, data.estimate
-    assert estimate
-    train, dev, test = ([lasting_name(each.path) for each in getattr(labelled, name)] for name in splits.named)
-    again = [
-        "run",
-        job.file,
-        *(word for each in job.assignments if not each.startswith(_ONCE) for word in ("--set", each)),
-    ]
-    commands = Commands(
+def _commands(job: Job) -> Commands:
+    labelled = job.project.labelled
+    again = ["run", job.file]
+    again += [word for each in job.assignments if not each.startswith(FOR_ONE_RUN) for word in ("--set", each)]
+    train, dev, test = (
+        [lasting_name(each.path) for each in own] for own in (labelled.train, labelled.dev, labelled.test)
+    )
+    return Commands(
         again,
         job.workspace.location(releases.MODEL),
         train,
-        next(iter(dev), None),
-        job.file,
-        next(iter(test), "test.conll"),
+        dev,
+        test,
+        project=job.file if job.project.has_sample and not is_uri(job.file) else None,
+        reading=options_of(labelled.train[0], labelled) if labelled.train else ReadOptions(),
     )
-    if labelled.train:
-        commands = commands._replace(reading=options_of(labelled.train[0], labelled))
-    if data.model.corrections != (plain := without_thresholds(data.before_refit or data.model)).corrections:
-        estimate = estimated(plain, splits, project)
-    advice = advice_for(estimate, project, commands, job.lexicon, project.corpus.paths, _has_curves(job))
-    return with_teacher_steps(advice, data.comparison)
+
+
+def _jury(job: Job, plan: Plan) -> Jury | None:
+    return plan.jury(job.sample.reserved, job.opinions)
+
+
+def _change(job: Job, model: Contestant) -> Change | None:
+    """The change in F1 since the current model or, if that is the same one, since the one before it."""
+    if not (current := releases.current(job.workspace)):
+        return None
+    earlier = [
+        each for each in releases.history(job.workspace) if each <= current and each.version != model.model.version
+    ]
+    with suppress(LexitagError):  # the gate says why an old model cannot be scored
+        for release in earlier[-1:]:
+            old = Contestant.read(job.workspace, release.folder, release.gate)
+            if comparison := compare(job, model, old, release):
+                return Change(release.number, comparison.gain)
+    return None
+
+
+def _add_history(job: Job, data: ReportData) -> None:
+    project, workspace, plan = job.project, job.workspace, job.plan
+    if project.teacher.is_set:
+        data.teaching = Teaching(**workspace.read_json(STAGED_TEACHING))
+        data.facts = TeacherFacts.from_values(workspace.read_json(MEASURED))
+    if project.has_search:
+        selection = required_selection(workspace)
+        data.front = Front.of(selection, chosen_candidate(workspace, selection, project.search))
+    if project.kind.fit:
+        data.tradeoffs = [Tradeoff(**each) for each in workspace.read_json(STAGED_TRADEOFFS) or []]
+    if project.kind.fit and project.report.curves and plan.has_training_file and plan.is_tuned_on_checked:
+        quick = project.crf.model_copy(update={"engine": "compiled", "epochs": project.report.epochs})
+        curves = LearningCurves(
+            plan.train, plan.tuning, plan.pool(job.lexicon), project.model.kind, quick, project.seed
+        )
+        data.curve = curves.curve()
+        data.gains = curves.gains()
 
 
 STAGE = Stage(
     run,
-    version=6,
-    needs=("train", "estimate", "output"),
+    version=7,
+    needs=("sample", "train", "estimate", "output"),
     settings=("report",),
-    splits=("dev", "test"),
-    files=(STAGED_REPORT, STAGED_ADVICE),
+    parts=SETS,
+    sees_all=True,
+    files=(STAGED_REPORT, STAGED_ADVICE, STAGED_SUMMARY),
 )

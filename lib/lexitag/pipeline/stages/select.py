@@ -5,13 +5,16 @@ from typing import Any
 
 import pyarrow as pa
 
+from lexitag.building.student import with_taught
 from lexitag.data.text.labels import Scheme
 from lexitag.errors import LexitagError
 from lexitag.lexicon.pretrained import CLUSTER_SIZES, piece_columns
-from lexitag.lexicon.pretrained_sources import source_identity
 from lexitag.pipeline.selections import SELECTION, stored_selection
+from lexitag.pipeline.stages.job import Job, digest
 from lexitag.pipeline.stages.slack import LABELS_SLACK
-from lexitag.pipeline.stages.stage import Job, Stage, digest
+from lexitag.pipeline.stages.stage import SETS, Stage
+from lexitag.pipeline.stages.teach import read_taught
+from lexitag.pipeline.stages.train import pretrained_identity
 from lexitag.search.selection import Candidate
 from lexitag.search.settings import SearchSettings
 from lexitag.search.spark_search import SparkSearch
@@ -33,7 +36,11 @@ _SCHEMA = pa.schema(
 
 
 def run(job: Job) -> dict[str, Any]:
-    project, workspace, names = job.project, job.workspace, list(map(str, job.pool.widened().templates))
+    project, workspace, plan = job.project, job.workspace, job.plan
+    if job.sees("teach"):
+        plan = with_taught(plan, project.teacher, read_taught(job))
+    pool = plan.pool(job.lexicon)
+    names = list(map(str, pool.widened().templates))
     earlier = stored_selection(workspace) if project.search.reuse else None
     if earlier and set(earlier.pool) <= set(names):
         return {"reused": True}
@@ -55,7 +62,7 @@ def run(job: Job) -> dict[str, Any]:
     search = SparkSearch(
         job.spark,
         project.model.kind,
-        job.pool,
+        pool,
         project.crf,
         project.search,
         project.seed,
@@ -63,7 +70,7 @@ def run(job: Job) -> dict[str, Any]:
         save,
         network=project.has_network,
     )
-    selection, candidates = search.run(job.splits.train, job.splits.dev)
+    selection, candidates = search.run(plan.main_set, plan.tuning)
     write(candidates)
     members = pa.array(range(1, len(selection.front) + 1), pa.int32())
     workspace.write_table("front", _table(selection.front, names).add_column(0, "member", members))
@@ -94,40 +101,42 @@ def _table(candidates: list[Candidate], names: list[str]) -> pa.Table:
 
 
 def _inputs(job: Job) -> dict[str, Any]:
-    project, vectors = job.project, job.project.vectors
+    project = job.project
     found: dict[str, Any] = {"the tuned settings": project.search.tuned(project.model.kind, project.crf)}
-    found["the kind of labels"] = job.splits.train.scheme is Scheme.PLAIN, job.splits.train.column_count
+    found["the kind of labels"] = job.plan.data.scheme is Scheme.PLAIN, job.plan.data.column_count
     if not project.features.template:
         found["the default templates"] = digest([default_lines(), paragraphs("wider.template")])
-    if vectors.pretrained:
-        found["the pretrained vectors"] = digest([source_identity(vectors.pretrained), vectors.max_words])
-    return found
+    return found | pretrained_identity(job)
 
 
 def _check(job: Job) -> None:
     project = job.project
-    if not project.has_labels:
+    if not project.has_labels and not project.teacher.is_set:
         raise LexitagError("the setting labelled.train is missing. With no labels at all, name a [teacher].")
     lexical = lexical_columns(project.clusters.names) if project.has_lexicon else {}
     pieces = piece_columns(CLUSTER_SIZES if project.vectors.pretrained else ())
     names = [*Columns().names, *lexical, *pieces, *project.features.lists, *project.features.patterns]
     names += [name for name in DICTIONARY_COLUMNS if name not in names and project.features.template]
-    offered(names, job.splits.train.column_count, project.features)
+    offered(names, job.plan.data.column_count, project.features)
 
 
 STAGE = Stage(
     run,
-    version=4,
-    needs=("lexicon",),
+    version=5,
+    needs=("lexicon", "teach"),
     settings=(
         "model",
         "features",
         "crf",
         "seed",
+        "vectors",
+        "network.enabled",
+        "network.weight",
+        "teacher",
         *(f"search.{name}" for name in SearchSettings.model_fields if name not in SearchSettings.CHOICE),
     ),
     inputs=_inputs,
-    splits=("train", "dev"),
+    parts=lambda project: SETS if project.teacher.is_set else ("train", "tuning", "model_labelled"),
     tables=("candidates", "front"),
     files=(SELECTION,),
     applies=lambda project: project.has_search,

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexitag.pipeline.corpus.ledger import Ledger
-from lexitag.pipeline.stages.stage import Job, Slack
+from lexitag.pipeline.stages.job import Job
+from lexitag.pipeline.stages.stage import SETS, Slack, part_name
 
 
 def corpus_slack(*other_keys: str) -> Slack:
@@ -24,7 +25,7 @@ def corpus_slack(*other_keys: str) -> Slack:
 
 
 def _labelled_hashes(job: Job) -> NDArray[np.uint32]:
-    sentences = [*job.splits.train.sentences, *job.splits.dev.sentences]
+    sentences = [*job.plan.data.sentences, *job.plan.tuning.sentences]
     rows = ("\t".join([*each.tokens, *each.labels]).encode(errors="replace") for each in sentences)
     return np.unique(np.array(list(map(zlib.crc32, rows)), np.uint32))
 
@@ -36,7 +37,7 @@ def _labels_change(job: Job, then: str) -> float:
 
 
 LABELS_SLACK = Slack(
-    ("the train set", "the dev set"),
+    tuple(map(part_name, SETS)),
     "labels",
     lambda job: base64.b64encode(_labelled_hashes(job).tobytes()).decode(),
     _labels_change,

@@ -1,36 +1,22 @@
 """The table `taught`: some of the corpus with the teacher's labels and probabilities. Only what is new is labelled."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import functions as F
 
 from lexitag.data.text.sentence import Sentence
-from lexitag.pipeline.corpus.ledger import Ledger
-from lexitag.pipeline.corpus.records import corpus_records
-from lexitag.pipeline.spark_teacher import SparkTeacher, corpus_sample
-from lexitag.pipeline.stages.stage import Job, Stage, digest
+from lexitag.pipeline.stages.job import OPINIONS, Job, digest
+from lexitag.pipeline.stages.stage import SETS, Stage
 from lexitag.pipeline.stages.teacher import FACTS, TEACHER_FOLDER
-from lexitag.spark_runtime.versions import to_arrow
-from lexitag.teacher.picking import sample_tokens, sampled_documents
+from lexitag.teacher.picking import sample_tokens
 from lexitag.teacher.preparing import TeacherFacts
 from lexitag.teacher.records import row_of, sentence_of
-from lexitag.teacher.teaching import (
-    Taught,
-    in_document_order,
-    new_picks,
-    still_valid,
-    taught_by_list,
-    teach,
-    with_precision,
-)
-from lexitag.training.inputs import Inputs
+from lexitag.teacher.teaching import Classroom, Labeller, Taught, in_document_order, teach, with_precision
 
 TAUGHT = "taught"
-_MEASURED = "state/teacher-facts.json"
-_SPARE = 1.5
-"""The corpus is sampled this much more richly than its size calls for, since it may repeat itself."""
+MEASURED = "state/teacher-facts.json"
 _SCHEMA = pa.schema(
     {
         "teacher": pa.string(),
@@ -44,71 +30,102 @@ _SCHEMA = pa.schema(
 
 
 def run(job: Job) -> dict[str, Any]:
-    workspace, settings, inputs = job.workspace, job.project.teacher, Inputs(job.project, job.splits, job.lexicon)
-    facts = TeacherFacts(**workspace.read_json(f"{TEACHER_FOLDER}/{FACTS}"))
+    from lexitag.pipeline.spark_teacher import SparkTeacher
+
+    workspace, settings = job.workspace, job.project.teacher
+    facts = TeacherFacts.from_values(workspace.read_json(f"{TEACHER_FOLDER}/{FACTS}"))
     key = digest([job.teacher_identity, facts.origin])
-    stored = _stored(job, key) if workspace.has_table(TAUGHT) and not settings.names else []
-    documents = _documents(job, {each.document for each in stored})
-    taught = still_valid(stored, documents, inputs)
-    if settings.names:
-        taught, facts = taught_by_list(inputs, settings, documents, facts)
-    if not stored or len(taught) != workspace.read_table(TAUGHT).count():
-        workspace.write_table(TAUGHT, _table(taught, key, 0))
-    reused = 0 if settings.names else len(taught)
-
-    def keep(sentences: list[Sentence]) -> None:
-        job.check_lock()
-        workspace.write_table(TAUGHT, _table(sentences, key, len(taught)), append=True)
-        taught.extend(sentences)
-
-    if reused and (earlier := workspace.read_json(_MEASURED)):
+    table = _TaughtTable(job, key)
+    if table.sentences and (earlier := workspace.read_json(MEASURED)):
         facts = facts._replace(speed=earlier["speed"])
-    if picks := [] if settings.names else new_picks(inputs, settings, documents, taught):
+
+    def start(first: Sequence[Sentence]) -> Labeller:
         with workspace.reading_folder(TEACHER_FOLDER) as folder:
-            settings = with_precision(settings, folder, picks)
-        teacher = SparkTeacher(job.spark, settings, workspace.location(TEACHER_FOLDER), job.modules, key)
-        facts = facts._replace(**teach(picks, settings, teacher.label, keep, teacher.cores))
-    workspace.write_json(_MEASURED, facts._asdict())
-    used = in_document_order(taught, settings)
-    return {"sentences": len(used), "tokens": sum(map(len, used)), "sentences reused": reused, "failed": facts.failed}
+            own = with_precision(settings, folder, first)
+        teacher = SparkTeacher(job.spark, own, workspace.location(TEACHER_FOLDER), job.modules, key)
+        return Labeller(teacher.label, teacher.cores)
+
+    classroom = Classroom(partial(job.raw_sample, sample_tokens(settings)), table, _OpinionFile(job, key), start)
+    taught = teach(job.plan, settings, facts, classroom, job.lexicon, job.sample)
+    tokens = sum(map(len, taught.sentences))
+    workspace.write_json(MEASURED, taught.facts._asdict() | {"tokens": tokens})
+    return {
+        "sentences": len(taught.sentences),
+        "tokens": tokens,
+        "sentences reused": table.reused,
+        "failed": taught.facts.failed,
+    }
 
 
 def read_taught(job: Job) -> Taught:
     """What this stage has left, as far as the budget goes."""
-    return Taught(
-        in_document_order(_stored(job), job.project.teacher), TeacherFacts(**job.workspace.read_json(_MEASURED))
-    )
+    measured = job.workspace.read_json(MEASURED)
+    sentences = in_document_order(_TaughtTable(job).sentences, measured["tokens"])
+    return Taught(sentences, TeacherFacts.from_values(measured), job.opinions)
 
 
-def _stored(job: Job, key: str | None = None) -> list[Sentence]:
-    """The table's sentences in the order in which they were taught; with `key`, only that teacher's."""
-    rows = job.workspace.read_table(TAUGHT)
-    table = to_arrow(rows.where(F.col("teacher") == key) if key else rows).sort_by("rank")
-    return [sentence_of(row) for batch in table.to_batches(5000) for row in batch.to_pylist()]
+class _TaughtTable:
+    """The table as a `Store` for the teacher of that key, or with all its rows if no key is given."""
+
+    def __init__(self, job: Job, key: str | None = None) -> None:
+        from lexitag.spark_runtime.versions import to_arrow
+
+        self._job = job
+        self._key = key
+        self._is_there = job.workspace.has_table(TAUGHT)
+        table = to_arrow(job.workspace.read_table(TAUGHT)) if self._is_there else _SCHEMA.empty_table()
+        rows = (row for batch in table.sort_by("rank").to_batches(5000) for row in batch.to_pylist())
+        self.sentences = [sentence_of(row) for row in rows if key in (None, row["teacher"])]
+        self.reused = 0
+        self._count = len(table)
+
+    def read(self) -> list[Sentence]:
+        return self.sentences
+
+    def keep_only(self, sentences: Sequence[Sentence]) -> None:
+        self.reused = len(sentences)
+        if len(sentences) != self._count or not self._is_there:
+            self._count = 0
+            self._write(sentences, append=False)
+
+    def add(self, sentences: Sequence[Sentence]) -> None:
+        self._write(sentences, append=True)
+
+    def _write(self, sentences: Sequence[Sentence], append: bool) -> None:
+        self._job.check_lock()
+        rows = [row_of(each) | {"teacher": self._key, "rank": rank} for rank, each in enumerate(sentences, self._count)]
+        self._job.workspace.write_table(TAUGHT, pa.Table.from_pylist(rows, _SCHEMA), append=append)
+        self._count += len(rows)
 
 
-def _table(sentences: Sequence[Sentence], key: str, first_rank: int) -> pa.Table:
-    rows = [row_of(each) | {"teacher": key, "rank": rank} for rank, each in enumerate(sentences, first_rank)]
-    return pa.Table.from_pylist(rows, _SCHEMA)
+class _OpinionFile:
+    """The file of the teacher's other labels, as a `Store`. It is small, and can be read without Spark."""
 
+    def __init__(self, job: Job, key: str) -> None:
+        self._workspace = job.workspace
+        self._key = key
+        stored = job.workspace.read_json(OPINIONS) or {}
+        self._rows = stored["rows"] if stored.get("teacher") == key else []
 
-def _documents(job: Job, wanted: set[int]) -> dict[int, str]:
-    """The corpus table holds normalised words in no order, so the sample comes from the raw files and tables."""
-    corpus, tokens = job.project.corpus, sample_tokens(job.project.teacher)
-    share = _SPARE * tokens / Ledger.read(job.workspace).tokens
-    records = corpus_records(
-        job.spark, [each for each in job.raw_files if getattr(each, "size", 1)], corpus, job.files_of
-    )
-    return sampled_documents(corpus_sample(records, corpus, share, wanted), tokens, wanted)
+    def read(self) -> list[Sentence]:
+        return list(map(sentence_of, self._rows))
+
+    def keep_only(self, sentences: Sequence[Sentence]) -> None:
+        self._rows = []
+        self.add(sentences)
+
+    def add(self, sentences: Sequence[Sentence]) -> None:
+        self._rows.extend(map(row_of, sentences))
+        self._workspace.write_json(OPINIONS, {"teacher": self._key, "rows": self._rows})
 
 
 STAGE = Stage(
     run,
-    version=2,
-    needs=("lexicon", "teacher"),
-    settings=("teacher.tokens",),
-    splits=("train", "dev", "test", "model-labelled"),
+    version=3,
+    needs=("lexicon", "sample", "teacher"),
+    settings=("teacher", "crf", "seed"),
+    parts=SETS,
     tables=(TAUGHT,),
-    files=(_MEASURED,),
+    files=(MEASURED, OPINIONS),
     applies=lambda project: project.teacher.is_set,
 )

@@ -4,7 +4,8 @@ from typing import Any
 
 from lexitag.lexicon.induction.contexts import Pruning, context_vectors
 from lexitag.lexicon.induction.thesaurus import similar_words, spelt_out
-from lexitag.pipeline.stages.stage import Job, Stage
+from lexitag.pipeline.stages.job import Job
+from lexitag.pipeline.stages.stage import Stage
 
 
 def run(job: Job) -> dict[str, Any]:

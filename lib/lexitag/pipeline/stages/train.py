@@ -1,100 +1,94 @@
-"""Hands the search's candidates, or the teacher's labels, to the one training function. Then it may try an ensemble."""
+"""Hands the plan to the builder, with the search's designs and the teacher's labels if there are any."""
 
 import logging
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
+from lexitag.building.building import Built, Searched, build
+from lexitag.building.student import build_student
+from lexitag.data.text.sentence import Sentence
 from lexitag.evaluation.drift import profiled_on_corpus
-from lexitag.evaluation.predicting import evaluate
-from lexitag.pipeline.selections import STAGED_OPTIONS, required_selection
-from lexitag.pipeline.stages.stage import CORPUS_SAMPLE, STAGED_COMPARISON, STAGED_GATE, STAGED_MODEL, Job, Stage
+from lexitag.lexicon.pretrained_sources import source_identity
+from lexitag.pipeline.project import Project
+from lexitag.pipeline.publishing.gate import write_gate_folder
+from lexitag.pipeline.selections import STAGED_TRADEOFFS, required_selection
+from lexitag.pipeline.stages.job import STAGED_GATE, STAGED_MODEL, Job
+from lexitag.pipeline.stages.stage import SETS, Stage
 from lexitag.pipeline.stages.teach import read_taught
-from lexitag.search.ensembles import build_ensemble, retrained, with_scorers_of
-from lexitag.search.finalists import configuration_of
-from lexitag.search.selection import Selection, ranked
-from lexitag.search.settings import SearchSettings
+from lexitag.pipeline.stages.vocabulary import CORPUS_SAMPLE
+from lexitag.search.ensembles import Ensemble
+from lexitag.search.selection import ranked
 from lexitag.tagger.features.templates import Template
-from lexitag.teacher.student import train_student
 from lexitag.training.budgets import fits
-from lexitag.training.inputs import Inputs
-from lexitag.training.pruning import Pruner
-from lexitag.training.train import Trained, check_partial_labels, train_model, with_inner_layers
+from lexitag.training.plan import Plan
 
 log = logging.getLogger(__name__)
 
+STAGED_TEACHING = "staging/teacher.json"
+
 
 def run(job: Job) -> dict[str, Any]:
-    project, inputs = job.project, Inputs(job.project, job.splits, job.lexicon, with_front=True)
-    selection = required_selection(job.workspace) if project.has_search else None
-    if selection:
-        trained = train_model(replace(inputs, pool=job.pool), selection.recipes(project.search))
+    project, plan = job.project, job.plan
+    searched = _searched(job) if job.sees("select") else None
+    taught = read_taught(job) if job.sees("teach") else None
+    if taught:
+        built, teaching = build_student(plan, project.teacher, taught, job.lexicon, searched, with_front=True)
     else:
-        trained, comparison = train_student(inputs, project.teacher, read_taught(job))
-        job.workspace.write_json(STAGED_COMPARISON, comparison)
-    job.workspace.write_json(STAGED_OPTIONS, [each._asdict() for each in trained.options])
-    option, tagger = trained.chosen, trained.judged.crf_tagger
-    dev = job.splits.dev if job.splits.dev.sentences else trained.splits.dev
-    f1 = evaluate(trained.judged, dev).f1
-    results: dict[str, Any] = {"templates": option.templates, f"dev {trained.splits.measure}": round(100 * f1, 2)}
-    results["speed"] = option.speed
-    results |= {f"{name} weight": weight for name, weight in (tagger.weights._asdict() if tagger else {}).items()}
-    if project.ensemble.crfs and (project.search.has_budget or not selection):
-        log.warning("no ensemble is tried, since the project has a teacher, or a budget for size or speed")
-    elif project.ensemble.crfs and selection:
-        rival, votes = _ensemble(job, selection, trained)
-        rival = with_inner_layers(rival, inputs)
-        rival_f1 = evaluate(rival.judged, dev).f1
-        results |= {
-            "votes out of fold": votes,
-            "ensemble dev F1": round(100 * rival_f1, 2),
-            "ensemble kept": rival_f1 > f1,
-        }
-        trained = rival if rival_f1 > f1 else trained
-    model = trained.model
+        built = build(plan, job.lexicon, None, searched, with_front=True)
+    job.workspace.write_json(STAGED_TEACHING, teaching._asdict() if taught else None)
     if job.lexicon:
         sample = [line.split("\t") for line in job.workspace.read_json(CORPUS_SAMPLE)]
-        model = profiled_on_corpus(model, sample, job.lexicon)
-        model = model if fits(model, project.search) else trained.model
-    job.stage_model(model, trained.before_refit)
-    return results
+        if fits(model := profiled_on_corpus(built.model, sample, job.lexicon), project.search):
+            built = built._replace(model=model)
+    job.workspace.write_json(STAGED_TRADEOFFS, [each._asdict() for each in built.tradeoffs])
+    stage_model(job, built, plan, taught.sentences if taught else ())
+
+    results: dict[str, Any] = {"templates": built.chosen.templates, "speed": built.chosen.speed}
+    if tagger := built.tuned.crf_tagger:
+        results |= {f"{name} weight": weight for name, weight in tagger.weights._asdict().items()}
+    return results | (searched.ensemble.results if searched and searched.ensemble else {})
 
 
-def _ensemble(job: Job, selection: Selection, single: Trained) -> tuple[Trained, dict[str, Any]]:
-    """Ensembles in the place of the single models, with their pruned lexicon, and each vote's F1 out of fold."""
-    project, splits, pool = job.project, job.splits, job.pool.only(map(Template.parse, selection.pool))
-    pool = replace(pool, columns=Pruner(job.lexicon).columns(pool.columns, single.chosen.level))
-    others = [*(each.candidate for each in selection.finalists), *ranked(selection.front, "f1")]
-    configurations = list(dict.fromkeys(map(configuration_of, [selection.choose(project.search), *others])))
-    ensemble, entrants, votes = build_ensemble(
-        job.spark,
-        splits.train,
-        splits.dev,
-        pool,
-        configurations[: project.ensemble.crfs],
-        project.crf,
-        project.ensemble,
-        project.seed,
+def stage_model(job: Job, built: Built, plan: Plan, taught: Sequence[Sentence] = ()) -> None:
+    """Keep the new model, and what the gate needs to score it on sentences that it has not seen."""
+    with job.workspace.writing_folder(STAGED_MODEL) as folder:
+        built.model.save(folder)
+    with job.workspace.writing_folder(STAGED_GATE) as folder:
+        write_gate_folder(
+            folder, built.model, built.before_refit, [*plan.data.sentences, *taught], plan.held_out.sentences
+        )
+
+
+def _searched(job: Job) -> Searched:
+    project, selection = job.project, required_selection(job.workspace)
+    chosen = selection.choose(project.search)
+    if project.search.generations and not project.search.has_budget:
+        log.info(selection.gain(chosen))
+    best = dict.fromkeys(each.design for each in [chosen, *selection.finalists, *ranked(selection.front, "f1")])
+    ensemble = (
+        Ensemble(job.spark, list(best)[: project.ensemble.crfs], project.ensemble) if project.ensemble.crfs else None
     )
-    assert single.judged.crf_tagger and single.model.crf_tagger
-    rival = replace(single.judged, tagger=with_scorers_of(single.judged.crf_tagger, ensemble, pool))
-    if not splits.whole:
-        return single._replace(model=rival, before_refit=None), votes
-    refitted = retrained(ensemble, entrants, splits.whole, pool, project.crf, project.seed)
-    final = replace(single.model, tagger=with_scorers_of(single.model.crf_tagger, refitted, pool))
-    return single._replace(model=final, before_refit=rival), votes
+    return Searched(list(map(Template.parse, selection.pool)), selection.designs(project.search), ensemble)
+
+
+def pretrained_identity(job: Job) -> dict[str, Any]:
+    source = job.project.vectors.pretrained
+    return {"the pretrained vectors": source_identity(source)} if source else {}
+
+
+def _parts(project: Project) -> tuple[str, ...]:
+    """A teacher's sentences are kept apart from all that judges. Without one, nothing that judges is read."""
+    sets = SETS if project.teacher.is_set else ("train", "tuning", "model_labelled", "held_out", "tokeniser")
+    return *sets, "names", "teacher", "list_megabytes"
 
 
 STAGE = Stage(
     run,
-    version=8,
+    version=9,
     needs=("lexicon", "select", "teach"),
-    settings=(
-        *("model", "features", "crf", "seed", "vectors", "network", "context", "ensemble"),
-        *(f"search.{name}" for name in sorted(SearchSettings.CHOICE)),
-    ),
-    splits=("train", "dev", "model-labelled"),
-    inputs=lambda job: {"the tokeniser": job.tokeniser.to_values()},
-    files=(STAGED_MODEL, STAGED_GATE, STAGED_OPTIONS),
+    settings=("model", "features", "crf", "seed", "vectors", "network", "context", "ensemble", "search", "teacher"),
+    parts=_parts,
+    inputs=pretrained_identity,
+    files=(STAGED_MODEL, STAGED_GATE, STAGED_TRADEOFFS, STAGED_TEACHING),
     applies=lambda project: bool(project.kind.fit),
-    check=lambda job: check_partial_labels(job.project, job.splits),
 )

@@ -9,20 +9,16 @@ import pyarrow as pa
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
-from lexitag.data.text.normalise import normalise
 from lexitag.errors import LexitagError
 from lexitag.lexicon.induction.sentences import TRAINING_FILE
 from lexitag.lexicon.induction.vocabulary import number_words
+from lexitag.pipeline.stages.job import Job
 from lexitag.pipeline.stages.slack import corpus_slack
-from lexitag.pipeline.stages.stage import CORPUS_SAMPLE, Job, Stage, digest
+from lexitag.pipeline.stages.stage import Stage, part_name
 from lexitag.spark_runtime.versions import from_arrow
 
 _SAMPLE_SENTENCES = 3000
-_TRAINING_WORDS = "the training file's words"
-
-
-def _training_lines(job: Job) -> list[str]:
-    return ["\t".join(map(normalise, sentence.tokens)) for sentence in job.splits.train.sentences]
+CORPUS_SAMPLE = "state/corpus-sample.json"
 
 
 def run(job: Job) -> dict[str, Any]:
@@ -31,14 +27,13 @@ def run(job: Job) -> dict[str, Any]:
     numbered = corpus.select("tokens", copy.alias("copy"))
     sample = numbered.orderBy(F.xxhash64("tokens", "copy")).limit(_SAMPLE_SENTENCES).collect()
     job.workspace.write_json(CORPUS_SAMPLE, ["\t".join(row.tokens) for row in sample])
-    lines = from_arrow(job.spark, pa.table({"line": pa.array(_training_lines(job), pa.string())})).coalesce(1)
+    lines = from_arrow(job.spark, pa.table({"line": pa.array(job.plan.training_words, pa.string())})).coalesce(1)
     labelled = lines.select(F.lit(TRAINING_FILE), F.split("line", "\t"))
     vocabulary, sentences = number_words(corpus.union(labelled), job.project.vocabulary)
     if not len(vocabulary):
         raise LexitagError("no word of the corpus reaches vocabulary.min_count. Add raw text, or lower that setting.")
     job.workspace.write_table("vocabulary", vocabulary.to_frame(job.spark).coalesce(1))
     job.workspace.write_table("sentences", sentences)
-    job.vocabulary = vocabulary
     return {"words": len(vocabulary), "tokens": int(vocabulary.counts.sum())}
 
 
@@ -48,9 +43,9 @@ STAGE = Stage(
     checkpoints=True,
     needs=("ingest",),
     settings=("vocabulary",),
-    inputs=lambda job: {_TRAINING_WORDS: digest(_training_lines(job))},
+    parts=("training_words",),
     tables=("vocabulary", "sentences"),
     files=(CORPUS_SAMPLE,),
-    slack=corpus_slack(_TRAINING_WORDS),
+    slack=corpus_slack(part_name("training_words")),
     applies=lambda project: project.has_lexicon,
 )

@@ -60,7 +60,7 @@ def train_tagger(
     tagger = replace(tagger, calibration=usual_calibration(kind, settings))
     if states.spans:
         tagger = replace(tagger, personal_type=personal_type(data) or "")
-    return calibrated(tagger, dev) if dev and dev.sentences else tagger
+    return calibrated(tagger, dev) if dev else tagger
 
 
 def usual_calibration(kind: str, settings: CrfSettings) -> tuple[float, float]:
@@ -92,6 +92,8 @@ def expanded(crf: Crf) -> Crf:
 
 def calibrated(tagger: CrfTagger, dev: Dataset) -> CrfTagger:
     """Calibrate confidences on `dev` by Platt scaling, regularised towards the tagger's current calibration."""
+    if not dev.sentences:
+        return tagger
     usual, raw = tagger.calibration, Model(replace(tagger, calibration=(1.0, 0.0)), dev.scheme)
     found, right = [], []
     for sentence, (labels, confidences) in zip(dev.sentences, raw.predict_scored(dev.sentences), strict=True):

@@ -45,7 +45,7 @@ class Pool:
         pretrained: Pretrained | None = None,
     ) -> Self:
         settings = settings or FeatureSettings()
-        counts = Counter(token for sentence in data.sentences for token in sentence.tokens)
+        counts = Counter(token for each in data.sentences if not each.source.is_copy for token in each.tokens)
         words: Counter[str] = Counter()
         for token, count in counts.items():
             words[normalise(token)] += count
@@ -60,10 +60,14 @@ class Pool:
                 log.info("%s matched %s time%s in the training data", what, f"{count:,}", "s" * (count > 1))
             else:
                 log.warning("%s matched 0 times in the training data, so the model learns nothing from it", what)
-        min_count = settings.min_count or (2 if counts.total() >= _FEWEST_TOKENS_TO_PRUNE else 1)
         templates = offered(columns.names, data.column_count, settings)
         additions = [] if settings.template else _additions(columns.names, data.column_count, templates)
-        return cls(columns, templates, min_count, additions)
+        return cls(columns, templates, cls.least_count(data, settings), additions)
+
+    @staticmethod
+    def least_count(data: Dataset, settings: FeatureSettings) -> int:
+        """How often a value must occur in the data for a model to keep it."""
+        return settings.min_count or (2 if data.token_count >= _FEWEST_TOKENS_TO_PRUNE else 1)
 
     def only(self, templates: Iterable[Template]) -> Self:
         return replace(self, templates=list(templates), additions=())

@@ -86,11 +86,18 @@ class Encoder:
     def fit(
         cls, columns: Columns, templates: Sequence[Template], sentences: Sequence[Sentence], min_count: int = 1
     ) -> tuple[Self, Table]:
+        """Learn which values each template has at least `min_count` times, and return the sentences' table too.
+
+        Copies of sentences are not counted. Every part of a model gets its vocabularies here, so none of them keeps a
+        hash of a word that the user's text has only once.
+        """
         tokens, margin = Tokens(sentences), _margin(templates)
         by_word, _ = columns.of_words(tokens.words)
         by_token, edge = _token_keys(columns, templates, tokens, by_word), len(tokens.words)
         words, places = table_rows(tokens.types, tokens.starts, edge, margin)
-        each_word, word_counts = np.arange(edge + 1, dtype=np.int32), np.bincount(words, minlength=edge + 1)
+        each_word = np.arange(edge + 1, dtype=np.int32)
+        is_counted = _is_original(sentences, margin)
+        word_counts = np.bincount(words, is_counted, edge + 1)
         vocabularies = {}
         for group in dict.fromkeys(map(group_of, templates)):
             width, alone = columns.place(group[0].column).width, reads_one_word(group, columns)
@@ -98,7 +105,7 @@ class Encoder:
             keys = np.empty((width, len(rows)), np.uint64)
             join(by_word, by_token, cells_of(group, columns.place), rows, places, edge, keys)
             distinct, inverse = np.unique(keys.ravel(), return_inverse=True)
-            counts = np.bincount(inverse, np.tile(word_counts, width) if alone else None)
+            counts = np.bincount(inverse, np.tile(word_counts if alone else is_counted, width))
             counts[distinct == ABSENT] = 0
             vocabularies[group] = distinct[np.argsort(-counts, kind="stable")[: (counts >= min_count).sum()]]
         encoder = cls(columns, templates, vocabularies)
@@ -205,6 +212,12 @@ def further_columns(templates: Iterable[Template]) -> int:
 def _token_keys(columns: Columns, templates: Sequence[Template], tokens: Tokens, by_word: Keys) -> Keys:
     given = columns.given_keys(tokens.sentences, further_columns(templates))
     return token_keys(by_word, tokens.types, tokens.starts, given, columns.class_transitions)
+
+
+def _is_original(sentences: Sequence[Sentence], margin: int) -> NDArray[np.bool_]:
+    """For each row of the table, whether its sentence is no copy. A margin goes with the sentence before it."""
+    flags = [True, *(not each.source.is_copy for each in sentences)]
+    return np.repeat(flags, [margin, *(len(each) + margin for each in sentences)])
 
 
 def _margin(templates: Sequence[Template]) -> int:

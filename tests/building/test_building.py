@@ -7,16 +7,21 @@ import pytest
 import lexitag
 from demo.prepare import prepare
 from lexitag import LexitagError
+from lexitag.building.building import build
+from lexitag.building.planning import make_plan
 from lexitag.data.label_sources import types_in, with_inferred_types, with_source
 from lexitag.data.splits import Splits, joined
 from lexitag.data.text.sentence import Dataset
-from lexitag.training.inputs import Inputs
-from lexitag.training.settings import Training
-from lexitag.training.train import train_model
+from lexitag.teacher.settings import TrainingWithTeacher
 from tests import samples
 
 LINEAR = {"network.enabled": False}
 TEST = [samples.sentences(200, 9, novel=0.3)]
+
+
+def planned(train, model_labelled=None):
+    splits = Splits(train, model_labelled=model_labelled) if model_labelled else Splits(train)
+    return make_plan(TrainingWithTeacher.parse({"network": {"enabled": False}}), splits)
 
 
 def only(kind, data):
@@ -76,9 +81,9 @@ def test_probabilities_for_some_types_do_not_teach_the_others_at_random():
     taught = only("PER", samples.dataset(1500, 1))
     for each in taught.sentences:
         each.possible = {0: {each.labels[0]: 0.9, "O" if each.labels[0] != "O" else "B-PER": 0.1}}
-    splits = Splits(samples.dataset(150)).with_model_labelled(with_source(taught, name="teacher"))
-    assert {each.source.types for each in splits.model_labelled.sentences} == {frozenset({"PER"})}
-    model = train_model(Inputs(Training.parse({"network": {"enabled": False}}), splits)).model
+    plan = planned(samples.dataset(150), with_source(taught, name="teacher"))
+    assert {each.source.types for each in plan.model_labelled.sentences} == {frozenset({"PER"})}
+    model = build(plan).model
     assert lexitag.evaluate(model, [samples.sentences(200, 9)]).types["LOC"].precision > 0.95
 
 
@@ -119,15 +124,11 @@ def test_an_open_token_is_not_taught_as_outside(tmp_path, settings):
 def test_model_labelled_sentences_teach_and_never_judge():
     checked, taught = samples.dataset(100, words=slice(5)), samples.dataset(600, 1, novel=0.3)
     copies = Dataset([replace(each, labels=["O"] * len(each)) for each in checked.sentences], checked.scheme)
-    settings, splits = Training.parse({"network": {"enabled": False}}), Splits(checked)
-    alone = train_model(Inputs(settings, splits))
-    both = train_model(Inputs(settings, splits.with_model_labelled(taught).with_model_labelled(copies)))
-    assert [each.tokens for each in both.splits.dev.sentences] == [each.tokens for each in alone.splits.dev.sentences]
-    assert both.splits.measure == "F1" and both.model.tokeniser.to_values() == alone.model.tokeniser.to_values()
-    assert not {tuple(s.tokens) for s in both.splits.model_labelled.sentences} & {
-        tuple(s.tokens) for s in checked.sentences
-    }
-    assert lexitag.evaluate(both.model, TEST).f1 > max(0.95, lexitag.evaluate(alone.model, TEST).f1)
+    alone, both = planned(checked), planned(checked, joined(taught, copies))
+    assert [each.tokens for each in both.tuning.sentences] == [each.tokens for each in alone.tuning.sentences]
+    assert both.jury().measure == "F1" and both.tokeniser.to_values() == alone.tokeniser.to_values()
+    assert not {tuple(s.tokens) for s in both.model_labelled.sentences} & {tuple(s.tokens) for s in checked.sentences}
+    assert lexitag.evaluate(build(both).model, TEST).f1 > max(0.95, lexitag.evaluate(build(alone).model, TEST).f1)
 
 
 def test_with_only_model_labelled_data_the_score_is_agreement(cli, tmp_path):
@@ -135,7 +136,7 @@ def test_with_only_model_labelled_data_the_score_is_agreement(cli, tmp_path):
     code, _, err = cli(
         "train", "--model", tmp_path / "model", "--model-labelled", file, "--set", "network.enabled=false"
     )
-    assert (code, "held-out agreement" in err, "F1" in err, "1. Check 100 sentences" in err) == (0, True, False, True)
+    assert (code, "held-out agreement" in err, "F1" in err, "interval" in err) == (0, True, False, False)
     assert lexitag.evaluate(tmp_path / "model", TEST).f1 > 0.95
     with pytest.raises(LexitagError, match="Name a dev file"):
         lexitag.train(model_labelled=file, settings=LINEAR | {"output.precision": 0.9})

@@ -3,7 +3,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from lexitag.training.nsga import Breeding, bits_of, evolve, numbers_of
+from lexitag.search.nsga import Breeding, bits_of, evolve, numbers_of
 
 
 def test_the_gray_code_of_three_bits():

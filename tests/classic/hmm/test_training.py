@@ -1,10 +1,10 @@
 import pytest
 
+from lexitag.classic.hmm.training import raw_tokeniser
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.data.text.settings import TokeniserSettings
 from lexitag.data.text.tokeniser import Tokeniser
-from lexitag.training.hmm import raw_tokeniser
 from tests.classic.hmm.small import labelled, trained
 
 

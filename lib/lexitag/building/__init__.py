@@ -1,0 +1,1 @@
+"""From settings and labels to a finished model: the plan, the builder, and the student of a teacher."""
