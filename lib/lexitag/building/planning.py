@@ -234,8 +234,8 @@ def _refuse_output(plan: Plan, settings: TrainingWithTeacher) -> None:
         return
     if not (data := _for_thresholds(plan)).sentences:
         raise LexitagError(
-            "output.precision and output.recall are fitted on checked sentences that do not teach. Name a dev file, "
-            "or leave them out until you have checked some with `lexitag check`."
+            f"output.{output.targets[0][0]} is fitted on checked sentences that do not teach. Name a dev file, "
+            "or leave it out until you have checked some with `lexitag check`."
         )
     found = types_in(data.sentences).keys() | {span.label for each in data.sentences for span in each.inner}
     for measure, label, _ in output.targets:

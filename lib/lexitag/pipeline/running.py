@@ -120,14 +120,17 @@ def run_project(job: Job) -> Run:
         run(job, outcomes=outcomes)
     except NotPublished as error:
         refusal = str(error)
-    ran = {name: outcome["ran"] for name, outcome in outcomes.items()} | ({"publish": True} if refusal else {})
+    ran = {name: outcome["ran"] for name, outcome in outcomes.items()}
+    if refusal:
+        ran["publish" if "report" in outcomes else "output"] = True
     stages = {step.name: {"ran": ran.get(step.name, False), **_last_outcome(job, step)} for step in plan(job)}
     selection = stored_selection(workspace) if "select" in stages else None
     front = selection.rows(chosen_candidate(workspace, selection, job.project.search)) if selection else []
     now, places = releases.current(workspace), (workspace.location(releases.MODEL), workspace.location(releases.REPORT))
     seconds = round(time.monotonic() - started, 1)
     version, advice = now.version if now else None, workspace.read_json(STAGED_ADVICE) or []
-    summary = workspace.read_json(STAGED_SUMMARY)
+    is_scored = "report" in outcomes  # a target that is out of reach ends the run before that
+    summary = workspace.read_json(STAGED_SUMMARY) if is_scored else {"scores": {}, "lines": []}
     is_published = now is not None and (before is None or now.number != before.number)
     return Run(
         is_published, version, refusal, *places, summary["scores"], stages, front, seconds, advice, summary["lines"]

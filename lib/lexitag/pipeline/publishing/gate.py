@@ -122,7 +122,10 @@ class Comparison(NamedTuple):
             return None
         models = [each.judged(on_held_out) for each in (new, old)]
         aims: list[tuple[Measure, str | None]] = [("f1", None)]
-        if set(map(tuple, targets)) != set(map(tuple, old_targets)):
+        targets, old_targets = (
+            [(m, label, value) for m, label, value in own if m != "hidden"] for own in (targets, old_targets)
+        )
+        if set(targets) != set(old_targets):
             pairs = zip(models, (bool(targets), True), strict=True)
             models = [without_thresholds(model) if is_excused else model for model, is_excused in pairs]
         elif targets:
