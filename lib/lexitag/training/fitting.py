@@ -18,12 +18,12 @@ from lexitag.storage.model_folder import megabytes_of
 from lexitag.tagger.crf.decoding import Crf
 from lexitag.tagger.crf.states import States
 from lexitag.tagger.crf.tagger import CrfTagger, ScorerWeights
-from lexitag.tagger.crf.training import LEAST_WEIGHT, EncodedDataset, calibrated, compacted, fit, usual_calibration
+from lexitag.tagger.crf.training import LEAST_WEIGHT, EncodedDataset, calibrated, compacted, fit, new_tagger
 from lexitag.tagger.features.columns import Columns
 from lexitag.tagger.features.lexical import CLUSTERS, family_of
 from lexitag.tagger.features.pool import Pool
 from lexitag.tagger.features.table import Encoder, group_of
-from lexitag.tagger.kinds import imported, tagger_class
+from lexitag.tagger.kinds import imported
 from lexitag.tagger.model import Model
 from lexitag.tagger.network.scorer import Network
 from lexitag.tagger.network.training import default_epochs, train_network
@@ -79,13 +79,14 @@ class Fitter:
             if design.width and (like.network if like else self.given_weights.get("network") != 0):
                 network = self._network(design.width, self._network_words(design), design.vectors)
                 network = pruned_network(network, columns, lambda _: design.embeddings)
-            maker = cast(type[CrfTagger], tagger_class(settings.model.kind))
-            calibration = usual_calibration(settings.model.kind, settings.crf)
+            encoder = replace(encoder, columns=columns)
+            linear = new_tagger(settings.model.kind, self.plan.data, settings.crf, *compacted(encoder, crf))
 
             def without_weights_under(least: float) -> CrfTagger:
-                return maker(*compacted(replace(encoder, columns=columns), crf, least), calibration).with_network(
-                    network
+                fewer, weights = (
+                    (linear.encoder, linear.crf) if least == LEAST_WEIGHT else compacted(encoder, crf, least)
                 )
+                return replace(linear, encoder=fewer, crf=weights).with_network(network)
 
             tagger = _heaviest(without_weights_under, inf if design.words is None else self.megabytes)
             if like:

@@ -122,9 +122,8 @@ class Comparison(NamedTuple):
             return None
         models = [each.judged(on_held_out) for each in (new, old)]
         aims: list[tuple[Measure, str | None]] = [("f1", None)]
-        targets, old_targets = (
-            [(m, label, value) for m, label, value in own if m != "hidden"] for own in (targets, old_targets)
-        )
+        targets = _of_entities(targets)
+        old_targets = _of_entities(old_targets)
         if set(targets) != set(old_targets):
             pairs = zip(models, (bool(targets), True), strict=True)
             models = [without_thresholds(model) if is_excused else model for model, is_excused in pairs]
@@ -164,6 +163,11 @@ class Comparison(NamedTuple):
         """Whether the new model's lead is beyond chance."""
         gain = self.jury.gain(self.new, self.old, *self.aims[0])
         return gain.value > _BEYOND_CHANCE * gain.error
+
+
+def _of_entities(targets: Targets) -> Targets:
+    """The targets that change which entities a model gives. One for redaction does not."""
+    return [(measure, label, wanted) for measure, label, wanted in targets if measure != "hidden"]
 
 
 def _in_the_same_layers(jury: Jury, models: Sequence[Model]) -> tuple[Findings, Findings]:

@@ -55,16 +55,16 @@ def train_tagger(
 ) -> CrfTagger:
     """Train the linear model, without a network. `dev` only calibrates confidences: it changes no weight or label."""
     encoder, states, examples = EncodedDataset.of(data, pool)
-    maker = cast(type[CrfTagger], tagger_class(kind))
-    tagger = maker(*compacted(encoder, fit(kind, examples, encoder.layout.slots(), states, settings, seed)))
-    tagger = replace(tagger, calibration=usual_calibration(kind, settings))
-    if states.spans:
-        tagger = replace(tagger, personal_type=personal_type(data) or "")
+    crf = fit(kind, examples, encoder.layout.slots(), states, settings, seed)
+    tagger = new_tagger(kind, data, settings, *compacted(encoder, crf))
     return calibrated(tagger, dev) if dev else tagger
 
 
-def usual_calibration(kind: str, settings: CrfSettings) -> tuple[float, float]:
-    return USUAL_CALIBRATION if kind == "crf" and settings.engine == "compiled" else (1.0, 0.0)
+def new_tagger(kind: str, data: Dataset, settings: CrfSettings, encoder: Encoder, crf: Crf) -> CrfTagger:
+    """The linear tagger of a compact CRF that was trained on that data, with typical confidences."""
+    calibration = USUAL_CALIBRATION if kind == "crf" and settings.engine == "compiled" else (1.0, 0.0)
+    people = (personal_type(data) or "") if crf.states.spans else None
+    return cast(type[CrfTagger], tagger_class(kind))(encoder, crf, calibration, personal_type=people)
 
 
 def compacted(encoder: Encoder, crf: Crf, least: float = LEAST_WEIGHT) -> tuple[Encoder, Crf]:
