@@ -77,7 +77,7 @@ def test_a_table_is_kept_in_step_but_nothing_is_built(client, model, tmp_path):
     command = [sys.executable, "-m", "lexitag", "tag-table", model, file.parent, "table:entities", "--json"]
     assert json.loads(completed(*command, env=client).stdout)["tagged"] == len(TEXTS)
     pq.write_table(pq.read_table(file)[3:], file)
-    changes = json.loads(completed(*command, env=client).stdout)
+    changes = json.loads(completed(*command, "--purge", env=client).stdout)
     assert changes == {"tagged": 0, "removed": 3, "by_other_models": 0, "drift": None}
     refusal = completed(sys.executable, "-m", "lexitag", "run", project, env=client, code=2).stderr
     assert refusal.startswith("building a model needs a classic Spark session")

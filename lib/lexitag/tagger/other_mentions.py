@@ -31,7 +31,7 @@ def other_mentions(
         is_common: Whether a word in lower case is among the commonest of its language.
         is_prose: False for addresses and attributes, where a name may have any letter case and be joined to others.
     """
-    sought = {small: (part, label) for name, label in reversed(names.items()) for small, part in _parts(name)}
+    sought = {small: (part, label) for name, label in reversed(list(names.items())) for small, part in _parts(name)}
     found = []
     for start, end in occurrences(_lowered(text), sought):
         is_stem = end - start >= _SHORTEST_STEM
