@@ -54,7 +54,8 @@ def test_new_text_does_not_drift_from_a_corpus_whose_names_the_model_has_learned
         return [Sentence(["at", word, last], ["O", label, "O"]) for word, label in pairs for last in "abcde"]
 
     train, new = names(0, 300), [" ".join(each.tokens) for each in names(2, 400)]
-    trained = lexitag.train(train, dev=names(1, 200), settings={"network.enabled": False})
+    settings = {"network.enabled": False, "features.surroundings": False}
+    trained = lexitag.train(train, dev=names(1, 200), settings=settings)
     corpus = [each.tokens for each in train]
     assert "mean_confidence" in drift(with_corpus(replace(trained, profile=None), corpus), new).drifted
     assert "mean_confidence" not in drift(with_corpus(trained, corpus), new).drifted

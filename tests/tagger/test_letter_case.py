@@ -16,7 +16,7 @@ from lexitag.training.budgets import megabytes
 from lexitag.training.letter_case import train_restorer
 from tests import samples
 
-LINEAR = {"network.enabled": False}
+LINEAR = {"network.enabled": False, "features.surroundings": False}
 
 
 @pytest.fixture(scope="module")

@@ -38,6 +38,7 @@ from lexitag.training.nesting import inner_token_share, supported_depth, train_i
 from lexitag.training.plan import Plan
 from lexitag.training.pruning import Pruner, with_fewer_weights
 from lexitag.training.settings import BudgetSettings
+from lexitag.training.surroundings import surroundings_of
 from lexitag.training.units import as_segmented
 
 if TYPE_CHECKING:
@@ -125,7 +126,8 @@ def _fitter(plan: Plan, pool: Pool, searched: Searched | None) -> Fitter:
 
 def _with_copies(plan: Plan) -> Plan:
     """The plan with further sentences for the outer tagger, which are made from its own."""
-    return replace(plan, model_labelled=joined(plan.model_labelled, as_segmented(plan)))
+    copies = joined(as_segmented(plan), surroundings_of(plan))
+    return replace(plan, model_labelled=joined(plan.model_labelled, copies))
 
 
 def _scales(plan: Plan, pool: Pool, usual: CrfTagger) -> Scales:

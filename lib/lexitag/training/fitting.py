@@ -103,7 +103,9 @@ class Fitter:
         if len(self.states) > MANY_STATES:
             usual = {"network": 0.0, "context": 0.0}
         elif not plan.tuning.sentences:  # a network pays if it has word vectors, or much text to learn from
-            pays = self.pool.columns.dense_width or plan.model_labelled.sentences
+            pays = self.pool.columns.dense_width or any(
+                not each.source.is_copy for each in plan.model_labelled.sentences
+            )
             usual = {"network": USUAL_NETWORK_WEIGHT if pays else 0.0, "context": 0.0}
         own = {
             "network": settings.network.weight if settings.network.enabled else 0.0,

@@ -141,6 +141,7 @@ class Plan:
         if entity_count(self.tuning) >= _ENOUGH_FOR_A_SEARCH or len(self.main_set.sentences) < 2:
             return self
         rest, further = hold_out(self.main_set, _FURTHER_SHARE)
+        further = replace(further, sentences=[each for each in further.sentences if not each.source.is_copy])
         if self.has_training_file:
             return replace(self, train=rest, tuning=joined(self.tuning, further))
         return replace(self, train=no_labels(), model_labelled=rest, tuning=joined(self.tuning, further))

@@ -22,6 +22,9 @@ class FeatureSettings(Settings):
     restore_case: bool = Field(
         True, description="Restore the usual letter case of sentences in lower case, in capitals or in title case."
     )
+    surroundings: bool = Field(
+        True, description="Also train on the file's own names as tables, forms, mail and transcripts would have them."
+    )
     lists: dict[str, Path] = Field({}, description='Further columns from files of phrases: { cities = "cities.txt" }.')
     patterns: dict[str, str] = Field(
         {},

@@ -215,9 +215,10 @@ def _token_keys(columns: Columns, templates: Sequence[Template], tokens: Tokens,
 
 
 def _is_original(sentences: Sequence[Sentence], margin: int) -> NDArray[np.bool_]:
-    """For each row of the table, whether its sentence is no copy. A margin goes with the sentence before it."""
-    flags = [True, *(not each.source.is_copy for each in sentences)]
-    return np.repeat(flags, [margin, *(len(each) + margin for each in sentences)])
+    """For each row of the table, whether it reads no copy. A row of a margin may read the sentence on either side."""
+    own = np.array([True, *(not each.source.is_copy for each in sentences), True])
+    flags = np.column_stack([own[:-1], own[:-1] & own[1:]])
+    return np.repeat(flags.ravel(), np.ravel([(0, margin), *((len(each), margin) for each in sentences)]))
 
 
 def _margin(templates: Sequence[Template]) -> int:

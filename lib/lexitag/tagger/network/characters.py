@@ -1,6 +1,6 @@
 """A convolution over a word's characters: each filter reads three in a row, and gives its highest value in the word."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -41,9 +41,11 @@ class Convolution(NamedTuple):
 class ConvolutionTrainer:
     """Trains the convolution on a training file's distinct words. A character that occurs once counts as unknown."""
 
-    def __init__(self, words: Sequence[str], random: np.random.Generator) -> None:
+    def __init__(self, words: Sequence[str], random: np.random.Generator, made_up: Set[str] = frozenset()) -> None:
+        """The characters of those words that are `made_up` are not counted."""
         codes, self._starts = spelt(lines_of(words))
-        found, counts = np.unique(codes, return_counts=True)
+        counted = spelt(lines_of([each for each in words if each not in made_up])).codes
+        found, counts = np.unique(counted, return_counts=True)
         common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts > 1), _MOST_CHARACTERS)]
         self._alphabet = np.union1d(found[common], _EDGE).astype(np.uint32)
         self._rows = _rows(codes, self._alphabet)

@@ -146,7 +146,8 @@ class _NetworkTrainer:
         self._keys = self._encoder.encode(data.sentences).attributes(slots)
         self._dense = np.hstack([np.zeros((len(words), 0), np.float32), *columns.of_words(words, dense=True)[1]])
         self._dense *= _scales(columns)
-        self._convolution = ConvolutionTrainer(words, random)
+        written = Tokens([each for each in data.sentences if not each.source.is_copy]).words
+        self._convolution = ConvolutionTrainer(words, random, set(words).difference(written))
         self._shapes = Layers.shapes(self._dense.shape[1] + FILTERS, width, state_size(width), len(states))
         self._weights, self._layers = Layers.zeros(self._shapes)
         self._embeddings = _draw_first_weights(self._layers, slots.attribute_count, random)
