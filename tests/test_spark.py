@@ -201,6 +201,18 @@ def test_a_purge_leaves_nothing_of_a_deleted_document(cli, spark, model, tmp_pat
     assert "without --redact" in cli("tag-table", model, "documents", tmp_path / "entities", "--redact").err
 
 
+def test_a_wrong_column_or_type_is_refused_before_any_row_is_read(cli, spark, model, tmp_path):
+    spark.range(1).selectExpr("id", "cast(raise_error('read') AS string) AS text").createOrReplaceTempView("unread")
+    for *flags, message in [
+        ("--text-column=txt", "Did you mean text?"),
+        ("--id-column=url", "no column url"),
+        ("--text-column=id", "does not hold strings"),
+        ("--redact", "--types=PERS", "Did you mean PER?"),
+    ]:
+        code, _, err = cli("tag-table", model, "unread", tmp_path / "entities", *flags)
+        assert (code, message in err, list(tmp_path.iterdir())) == (2, True, [])
+
+
 def test_overlapping_runs_make_no_duplicates(spark, model, tmp_path, monkeypatch):
     target, sample_drift, tag = str(tmp_path / "entities"), table_tagging._sample_drift, table_tagging._tag
 
