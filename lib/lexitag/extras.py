@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 EXTRAS = {
     "train": ["huggingface-hub", "jinja2", "openpyxl", "pyarrow", "safetensors", "scikit-learn", "scipy"],
     "cluster": ["matplotlib", "pandas", "pymoo"],
-    "spark": ["delta-spark", "pyspark"],
+    "spark": ["delta-spark", "filelock", "flask", "pyspark", "waitress"],
 }
 """Each extra also brings those before it. Every other dependency is needed for tagging."""
 

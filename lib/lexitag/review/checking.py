@@ -1,12 +1,14 @@
 """Chooses the sentences that a person checks next, and keeps the answers. The page and the files both come here."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 
 from lexitag.data.formats.labelled import read_dataset
 from lexitag.data.formats.reading import Reading, ReadOptions
@@ -31,7 +33,10 @@ _ASKED = "asked.jsonl"
 
 
 class Checking:
-    """The checking of one project's corpus against its current model. It is not safe for several threads at once."""
+    """The checking of one project's corpus against its current model.
+
+    One thread may change the answers while another reads them. Nothing else is safe for several threads at once.
+    """
 
     def __init__(
         self, folder: Path, model: Model, plan: Plan, sample: Sample, opinions: Opinions, judging: int = JUDGING
@@ -42,7 +47,9 @@ class Checking:
         self.file = folder / ANSWERS
         self.answers = {task.text: task for task in read_tasks(self.file)}
         """The answers so far by their texts, skipped sentences included."""
-        self.types = tuple(sorted({*model.labels, *(s.label for t in self.answers.values() for s in t.label or ())}))
+        self.locks = folder / ".locks"
+        self._lock = FileLock(self.locks / "answers")
+        self._stamp_read: tuple[int, int] | None = None
         self.tokeniser = model.tokeniser
         self._model = model
         self._opinions = opinions
@@ -53,6 +60,21 @@ class Checking:
         tokens = ((task, task.sentence(model.tokeniser).tokens) for task in sample.candidates)
         known = Overlap(each.tokens for each in plan.train.sentences)
         self._candidates = [task for task, own in tokens if own not in known and own not in plan.judging_text]
+
+    @property
+    def types(self) -> tuple[str, ...]:
+        """The model's entity types, and any others that the answers use."""
+        used = (span.label for task in self.answers.values() for span in task.label or ())
+        return tuple(sorted({*self._model.labels, *used}))
+
+    @contextmanager
+    def up_to_date(self) -> Iterator[None]:
+        """Read the answers again if another process has changed them, and keep others from the file meanwhile."""
+        with self._lock.acquire(poll_interval=0.002):
+            if self._stamp() != self._stamp_read:
+                self.answers = {task.text: task for task in read_tasks(self.file)}
+                self._stamp_read = self._stamp()
+            yield
 
     def count(self, role: str) -> int:
         """How many sentences of that role have been checked."""
@@ -77,7 +99,8 @@ class Checking:
         tasks = list(islice(free(self._judging_order), int(np.clip(wanted, 0, count))))
         tasks += islice(free(self._teaching_order), count - len(tasks))
         pairs = zip(tasks, found_in(self._model, tasks), strict=True)
-        return [replace(task, types=self.types).labelled(_inside(task, found)) for task, found in pairs]
+        types = self.types
+        return [replace(task, types=types).labelled(_inside(task, found)) for task, found in pairs]
 
     def proposals(self, task: Task) -> list[tuple[Span, ...]]:
         """The model's entities for a task, and the teacher's if those differ, in an order that shows nothing."""
@@ -88,13 +111,17 @@ class Checking:
 
     def answer(self, tasks: Sequence[Task]) -> None:
         """Keep answers on disk at once. One without a `label` skips its sentence, which is then never offered again."""
-        append_tasks(self.file, tasks)
-        self.answers |= {task.text: task for task in tasks}
+        with self.up_to_date():
+            append_tasks(self.file, tasks)
+            self.answers = self.answers | {task.text: task for task in tasks}
+            self._stamp_read = self._stamp()
 
     def withdraw(self, task: Task) -> None:
         """Take an answer back, so that its sentence is offered again."""
-        append_tasks(self.file, [task], withdrawn=True)
-        self.answers.pop(task.text, None)
+        with self.up_to_date():
+            append_tasks(self.file, [task], withdrawn=True)
+            self.answers = {text: each for text, each in self.answers.items() if text != task.text}
+            self._stamp_read = self._stamp()
 
     def score(self) -> Score | None:
         """The model's F1 by the answers so far, or None while too few of them judge."""
@@ -117,9 +144,10 @@ class Checking:
         reading.warn()
         asked = [*read_tasks(self.file.with_name(_ASKED)), *self.answers.values()]
         by_key = {text_key([task.text]): task for task in asked}
+        types = self.types
         answers = []
         for sentence in (each for each in sentences if not each.open_tokens):
-            task = by_key.get(text_key(sentence.tokens), Task(printed(sentence)[0], types=self.types))
+            task = by_key.get(text_key(sentence.tokens), Task(printed(sentence)[0], types=types))
             if printed(as_asked := replace(sentence, text=task.text))[0] != task.text:
                 message = (
                     "this sentence's characters are not quite those that were handed out. Leave its text as it is."
@@ -128,6 +156,10 @@ class Checking:
             answers.append(task.labelled(text_spans(as_asked)))
         self.answer([each for each in answers if each != self.answers.get(each.text)])
         return answers
+
+    def _stamp(self) -> tuple[int, int]:
+        """The size and time of the answers' file, which tell whether it has changed."""
+        return (self.file.stat().st_size, self.file.stat().st_mtime_ns) if self.file.exists() else (0, 0)
 
     def _judging_among(self, total: int) -> int:
         return max(self._judging, int(_JUDGING_SHARE * total))

@@ -1,6 +1,8 @@
 import logging
 import shlex
+import webbrowser
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -29,19 +31,25 @@ def command(
     ] = None,
     answers: Annotated[Path | None, Option(help="Take back this file of checked tasks.")] = None,
     judging: Annotated[int, Option(min=0, help="How many sentences judge before any teaches.")] = 100,
+    port: Annotated[int | None, Option(min=0, max=65535, help="The page's port; any free one by default.")] = None,
+    no_browser: Annotated[bool, Option("--no-browser", help="Print the page's address, and open no browser.")] = False,
     assignments: options.Assignments = None,
 ) -> None:
-    """Check sentences of the corpus, to learn the model's true score and to correct it."""
-    checking = _checking(project, assignments, judging)
+    """Check sentences of the corpus in the browser, to learn the model's true score and to correct it."""
     if answers and (count or out):
         raise LexitagError("give --answers to take tasks back, or -n and -o to write new ones, but not both.")
+    if (answers or count or out) and (port is not None or no_browser):
+        raise LexitagError("--port and --no-browser are for the page, which -n, -o and --answers do not open.")
+    checking = _checking(project, assignments, judging)
     if answers:
         taken = checking.take_back(answers)
         judges = sum(each.role == "judge" for each in taken)
         print(f"Took {len(taken):,} answers into {checking.file}: {judges:,} judge, and {len(taken) - judges:,} teach.")
-    else:
+    elif count or out:
         _write_tasks(checking, count or _USUAL_COUNT, out)
         return
+    else:
+        _serve_page(checking, port or 0, not no_browser)
     if score := checking.score():
         print(f"The current model's {score}.")
     print(f"Next: lexitag run {shlex.quote(project)}")
@@ -60,6 +68,20 @@ def _checking(project: str, assignments: list[str] | None, judging: int) -> "Che
     if not (current := releases.current(job.workspace)) or not any(sample := job.sample):
         raise LexitagError(f"there is nothing to check yet. First call `lexitag run {project}`.")
     return Checking(folder, job.staged_model(current.folder), job.plan, sample, job.opinions, judging)
+
+
+def _serve_page(checking: "Checking", port: int, opens_browser: bool) -> None:
+    from lexitag.review.page.server import serve
+
+    def announce(address: str) -> None:
+        print(address, flush=True)
+        log.info("check sentences at that address. Each answer is saved at once. Press Ctrl-C here to stop")
+        if opens_browser:  # some browsers do not return until they are closed
+            Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    serve(checking, port, announce)
+    judges = checking.count("judge")
+    print(f"\nOf the answers in {checking.file}, {judges:,} judge, and {checking.count('teach'):,} teach.")
 
 
 def _write_tasks(checking: "Checking", count: int, out: Path | None) -> None:
