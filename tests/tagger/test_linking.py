@@ -58,8 +58,8 @@ def test_an_abbreviation_has_its_long_forms_type_and_id_in_that_document_alone()
 
 
 def test_a_list_of_ids_matches_variants_unless_an_earlier_release_stored_it(model, tmp_path):
-    (tmp_path / "ids.txt").write_text("anna-bos\tP1\n")
+    (tmp_path / "ids.txt").write_text("anna\tP1\n")
     lexitag.load(model).corrected(Corrections.read(None, None, tmp_path / "ids.txt")).save(tmp_path / "new")
-    older = lexitag.load(model).with_corrections(Corrections.from_values({"ids": [["anna-bos", "P1"]], "matching": 3}))
-    text = "we sold the thing to bos anna ."
+    older = lexitag.load(model).with_corrections(Corrections.from_values({"ids": [["anna", "P1"]], "matching": 3}))
+    text = "we sold the thing to annas ."
     assert [each.entities(text)[-1].id for each in (lexitag.load(tmp_path / "new"), older)] == ["P1", None]
