@@ -83,9 +83,9 @@ class Fitter:
             linear = new_tagger(settings.model.kind, self.plan.data, settings.crf, *compacted(encoder, crf))
 
             def without_weights_under(least: float) -> CrfTagger:
-                fewer, weights = (
-                    (linear.encoder, linear.crf) if least == LEAST_WEIGHT else compacted(encoder, crf, least)
-                )
+                if least == LEAST_WEIGHT:
+                    return linear.with_network(network)
+                fewer, weights = compacted(encoder, crf, least)
                 return replace(linear, encoder=fewer, crf=weights).with_network(network)
 
             tagger = _heaviest(without_weights_under, inf if design.words is None else self.megabytes)
