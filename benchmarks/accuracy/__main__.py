@@ -2,6 +2,7 @@
 
 from benchmarks.accuracy import (
     adaptation,
+    checking,
     combined,
     documents,
     fields,
@@ -43,6 +44,7 @@ run_parts(
         "redaction": redaction.curve,
         "redaction-speed": redaction.speed,
         "ids": linking.ids,
+        **checking.PARTS,
         **trust.PARTS,
         **scripts.PARTS,
     },

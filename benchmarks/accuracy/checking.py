@@ -22,9 +22,9 @@ from lexitag.data.formats.labelled import read_labelled
 from lexitag.data.splits import Splits, no_labels
 from lexitag.data.tasks import Task, text_spans
 from lexitag.data.text.documents import batches
-from lexitag.data.text.labels import Scheme, Span, labels_of, spans_of
+from lexitag.data.text.labels import Span, labels_of, spans_of
 from lexitag.data.text.printing import printed
-from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.data.text.sentence import Sentence
 from lexitag.evaluation.judging import Findings, Jury, found_in
 from lexitag.evaluation.scores import score_spans
 from lexitag.pipeline.publishing.gate import Comparison
@@ -85,14 +85,18 @@ def corpus_of(data: Path, name: str) -> Corpus:
     else:
         train = read_labelled(data / name / "train.conll.gz", quiet=True)
         third = len(train.sentences) // 3
-        gold = [Sentence(each.tokens, each.labels, lines=[0], text=printed(each)[0]) for each in train.sentences[third:]]
+        gold = [
+            Sentence(each.tokens, each.labels, lines=[0], text=printed(each)[0]) for each in train.sentences[third:]
+        ]
         stand_in = fit_model(Plan.of(LINEAR, train.subset(range(third))))
         teacher = [replace(each, labels=labels) for each, labels in zip(gold, stand_in.predict(gold), strict=True)]
     places = {each.text: place for place, each in enumerate(gold)}.values()
     return Corpus(*([replace(own[place], document=place) for place in places] for own in (gold, teacher)))
 
 
-def student(taught: list[Sentence], checked: list[Sentence] = (), opinions: list[Sentence] = (), settings=LINEAR) -> Model:
+def student(
+    taught: list[Sentence], checked: list[Sentence] = (), opinions: list[Sentence] = (), settings=LINEAR
+) -> Model:
     answers = [Task(each.text).labelled(text_spans(each)) for each in checked]
     plan = make_plan(settings, Splits(no_labels()), answers)
     lessons = Taught(taught, TeacherFacts({"source": "a teacher"}), {each.text: each for each in opinions})
@@ -189,7 +193,9 @@ def gate(data: Path) -> None:
 
 def _biased(change: Callable[[Sentence, Span], Span | None]) -> Callable[[Corpus], list[Sentence]]:
     def relabelled(each: Sentence) -> Sentence:
-        return replace(each, labels=labels_of(filter(None, (change(each, s) for s in spans_of(each.labels))), len(each)))
+        return replace(
+            each, labels=labels_of(filter(None, (change(each, s) for s in spans_of(each.labels))), len(each))
+        )
 
     return lambda corpus: list(map(relabelled, corpus.gold))
 
@@ -201,9 +207,13 @@ def _with_title(each: Sentence, span: Span) -> Span:
 
 
 TEACHERS = {
-    "gold, but it misses abbreviations": _biased(lambda s, span: None if " ".join(s.tokens[span.start : span.end]).isupper() else span),
+    "gold, but it misses abbreviations": _biased(
+        lambda s, span: None if " ".join(s.tokens[span.start : span.end]).isupper() else span
+    ),
     "gold, but it keeps titles in names": _biased(_with_title),
-    "gold, but it misses long organisations": _biased(lambda _, span: None if span.label == "ORG" and span.end - span.start > 2 else span),
+    "gold, but it misses long organisations": _biased(
+        lambda _, span: None if span.label == "ORG" and span.end - span.start > 2 else span
+    ),
     "dslim/bert-base-NER": lambda corpus: corpus.teacher,
 }
 
@@ -221,10 +231,17 @@ def corrections(data: Path) -> None:
         first = student(taught := labelled[:TAUGHT], settings=settings)
         texts = {each.text for each in suggestions(first, corpus.gold[TAUGHT : 2 * TAUGHT], 200)}
         checked, opinions = ([each for each in own if each.text in texts] for own in (corpus.gold, labelled))
-        return [name, f1(first), f1(student(taught, checked, (), settings)), f1(student(taught, checked, opinions, settings))]
+        return [
+            name,
+            f1(first),
+            f1(student(taught, checked, (), settings)),
+            f1(student(taught, checked, opinions, settings)),
+        ]
 
     header = ["Teacher", "Its student", "With 200 corrections beside", "Which overrule it"]
-    print_table("Dev F1", header, [["gold", f1(student(corpus.gold[:TAUGHT], settings=settings)), "", ""], *map(row, TEACHERS)])
+    print_table(
+        "Dev F1", header, [["gold", f1(student(corpus.gold[:TAUGHT], settings=settings)), "", ""], *map(row, TEACHERS)]
+    )
 
 
 PARTS = {"estimates": estimates, "gate": gate, "corrections": corrections}

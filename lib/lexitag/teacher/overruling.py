@@ -10,7 +10,6 @@ from dataclasses import replace
 
 from lexitag.data.label_sources import types_in
 from lexitag.data.text.documents import batches
-from lexitag.tagger.model import BATCH_TOKENS
 from lexitag.data.text.labels import OUTSIDE, Scheme, labels_of, spans_of, split_label
 from lexitag.data.text.printing import printed
 from lexitag.data.text.sentence import Dataset, Sentence
@@ -22,6 +21,7 @@ from lexitag.tagger.crf.training import train_tagger
 from lexitag.tagger.features.columns import Columns
 from lexitag.tagger.features.pool import Pool, paragraphs
 from lexitag.tagger.features.templates import Template
+from lexitag.tagger.model import BATCH_TOKENS
 from lexitag.training.plan import Plan
 
 log = logging.getLogger(__name__)
@@ -89,7 +89,7 @@ def _mended(mistakes: CrfTagger, sentences: Sequence[Sentence], types: Collectio
     found = (
         each
         for batch in batches(sentences, BATCH_TOKENS)
-        for each in mistakes.disagreements([_beside(each, each.labels, types) for each in batch])
+        for each in mistakes.disagreements([_beside(own, own.labels, types) for own in batch])
     )
     mended = []
     for sentence, own in zip(sentences, found, strict=True):
@@ -97,7 +97,8 @@ def _mended(mistakes: CrfTagger, sentences: Sequence[Sentence], types: Collectio
         possible = dict(sentence.possible or {})
         for start, end, log_odds in own.stretches() if not sentence.inner else ():
             places = range(start, end)
-            if any(possible.get(n) == {} or (labels[n] != OUTSIDE and split_label(labels[n])[1] not in types) for n in places):
+            has_other_type = any(labels[n] != OUTSIDE and split_label(labels[n])[1] not in types for n in places)
+            if has_other_type or any(possible.get(n) == {} for n in places):
                 continue
             if log_odds > _SURE:
                 labels[start:end] = own.labels[start:end]
