@@ -50,13 +50,19 @@ def test_sentences_come_in_the_drawn_order_and_keep_the_servers_role_and_weight(
     assert post(client, "score").json["f1"] == 1
 
 
+def test_a_skipped_sentence_that_judges_is_made_up_for_before_any_teaches(new_desk):
+    desk = new_desk(judging=2)
+    assert desk.answer("one", keys(desk, "one")[0], None)
+    assert [card["role"] for card in desk.deal("one")["cards"]] == ["judge", "judge", "teach"]
+
+
 def test_nothing_tells_whose_proposal_is_whose(new_desk):
     tasks = desks.sample()
 
     opinions = {task.text: replace(task, label=()).sentence(Tokeniser()) for task in tasks.reserved}
     desk = new_desk(tasks=tasks, opinions=opinions)
     cards = [card for tab in "abcdefghij" for card in desk.deal(tab)["cards"]]
-    assert {name for card in cards for name in card} == {"key", "text", "before", "after", "document", "proposals"}
+    assert set(cards[0]) == {"key", "text", "before", "after", "document", "role", "proposals"}
     assert 8 < sum(card["proposals"].index(()) for card in cards) < 22
 
 

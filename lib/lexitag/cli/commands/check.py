@@ -79,6 +79,7 @@ def _serve_page(checking: "Checking", port: int, opens_browser: bool) -> None:
         if opens_browser:  # some browsers do not return until they are closed
             Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
+    log.info("choosing the sentences to check")
     serve(checking, port, announce)
     judges = checking.count("judge")
     print(f"\nOf the answers in {checking.file}, {judges:,} judge, and {checking.count('teach'):,} teach.")

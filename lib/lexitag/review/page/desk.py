@@ -57,7 +57,7 @@ class Desk:
                 with self._alone():
                     self._claim(tab, tasks[0])
             return {
-                "cards": [self._card(key) for key in hand],
+                "cards": sorted(map(self._card, hand), key=lambda card: card["role"] != "judge"),
                 "types": checking.types,
                 "judged": checking.count("judge"),
                 "wanted": checking.judging_wanted,
@@ -132,7 +132,7 @@ class Desk:
     def _card(self, key: str) -> dict[str, Any]:
         """What the page is told of a sentence. Nothing in it says which proposal is the model's."""
         task = self._dealt[key]
-        shown = {name: getattr(task, name) for name in ("text", "before", "after", "document")}
+        shown = {name: getattr(task, name) for name in ("text", "before", "after", "document", "role")}
         return shown | {"key": key, "proposals": self._checking.proposals(task)}
 
     def _claim(self, tab: str, task: Task) -> None:

@@ -8,6 +8,8 @@ export const byId = (id) => document.getElementById(id);
 
 const HUES = [215, 145, 30, 300, 185, 0, 262, 75, 335];
 const CONTEXT = 190;
+/** With more characters than this in all its versions, a sentence is set smaller, so that it needs no scrolling. */
+const LONG = 300;
 const LETTERS = ["A", "B"];
 
 /** A type keeps its place, and so its key and its colour, for as long as the tab is open. */
@@ -54,6 +56,7 @@ export function show(card) {
     return version;
   });
   byId("versions").replaceChildren(...versions);
+  byId("versions").classList.toggle("long", card.text.length * views.length > LONG);
   byId("document").textContent = card.document;
   showsAll = false;
   scrollTo(0, 0);

@@ -5,6 +5,8 @@ import { byId } from "./editor.js";
 
 const HEARTBEAT_MS = 20_000;
 const SCORE_DELAY_MS = 250;
+/** The page suggests a new model after each round of so many sentences that teach. */
+const ROUND = 100;
 const STOPPED =
   "lexitag is not answering. Your earlier answers are saved. To go on, start “lexitag check” again in the terminal.";
 
@@ -109,15 +111,20 @@ function undo() {
 }
 
 function showProgress({ judged, wanted, taught, file }) {
-  const isJudging = judged < wanted && !taught;
-  const goal = isJudging ? wanted : 100 * Math.ceil(Math.max(taught, 1) / 100);
+  const isJudging = editor.shownCard() ? editor.shownCard().role === "judge" : !taught;
+  const goal = isJudging ? Math.max(wanted, judged, 1) : ROUND * Math.ceil(Math.max(taught, 1) / ROUND);
   const done = isJudging ? judged : taught;
   byId("stage").textContent = isJudging ? "Measuring the model" : "Teaching the model";
   byId("count").textContent = `${done} of ${goal}`;
   byId("done").style.width = `${(100 * done) / goal}%`;
   byId("purpose").textContent = isJudging
-    ? "These sentences are a fair sample of your text. They give the score."
-    : `${judged ? `${judged} sentences give the score. ` : ""}The next run learns from these.`;
+    ? "A fair sample of your text gives the score."
+    : "The next model learns from these sentences.";
+  const isMilestone = editor.shownCard() && !isJudging && taught % ROUND === 0 && judged + taught > 0;
+  byId("milestone").hidden = !isMilestone;
+  byId("milestone").textContent = taught
+    ? `${taught} sentences now teach. Go on, or press Ctrl-C in the terminal and build a new model from them.`
+    : "The score is measured. Stop here, or go on: the next sentences are those that teach the model most.";
   byId("file").textContent = file;
   byId("scoring").hidden = !wanted && !judged;
 }
@@ -151,9 +158,9 @@ const actions = {
 const KEYS = { enter: actions.accept, s: actions.skip, z: undo, "?": actions.help };
 
 addEventListener("keydown", (event) => {
-  const key = nameOf(event);
-  const pressesButton = key === "enter" && event.target.matches("button");
+  const pressesButton = event.key === "Enter" && event.target.matches("button");
   if (document.querySelector("dialog[open]") || event.altKey || pressesButton) return;
+  const key = nameOf(event);
   const isBrowsers = (event.ctrlKey || event.metaKey) && key !== "z";
   const action = editor.actionOf(key, event) ?? (isBrowsers ? undefined : KEYS[key]);
   if (!action) return;
@@ -163,7 +170,8 @@ addEventListener("keydown", (event) => {
 });
 
 for (const [id, action] of Object.entries(actions)) {
-  byId(id).onclick = action;
+  // The second half of a double click would answer a sentence that nobody has read.
+  byId(id).onclick = (event) => (event.detail < 2 || action === undo) && action();
 }
 // A clicked button takes no focus, or Enter would press it again.
 addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
