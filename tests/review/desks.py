@@ -1,5 +1,6 @@
 """Checking without a project. Run as a module, it is `lexitag check` on the sample below: MODEL FOLDER OPTIONS."""
 
+import signal
 import sys
 from pathlib import Path
 
@@ -27,5 +28,6 @@ def checking(model, folder, tasks=None, opinions=None, judging=30, **corrections
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with Ctrl-C ignored
     check._checking = lambda *_: checking(sys.argv[1], Path(sys.argv[2]))
     main(["check", "project.toml", *sys.argv[3:]])
