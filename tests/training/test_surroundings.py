@@ -118,3 +118,15 @@ def test_the_copies_add_no_hash_and_no_character_to_a_model():
 
     opener = Sentence(data.sentences[-1].tokens, ["O", "O"], source=copies[0].source)
     assert kept([*data.sentences, opener, *copies]) <= kept(data.sentences)
+
+
+def test_the_network_is_the_same_with_and_without_them():
+    settings = {"network.epochs": 1, "network.weight": 1, "search.prune": False}
+    taught, untaught = (
+        lexitag.train(
+            news(150).sentences, dev=news(30, 1).sentences, settings=settings | {"features.surroundings": each}
+        ).tagger
+        for each in (True, False)
+    )
+    assert taught.network.embeddings.tolist() == untaught.network.embeddings.tolist()
+    assert taught.crf.transitions.tolist() != untaught.crf.transitions.tolist()

@@ -30,6 +30,7 @@ from lexitag.tagger.network.training import default_epochs, train_network
 from lexitag.training.designs import ALL, Design
 from lexitag.training.plan import Plan
 from lexitag.training.pruning import pruned_network
+from lexitag.training.surroundings import SURROUNDINGS
 from lexitag.training.weighting import fitted_sure_lead, fitted_weights
 
 log = logging.getLogger(__name__)
@@ -181,7 +182,9 @@ class Fitter:
         return next((words for words, size in sizes if size <= _LEXICON_SHARE * self.megabytes), WORD_COUNTS[1])
 
     def _train_network(self, width: int, words: int | None, vectors: bool) -> Network:
-        data, settings = self.plan.data, self.plan.settings
+        settings = self.plan.settings
+        sentences = [each for each in self.plan.data.sentences if each.source.name != SURROUNDINGS]
+        data = replace(self.plan.data, sentences=sentences)
         epochs = settings.network.epochs or default_epochs(data.token_count)
         progress = Progress("training the network")
         return train_network(data, self.columns(words, vectors), self.states, epochs, settings.seed, progress, width)

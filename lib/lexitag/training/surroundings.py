@@ -16,6 +16,8 @@ from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.data.text.tokeniser import Tokeniser
 from lexitag.training.plan import Plan
 
+SURROUNDINGS = "(surroundings)"
+"""The name of these sentences' source. Only the CRF learns from them: they cost the network a point of F1 on prose."""
 _SHARE = 0.08
 """The further sentences have this many tokens for each token of the training set."""
 _FEWEST_NAMES = 100
@@ -62,7 +64,7 @@ class _Form(NamedTuple):
     frequency: float
     """How often it is written, against the other forms."""
     weight: float
-    """What it counts for beside a real sentence. With 1 for all, F1 on ordinary prose falls."""
+    """What it counts for beside a real sentence. A form that looks like prose counts for less, or it costs F1 there."""
 
 
 def surroundings_of(plan: Plan) -> Dataset:
@@ -113,15 +115,15 @@ class _Writer:
             _Form(self._field, distinct, 2, 0.3),
             _Form(self._pair, distinct, 1, 0.3),
             _Form(self._opening, distinct, 1, 0.3),
-            _Form(self._unpunctuated, crowded, 5, 0.5),
+            _Form(self._unpunctuated, crowded, 5, 0.4),
             _Form(self._run_on, self.mentions, 2, 0.3),
-            _Form(self._machine_line, self.mentions, 1.5, 1),
+            _Form(self._machine_line, self.mentions, 1.5, 2),
             _Form(self._part_of_name, people, 1.5, 0.3),
-            _Form(self._greeting, people, 5, 1),
+            _Form(self._greeting, people, 5, 2.5),
             _Form(self._opening, people, 1, 0.3),
-            _Form(self._with_initials, people, 0.7, 0.3),
+            _Form(self._with_initials, people, 0.7, 1),
             _Form(self._surname_first, people, 1.5, 0.3),
-            _Form(self._with_address, [] if labels_addresses else people, 0.7, 0.3),
+            _Form(self._with_address, [] if labels_addresses else people, 0.7, 0.6),
         ]
         self._forms = [form for form in forms if form.mentions]
 
@@ -135,7 +137,7 @@ class _Writer:
                 spans.append(Span(len(tokens), len(tokens) + len(part.tokens), part.label))
             tokens += part.tokens
         own = mention.sentence.source
-        source = own._replace(is_copy=True, weight=form.weight * own.weight)
+        source = own._replace(name=SURROUNDINGS, is_copy=True, weight=form.weight * own.weight)
         return Sentence(tokens, labels_of(spans, len(tokens)), document=document, source=source)
 
     def _alone(self, mention: _Mention) -> list[_Part]:
