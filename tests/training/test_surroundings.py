@@ -14,7 +14,7 @@ from lexitag.tagger.features.table import Encoder
 from lexitag.tagger.network.training import train_network
 from lexitag.training.surroundings import in_other_surroundings
 
-LINEAR = {"network.enabled": False}
+LINEAR = {"network.enabled": False, "search.prune": False}
 
 
 def word(lot):
