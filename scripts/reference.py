@@ -11,6 +11,7 @@ from typer.main import get_command
 from lexitag.cli.main import application
 from lexitag.pipeline.project import Project
 from lexitag.settings import Settings
+from lexitag.teacher.settings import LanguageModelSettings
 
 ROOT = Path(__file__).parents[1]
 
@@ -20,6 +21,7 @@ def sections() -> dict[str, dict[str, FieldInfo]]:
     nested = {
         name: type(field.default).model_fields for name, field in fields.items() if isinstance(field.default, Settings)
     }
+    nested["teacher.language_model"] = LanguageModelSettings.model_fields
     return {"": {name: field for name, field in fields.items() if name not in nested}, **nested}
 
 

@@ -1,4 +1,5 @@
 import os
+import uuid
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -13,6 +14,20 @@ from tests import samples
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_cache(tmp_path_factory):
+    """Keeps the labels that a session's fixtures have taught out of the user's own cache."""
+    os.environ["LEXITAG_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def teacher_cache(session_cache, monkeypatch):
+    """The default cache of teachers' labels, which is empty at the start of each test."""
+    folder = Path(os.environ["LEXITAG_CACHE"], uuid.uuid4().hex)
+    monkeypatch.setenv("LEXITAG_CACHE", str(folder))
+    return folder
 
 
 class Outcome(NamedTuple):

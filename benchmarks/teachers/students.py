@@ -20,7 +20,8 @@ from lexitag.evaluation.predicting import evaluate
 from lexitag.evaluation.scores import score
 from lexitag.tagger.model import Model
 from lexitag.teacher.in_process import teach_locally
-from lexitag.teacher.preparing import Teacher, load_teacher, prepare_teacher, teacher_identity
+from lexitag.teacher.lesson import Teacher
+from lexitag.teacher.preparing import load_teacher, prepare_model, teacher_identities
 from lexitag.teacher.settings import RECOMMENDED_ENCODER, TeacherSettings, TrainingWithTeacher
 from lexitag.teacher.teaching import Taught
 from lexitag.training.plan import Plan
@@ -47,7 +48,7 @@ def documents_of(data: Path, name: str):
 
 
 def folder_of(plan: Plan) -> Path:
-    return CACHE / teacher_identity(SETTINGS, plan, ".")
+    return CACHE / teacher_identities(SETTINGS, plan, ".")["model"]
 
 
 def student(data: Path, case: str, tokens: int = SETTINGS.tokens, taught: Taught | None = None) -> Model:
@@ -96,7 +97,7 @@ def twi(data: Path) -> None:
     """The teacher alone, in a language that it was not pretrained on. There is no raw text to teach with."""
     plan = plan_of(data, "african/twi")
     if not (model := folder_of(plan) / "model").exists():
-        prepare_teacher(plan, SETTINGS, model, ".")
+        prepare_model(plan, SETTINGS, model)
     print_table("The teacher", ["Data", "Test F1"], [["african/twi", teacher_f1(plan)]])
 
 

@@ -11,7 +11,17 @@ if TYPE_CHECKING:
     from importlib.metadata import Distribution
 
 EXTRAS = {
-    "train": ["huggingface-hub", "jinja2", "openpyxl", "pyarrow", "safetensors", "scikit-learn", "scipy"],
+    "train": [
+        "huggingface-hub",
+        "jinja2",
+        "openai",
+        "openpyxl",
+        "platformdirs",
+        "pyarrow",
+        "safetensors",
+        "scikit-learn",
+        "scipy",
+    ],
     "cluster": ["matplotlib", "pandas", "pymoo"],
     "spark": ["delta-spark", "filelock", "flask", "pyspark", "waitress"],
 }

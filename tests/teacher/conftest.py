@@ -1,9 +1,10 @@
 import pytest
 
+from benchmarks.teachers.stand_in import StandIn
 from lexitag.teacher.fine_tuning import fine_tune
 from lexitag.teacher.settings import TeacherSettings
 from tests import samples
-from tests.teacher.tiny import run_on, write_encoder
+from tests.teacher.tiny import KINDS, run_on, write_encoder
 
 
 @pytest.fixture(scope="session")
@@ -27,3 +28,10 @@ def ready_made(encoder, tmp_path_factory):
 @pytest.fixture(scope="session")
 def raw(tmp_path_factory):
     return samples.write_raw(tmp_path_factory.mktemp("raw") / "raw.txt", samples.dataset(1500, 30))
+
+
+@pytest.fixture
+def server():
+    """A stand-in for a language model, which knows every name."""
+    with StandIn(lambda text: [(word, KINDS[word]) for word in text.split() if word in KINDS]) as running:
+        yield running

@@ -1,7 +1,7 @@
 import re
-import sys
+import time
+from contextlib import suppress
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,8 +19,8 @@ def no_pauses(monkeypatch):
     monkeypatch.setattr("lexitag.teacher.function._PAUSES", (0, 0))
 
 
-def answering(answer, label_map=None):
-    return FunctionTeacher(lambda texts: [answer] * len(texts), label_map or {}).label([ADA])[0]
+def answering(answer):
+    return FunctionTeacher(lambda texts: [answer] * len(texts)).label([ADA])[0]
 
 
 @pytest.mark.parametrize(
@@ -28,11 +28,11 @@ def answering(answer, label_map=None):
     [
         [(0, 9, "PER"), (15, 20, "LOC")],
         [["Lagos", "LOC"], ["Ada Okoro", "PER"], ["Ada", "LOC"]],
-        [(np.int64(1), np.int64(7), "PER"), ("Lagos", "GPE"), ("left", "VERB")],
+        [(np.int64(1), np.int64(7), "PER"), ("Lagos", "LOC"), ("left", "O")],
     ],
 )
 def test_offsets_and_words_give_the_same_labels(answer):
-    found = answering(answer, {"GPE": "LOC", "VERB": "O"})
+    found = answering(answer)
     assert (found.labels, found.possible) == (LABELS, None)
 
 
@@ -68,8 +68,8 @@ def test_a_failed_call_is_tried_again_and_one_bad_text_spoils_no_other():
             raise TimeoutError
         return [[] for _ in texts]
 
-    assert all(FunctionTeacher(flaky, {}).label([ADA] * 3)) and calls == [3, 3]
-    assert [bool(each) for each in FunctionTeacher(flaky, {}).label([ADA, Sentence(["poison"]), ADA])] == [
+    assert all(FunctionTeacher(flaky).label([ADA] * 3)) and calls == [3, 3]
+    assert [bool(each) for each in FunctionTeacher(flaky).label([ADA, Sentence(["poison"]), ADA])] == [
         True,
         False,
         True,
@@ -78,7 +78,7 @@ def test_a_failed_call_is_tried_again_and_one_bad_text_spoils_no_other():
 
 def test_a_function_that_always_fails_stops_the_run_with_its_error():
     with pytest.raises(LexitagError, match="in a row: ZeroDivisionError"):
-        FunctionTeacher(lambda texts: 1 / 0, {}).label([ADA] * 500)
+        FunctionTeacher(lambda texts: 1 / 0).label([ADA] * 500)
 
 
 @pytest.mark.parametrize("name", ["nowhere:find", "math:pi", "math:nothing", "not a name"])
@@ -87,17 +87,27 @@ def test_a_name_that_is_no_function_is_refused(name):
         load_function(name, ".")
 
 
-def test_the_manuals_two_functions_teach(monkeypatch):
-    """spaCy's model is a ruler here, and the language model a function."""
+def test_a_function_that_hangs_is_reported_and_then_stopped(monkeypatch, caplog):
+    def hanging(texts):
+        while True:
+            with suppress(Exception):
+                time.sleep(60)
+
+    monkeypatch.setattr("lexitag.teacher.function._PATIENCE", 0)
+    with pytest.raises(LexitagError, match=r"no answer for 1 texts in 0\.3 seconds"):
+        FunctionTeacher(hanging, 0.3).label([ADA])
+    assert "has not answered" in caplog.text
+
+
+def test_the_manuals_function_teaches(monkeypatch):
+    """spaCy's model is a ruler here."""
     import spacy
 
     nlp = spacy.blank("en")
     nlp.add_pipe("entity_ruler").add_patterns([{"label": "DRUG", "pattern": "aspirin"}])
     monkeypatch.setattr(spacy, "load", lambda name: nlp)
-    monkeypatch.setitem(sys.modules, "my_client", SimpleNamespace(ask=lambda prompt: '{"DRUG": ["aspirin"]}'))
-    manual, defined = (Path(__file__).parents[2] / "docs/teachers.md").read_text(), {}
-    for code in re.findall(r"(?s)```python\n(.*?)```", manual.partition("## A function")[2]):
-        exec(code, defined)
-    for name in ("by_spacy", "by_language_model"):
-        (taught,) = FunctionTeacher(defined[name], {}).label([Sentence(["Take", "aspirin", "."])])
-        assert taught.labels == ["O", "B-DRUG", "O"]
+    (code,) = re.findall(r"(?s)```python\n(.*?)```", (Path(__file__).parents[2] / "docs/teachers.md").read_text())
+    defined = {}
+    exec(code, defined)
+    (taught,) = FunctionTeacher(defined["by_spacy"]).label([Sentence(["Take", "aspirin", "."])])
+    assert taught.labels == ["O", "B-DRUG", "O"]

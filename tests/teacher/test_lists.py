@@ -78,3 +78,10 @@ def test_the_thesaurus_grows_the_list(tmp_path, monkeypatch):
     for given, names in ((None, {"gout", "asthma"}), (lexicon, {"gout", "asthma", "lupus"})):
         taught = ListTeacher(tmp_path / "names", {}).lessons(text, given, Tokeniser())
         assert {each.tokens[1] for each in taught if each.labels[1] != "O"} == names
+
+
+def test_a_short_list_is_called_so_with_the_thesauruss_candidates(tmp_path, caplog):
+    (tmp_path / "names").write_text("gout\tILL\nasthma\tILL\n")
+    lexicon = Lexicon(["gout", "asthma", "table", "lupus"], np.ones(4), np.array([[2, 3], [0, 3], [0, 1], [0, 2]]))
+    ListTeacher(tmp_path / "names", {}).lessons([Sentence(["with", "gout"], lines=[0, 0])], lexicon, Tokeniser())
+    assert "too short to teach ILL: the raw text has 1 such" in caplog.text and "right: lupus, table\n" in caplog.text

@@ -19,11 +19,15 @@ def test_the_likeliest_valid_labels_are_taken_and_doubts_are_kept():
         "I-PER I-PER O I-LOC B-LOC I-MISC",
         "B-PER E-PER O S-LOC S-LOC S-MISC",
         "B-PER L-PER O U-LOC U-LOC U-MISC",
+        "PER-B PER-I O LOC-B LOC-B MISC-B",
+        "B_PER I_PER O B_LOC B_LOC B_MISC",
+        "LABEL_1 LABEL_2 LABEL_0 LABEL_3 LABEL_3 LABEL_0",
     ],
 )
 def test_any_scheme_becomes_iob2_with_types_renamed_and_dropped(written):
     own = sorted(set(written.split()))
-    labels = ForeignLabels(own, {"LOC": "PLACE", "MISC": "O"})
+    numbered = {f"LABEL_{n}": label for n, label in enumerate(["O", "B-PER", "I-PER", "B-PLACE"])}
+    labels = ForeignLabels(own, {"LOC": "PLACE", "MISC": "O"} | numbered)
     rows = labels.translated(np.eye(len(own), dtype=np.float32)[[own.index(each) for each in written.split()]], [0, 6])
     (found,) = labelled_sentences([Sentence("abcdef")], rows, labels.states)
     assert (found.labels, found.possible) == (["B-PER", "I-PER", "O", "B-PLACE", "B-PLACE", "O"], None)

@@ -1,6 +1,8 @@
 """The stages `teacher` and `teach`, on Spark."""
 
 import json
+import re
+import shutil
 from pathlib import Path
 
 import nbformat
@@ -11,8 +13,10 @@ from nbclient import NotebookClient
 import lexitag
 from lexitag.pipeline.project import read_project
 from lexitag.pipeline.running import run
+from lexitag.pipeline.spark_teacher import SparkTeacher
 from lexitag.pipeline.stages.job import Job
 from lexitag.pipeline.workspace import Workspace
+from lexitag.teacher.settings import TeacherSettings
 from lexitag.teacher.transformer import TransformerTeacher
 from tests import samples
 from tests.conftest import CHEAP_SPARK
@@ -79,11 +83,68 @@ def test_a_killed_run_and_a_larger_budget_label_only_what_is_new_and_deleted_tex
     assert 0 < workspace.read_table("taught").count() < 400
     rows, calls = teach(50_000), (tmp_path / "calls").read_text().splitlines()
     opinions = {row["text"] for row in workspace.read_json("state/opinions.json")["rows"]}
-    assert sorted(calls) == sorted({row.text for row in rows} | opinions) and len(rows) > 900
+    assert set(calls) == {row.text for row in rows} | opinions and len(rows) > 900
+    assert len(calls) == len(set(calls)) + 40  # those show whether the teacher has changed
     assert {" ".join(each.tokens) for each in samples.sentences(60, 30)}.isdisjoint(calls)
     assert [row.tokens[1] for row in rows if row.text[0].isupper()] == ["cafe\u0301", "sold", "flew"]
     (tmp_path / "raw/1.txt").unlink()
-    assert len(teach(50_000)) == len(rows) - 3 and (tmp_path / "calls").read_text().splitlines() == calls
+    assert len(teach(50_000)) == len(rows) - 3
+    assert len((tmp_path / "calls").read_text().splitlines()) == len(calls) + 40
+
+
+def test_two_described_types_and_a_server_give_a_published_model(cli, spark, server, tmp_path, monkeypatch):
+    """The project is the manual's first. It is tried, run, run again, and run once the server has another model."""
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-a-very-secret-key")
+    manual = (Path(__file__).parents[2] / "docs/teachers.md").read_text()
+    file = project(tmp_path, "")
+    file.write_text(re.findall(r"(?s)```toml\n(.*?)```", manual)[0].replace("http://localhost:8000/v1", server.url))
+    work = Path(read_project(file).workspace)
+    find = server.find
+    names = {"PER": "DISEASE", "LOC": "Drug"}
+    server.find = lambda text: [(words, names[kind]) for words, kind in find(text) if kind in names]
+    settings = ["--set=network.enabled=false", "--set=teacher.tokens=5000"]
+
+    dev = samples.write(tmp_path / "dev.conll", samples.dataset(30, 8))
+    checked = [f"--set=labelled.dev={dev}", '--set=labelled.label_map={PER="DISEASE", LOC="DRUG"}']
+    code, out, _ = cli("teach", file, "--try", 5, *settings, *checked)
+    assert (code, len(server.sentences), work.exists()) == (0, 35, False)
+    assert "](DRUG)" in out and re.search(r"F1: [89]\d\.\d+ .* on 30 checked", out)
+    assert re.search(r"would label 5,\d{3} tokens .* in 2\d requests with about [\d,]+ input tokens and", out)
+
+    code, out, err = cli("run", file, *settings, "--json")
+    assert code == 0 and json.loads(out)["published"] and json.loads(out)["scores"]["dev"]["agreement"] > 0.95
+    assert sorted(lexitag.load(work / "model").labels) == ["DISEASE", "DRUG"]
+    assert not any(b"very-secret" in each.read_bytes() for each in work.rglob("*") if each.is_file())
+    assert "very-secret" not in out + err + str(spark.sparkContext.getConf().getAll())
+
+    server.requests.clear()
+    assert "teach: up to date" in cli("run", file, *settings).err and len(server.sentences) == 40
+    del names["LOC"]
+    assert "what the teacher answers changed" in cli("teach", file, *settings).err
+    assert "B-Drug" not in {label for row in Workspace(work).read_table("taught").collect() for label in row.labels}
+    assert "train      will run" in cli("status", file, *settings).out
+
+
+def test_a_project_takes_over_the_labels_that_train_has_paid_for(cli, spark, tmp_path, teacher_cache):
+    (tmp_path / "cached_rule.py").write_text(f"KINDS = {KINDS}\n{RULE}")
+    file = project(tmp_path, f'function = "cached_rule:find"\ntokens = 3000\ncache = "{teacher_cache}"')
+    teacher = {"modules": str(tmp_path), "tokens": 3000}
+    settings = {"teacher": teacher, "network.enabled": False}
+    lexitag.train(teacher="cached_rule:find", raw=tmp_path / "raw", settings=settings)
+    paid = (tmp_path / "calls").read_text().splitlines()
+    assert cli("teach", file).code == 0
+    assert 40 <= len((tmp_path / "calls").read_text().splitlines()) - len(paid) < len(paid) / 4
+
+
+def test_each_model_of_a_workspace_at_a_uri_reaches_the_executors(spark, ready_made, tmp_path):
+    workspace = Workspace((tmp_path / "work").as_uri())
+    for key in ("PER", "WHO"):
+        with workspace.writing_folder("teacher") as folder:
+            shutil.copytree(ready_made, folder, dirs_exist_ok=True)
+            (folder / "config.json").write_text((ready_made / "config.json").read_text().replace("PER", key))
+        teacher = SparkTeacher(workspace, TeacherSettings(model="m"), "float32", ".", key)
+        ((chunk,),) = teacher.label([samples.sentences(10)])
+        assert {label[2:] for each in chunk.sentences for label in each.labels} == {"", "LOC", key}
 
 
 @pytest.mark.spark

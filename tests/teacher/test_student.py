@@ -92,12 +92,14 @@ def test_a_second_run_labels_only_what_is_new_even_after_a_kill(raw, tmp_path):
         settings = QUICK | {"teacher.cache": str(tmp_path), "teacher.tokens": tokens}
         return lexitag.train(teacher=tiny.by_rule, raw=raw, settings=settings).version, list(tiny.CALLS)
 
-    (version, first), (_, more) = taught(2000), taught(4000)
+    version, first = taught(2000)
+    more = taught(4000)[1][40:]  # the first 40 show whether the teacher has changed
     assert 0.8 < len(more) / len(first) < 1.2 and set(more).isdisjoint(first)
-    assert taught(2000) == (version, [])
+    same, asked = taught(2000)
+    assert (same, len(asked)) == (version, 40)
     (file,) = tmp_path.glob("*/taught.jsonl")
     file.write_bytes(file.read_bytes()[:-9000])
-    assert 10 < len(again := taught(4000)[1]) < 100 and again == more[-len(again) :]
+    assert 10 < len(again := taught(4000)[1][40:]) < 100 and again == more[-len(again) :]
 
 
 def test_a_student_that_is_no_better_is_not_used(cli, raw, tmp_path, monkeypatch):

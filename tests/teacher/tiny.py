@@ -1,11 +1,13 @@
 """A tiny encoder for the made-up sentences, and a rule that labels them."""
 
+import re
 from string import ascii_lowercase
 
 from lexitag.data.text.sentence import Sentence
 from tests import samples
 
 KINDS = {word: kind for kind, words in samples.vocabulary().items() for word in words if kind != "THING"}
+TYPES = {"PER": "a person, by name", "LOC": "a town or a country"}
 CALLS = []
 
 
@@ -13,6 +15,19 @@ def by_rule(texts):
     """A teacher's function. It names each word alone, so two people in a row are two entities."""
     CALLS.extend(texts)
     return [[(word, KINDS[word]) for word in text.replace(".", " ").split() if word in KINDS] for text in texts]
+
+
+def sentence(marked):
+    """The sentence that `[Ada Okoro/PER] left ?Kano` spells, where `?` marks a token that is left open."""
+    tokens = []
+    labels = []
+    possible = {}
+    for name, label, doubt, word in re.findall(r"\[(.+?)/(.+?)]|(\??)(\S+)", marked):
+        if doubt:
+            possible[len(tokens)] = {}
+        tokens += name.split() or [word]
+        labels += [f"{'I' if place else 'B'}-{label}" for place in range(len(name.split()))] or ["O"]
+    return Sentence(tokens, labels, text=" ".join(tokens), possible=possible or None)
 
 
 def run_on(sentences):

@@ -25,7 +25,7 @@ from lexitag.review.suitability import checked_lexicon
 from lexitag.settings import merged
 from lexitag.tagger.kinds import check_inputs
 from lexitag.tagger.model import Model
-from lexitag.teacher.in_process import teach_locally
+from lexitag.teacher.in_process import cache_folder, teach_locally
 from lexitag.teacher.settings import TrainingWithTeacher, teacher_key
 from lexitag.teacher.teaching import Taught
 from lexitag.training.plan import Plan
@@ -45,6 +45,8 @@ class Request(NamedTuple):
     tokenise: bool
     lexicon: Location | None
     options: dict[str, Any]
+    destination: Path | None = None
+    """The folder that the model will be written to, if that is known."""
 
 
 class LocalResult(NamedTuple):
@@ -107,6 +109,9 @@ def _check(request: Request, settings: TrainingWithTeacher, files: Sequence[Path
     has_teacher = settings.teacher.is_set
     if has_teacher and not files:
         raise LexitagError("a teacher, or a list of --names, labels raw text. Give that with --raw.")
+    cache = cache_folder(settings.teacher)
+    if cache and request.destination and cache.resolve().is_relative_to(request.destination.resolve()):
+        raise LexitagError("teacher.cache holds raw text, so name a folder outside the model's folder.", cache)
     if request.tokenise and (not files or has_teacher):
         raise LexitagError("--tokenise applies to the --raw text of an HMM kind. A teacher's text is always tokenised.")
     given = {

@@ -70,7 +70,7 @@ def make_plan(
     """
     _refuse_unused_sections(settings)
     if settings.teacher.is_set:
-        check_teacher(settings.teacher, splits.train, modules)
+        check_teacher(settings.teacher, splits, modules)
     plan = _hold_out(settings, splits, dev_share, needs_score)
     plan = with_units(plan, lexicon, units)
     answered = [each for each in answers if each.label is not None]
@@ -166,7 +166,7 @@ def _with_lists(plan: Plan, settings: TrainingWithTeacher) -> Plan:
         if len({label for _, label in names.entries}) > limits.ENTITY_TYPES:
             message = f"this list has over {limits.ENTITY_TYPES} types. Merge some with teacher.label_map."
             raise LexitagError(message, teacher.names)
-        if not plan.has_training_file:
+        if not plan.has_training_file and teacher.is_only_a_list:
             plan = replace(plan, tokeniser=names.tokeniser(settings.tokeniser))
             sizes["the names of teacher.names"] = _megabytes(Corrections(always=names.entries))
     if not (most := settings.search.max_size_mb):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lexitag.building.building import Built, Searched, build
+from lexitag.data.label_sources import types_in
 from lexitag.data.splits import no_labels
 from lexitag.data.text.documents import batches
 from lexitag.data.text.labels import Scheme, split_label, units_of
@@ -52,7 +53,10 @@ def with_taught(plan: Plan, settings: TeacherSettings, taught: Taught) -> Plan:
     name = f"the teacher {taught.facts.origin['source']}"
     labels = {label for each in taught.sentences for label in each.labels}
     scheme = Scheme.PLAIN if any(label != "O" and not split_label(label)[0] for label in labels) else Scheme.IOB2
-    sentences = [replace(each, source=each.source._replace(name=name)) for each in taught.sentences]
+    # Sentences that label only some types are another source than the rest, as a file with stated types is.
+    stated = {each.source.types for each in taught.sentences}
+    names = {types: name if types is None else f"{name}, for {', '.join(sorted(types))}" for types in stated}
+    sentences = [replace(each, source=each.source._replace(name=names[each.source.types])) for each in taught.sentences]
     if not any(units_of(each.labels, scheme) for each in sentences):
         raise LexitagError("the teacher found no entity in the raw text, so there is nothing to learn from it.")
     data = overruled(Dataset(sentences, scheme, name), plan, taught.opinions)
@@ -61,7 +65,7 @@ def with_taught(plan: Plan, settings: TeacherSettings, taught: Taught) -> Plan:
     plan = replace(plan, teacher=taught.facts.origin).tuned_on_taught()
     if not plan.has_training_file and not plan.dev.sentences:
         plan = replace(plan, model_labelled=with_finer_tokens(plan.model_labelled))
-    return _with_list(plan, settings, data) if settings.names else plan
+    return _with_list(plan, settings, data) if settings.is_only_a_list else plan
 
 
 def _with_list(plan: Plan, settings: TeacherSettings, taught: Dataset) -> Plan:
@@ -93,7 +97,10 @@ def build_student(
     student_plan = with_taught(plan, settings, taught)
     built = build(student_plan, lexicon, None, searched, with_front)
     gain = None
-    if plan.has_training_file and plan.is_tuned_on_checked:
+    # A model without the teacher is no rival if it would lack a type that the user has described.
+    checked = set(map(str.casefold, types_in(plan.data.sentences)))
+    adds_types = any(name.casefold() not in checked for name in settings.described_types)
+    if plan.has_training_file and plan.is_tuned_on_checked and not adds_types:
         alone = build(replace(plan, held_out=no_labels()), lexicon, None, searched, with_front)
         student_f1, alone_f1 = (evaluate(each.tuned.outer_layer, student_plan.tuning).f1 for each in (built, alone))
         if (gain := student_f1 - alone_f1) <= 0:

@@ -39,6 +39,8 @@ _TEMPLATE = """\
 
 [teacher]
 # model = "dslim/bert-base-NER"  # a slow model that labels some raw text, for ours to learn from
+# language_model = {{ url = "http://localhost:8000/v1", name = "a-chat-model" }}  # or this, or both
+# types = {{ DRUG = "a medicine, by its generic or its brand name" }}  # what the language model is asked for
 
 [vectors]
 # pretrained = "FacebookAI/xlm-roberta-base"  # a download of 1 GB, and often worth a point

@@ -32,12 +32,12 @@ Teacher = Annotated[
     Option(
         "--teacher",
         metavar="NAME",
-        help="A slow model that labels --raw for ours: a Hugging Face name, a folder, or module:function.",
+        help="What labels --raw: a language model's URL, a Hugging Face name, a folder or module:function.",
     ),
 ]
 Names = Annotated[
     Path | None,
-    Option("--names", help="A list of names, each with a tab and its type, as the teacher that labels --raw."),
+    Option("--names", help="A list of names and their types, as a teacher that labels --raw."),
 ]
 Rounds = Annotated[
     Path | None,

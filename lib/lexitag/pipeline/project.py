@@ -101,7 +101,7 @@ class Project(TrainingWithTeacher):
 
         paths = [path if path.startswith(CATALOG_PREFIX) else joined(folder, path) for path in self.corpus.paths]
         vectors = with_folder(self.vectors, "pretrained")
-        teacher = with_folder(with_folder(self.teacher, "model"), "modules")
+        teacher = with_folder(with_folder(with_folder(self.teacher, "model"), "modules"), "cache")
         corpus = self.corpus.model_copy(update={"paths": paths})
         located = self.model_copy(
             update={

@@ -229,6 +229,8 @@ def run(job: Job, goal: str | None = None, outcomes: dict[str, Any] | None = Non
     job.workspace.brief, outcomes = job.has_small_corpus, {} if outcomes is None else outcomes
     job.workspace.create()
     with locked(job.workspace) as job.check_lock, _recorded(job, goal, outcomes):
+        for each in plan(job, goal):
+            each.stage.look(job, each.reason is None)
         steps = plan(job, goal)
         try:
             while step := next((each for each in steps if each.name not in outcomes), None):

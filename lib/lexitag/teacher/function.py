@@ -1,9 +1,12 @@
-"""Any Python function as a teacher: spaCy, GLiNER, rules or a language model."""
+"""Any Python function as a teacher: spaCy, GLiNER or rules."""
 
 import logging
+import signal
 import sys
+import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from numbers import Integral
 from pkgutil import resolve_name
@@ -14,7 +17,8 @@ from lexitag.data.text.labels import OUTSIDE, Span, labels_of
 from lexitag.data.text.nesting import outer_and_inner
 from lexitag.data.text.printing import printed
 from lexitag.data.text.sentence import Possible, Sentence
-from lexitag.errors import LexitagError
+from lexitag.errors import LexitagError, StageFailed
+from lexitag.teacher.settings import is_label
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +26,9 @@ _TEXTS_A_CALL = 32
 _PAUSES = (0.0, 1.0)
 """Seconds before each new try of the texts that have no usable answer yet. The last try is a call for each text."""
 _MOST_FAULTS_IN_A_ROW = 100
-_LONGEST_LABEL = 50
+_PATIENCE = 60
+"""Seconds without an answer after which a call is reported."""
+_TIMEOUT = 900
 
 Function = Callable[[list[str]], Any]
 
@@ -43,11 +49,36 @@ def load_function(function: str | Function, folder: str) -> Function:
     return found
 
 
+class _Overdue(BaseException):
+    """Ends a call that hangs. It is no Exception, so the function's own handlers let it pass."""
+
+
+@contextmanager
+def _watched(timeout: float) -> Iterator[None]:
+    """Report a call that takes long, and interrupt it after `timeout` seconds if a signal can reach it."""
+
+    def interrupt(*_: object) -> None:
+        raise _Overdue
+
+    report = threading.Timer(_PATIENCE, log.warning, ["the teacher's function has not answered for %d s", _PATIENCE])
+    with ExitStack() as undo:
+        report.start()
+        undo.callback(report.cancel)
+        has_alarm = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
+        if has_alarm and not signal.getitimer(signal.ITIMER_REAL)[0]:
+            undo.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, interrupt))
+            undo.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+            signal.setitimer(signal.ITIMER_REAL, timeout)
+        yield
+
+
 class FunctionTeacher:
     """Calls a function on the sentences' texts. A sentence that gets no usable answer is never read as empty."""
 
-    def __init__(self, function: Function, label_map: Mapping[str, str]) -> None:
-        self._function, self._label_map, self._faults_in_a_row = function, label_map, 0
+    def __init__(self, function: Function, timeout: float | None = None) -> None:
+        self._function = function
+        self._timeout = timeout or _TIMEOUT
+        self._faults_in_a_row = 0
 
     def label(self, sentences: Sequence[Sentence]) -> list[Sentence | None]:
         """Each sentence with its labels, or None if every try failed."""
@@ -76,9 +107,13 @@ class FunctionTeacher:
         """One call of the function. Whatever goes wrong is added to `faults`."""
         texts = list(map(printed, sentences))
         try:
-            answers = list(self._function([text for text, _ in texts]))
+            with _watched(self._timeout):
+                answers = list(self._function([text for text, _ in texts]))
             if len(answers) != len(texts):
                 raise ValueError(f"it gave {len(answers)} answers for {len(texts)} texts")
+        except _Overdue:
+            message = f"the teacher's function gave no answer for {len(texts)} texts in {self._timeout:g} seconds."
+            raise StageFailed(f"{message} If it needs longer, raise teacher.timeout.") from None
         except Exception as error:  # the user's code may raise anything
             faults.append(f"{type(error).__name__}: {error}")
             return [None] * len(sentences)
@@ -96,9 +131,11 @@ class FunctionTeacher:
 
         If the answer names words that the text lacks, they may be a misspelling of any others, so those are left open.
         """
-        entities, spans, strings = list(_entities(answer, text)), list[Span](), list[Span]()
+        entities = [each for each in _entities(answer, text) if each[1] != OUTSIDE]
+        spans: list[Span] = []
+        strings: list[Span] = []
         for found, label, has_offsets in entities:
-            for start, end in found if (label := self._label_map.get(label, label)) != OUTSIDE else ():
+            for start, end in found:
                 if tokens := [
                     position for position, (first, last) in enumerate(places) if first < end and start < last
                 ]:
@@ -121,10 +158,9 @@ def _entities(answer: Any, text: str) -> Iterator[tuple[list[tuple[int, int]], s
     for entity in answer:
         parts: Any = entity if isinstance(entity, list | tuple) and entity else [None]
         *where, label = parts
-        is_label = isinstance(label, str) and label.isprintable() and 0 < len(label.strip()) <= _LONGEST_LABEL
-        if is_label and len(where) == 1 and isinstance(where[0], str) and where[0].strip():
+        if is_label(label) and len(where) == 1 and isinstance(where[0], str) and where[0].strip():
             yield find_mentions(text, where[0]), label.strip(), False
-        elif is_label and len(where) == 2 and all(isinstance(each, Integral) for each in where):
+        elif is_label(label) and len(where) == 2 and all(isinstance(each, Integral) for each in where):
             if not 0 <= where[0] < where[1] <= len(text):
                 raise ValueError(f"its span {entity!r:.80} does not lie in a text of {len(text)} characters")
             yield [(int(where[0]), int(where[1]))], label.strip(), True

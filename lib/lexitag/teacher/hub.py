@@ -5,7 +5,7 @@ import logging
 import re
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lexitag.errors import LexitagError
 from lexitag.lexicon.pretrained_sources import fetch_from_hub, file_digest, origin_of
@@ -38,14 +38,23 @@ def find_checkpoint(name: str) -> Checkpoint:
 
 
 def is_ready_made(name: str) -> bool:
-    """Whether the model has a token-classification head. Of a Hub model, only the configuration is downloaded."""
+    """Whether the model has a token-classification head."""
+    return any(each.endswith("ForTokenClassification") for each in _configuration(name).get("architectures") or [])
+
+
+def own_labels(name: str) -> list[str]:
+    """The labels of a ready-made tagger. A configuration that names none stands for transformers' default two."""
+    return list((_configuration(name).get("id2label") or {0: "LABEL_0", 1: "LABEL_1"}).values())
+
+
+def _configuration(name: str) -> dict[str, Any]:
+    """The model's config.json. Of a Hub model, only that file is downloaded."""
     local = Path(name).expanduser()
     folder = local if local.is_dir() else _download(name, ("config.json",))
     try:
-        architectures = json.loads((folder / "config.json").read_bytes()).get("architectures") or []
-    except (OSError, ValueError, AttributeError) as error:
+        return dict(json.loads((folder / "config.json").read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
         raise LexitagError("this is no transformer: its config.json is missing or damaged.", name) from error
-    return any(each.endswith("ForTokenClassification") for each in architectures)
 
 
 @cache

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from lexitag.data.text.labels import OUTSIDE, Span, labels_of
+from lexitag.data.text.labels import OUTSIDE, Span, labels_of, spans_of
 from lexitag.data.text.sentence import Sentence
 from lexitag.data.text.settings import TokeniserSettings
 from lexitag.data.text.tokeniser import Tokeniser
@@ -26,17 +26,23 @@ _LEAST_SIMILAR = 2
 """A word joins the list if so many of the words that the thesaurus gives for it are listed, with one type."""
 _SUBSTITUTIONS, _MOST_SUBSTITUTIONS = 3, 10_000
 """How often each listed name is put in the place of another, and the most such sentences."""
+_FEWEST_NAMES = 30
+"""With fewer names of a type in the raw text, a model mostly learns them by heart."""
+_CANDIDATES = 30
 _PLAIN_SHARE = 0.3
 """Sentences without a name, for each one with some."""
 
 
 class ListTeacher:
-    """From a file of names, one a line, each with a tab and its type after it, or else of the type NAME."""
+    """From a file of names, each with its type beside it, or else of the type NAME."""
 
     def __init__(self, path: Path, label_map: Mapping[str, str]) -> None:
         named = [(phrase, label or UNNAMED_TYPE) for phrase, label in read_gazetteer(path)]
         entries = [(phrase, label_map.get(label, label)) for phrase, label in named]
-        self._path, self.entries = path, [entry for entry in entries if entry[1] != OUTSIDE]
+        self._path = path
+        self.entries = [entry for entry in entries if entry[1] != OUTSIDE]
+        if not self.entries:
+            raise LexitagError("this list has no names, so there is nothing to learn from.", path)
         self._phrases = Phrases(self.entries, strict=True)
 
     def label(self, sentences: Sequence[Sentence]) -> list[Sentence | None]:
@@ -86,11 +92,31 @@ class ListTeacher:
         if not found:
             raise LexitagError("none of these names is in the raw text, so there is nothing to learn from.", self._path)
         log.info("%s: %s names were found, and label %s sentences", self._path, f"{len(mentions):,}", f"{len(found):,}")
+        self._warn_if_short(found, lexicon)
         listed = [(name, label) for name, label in split * _SUBSTITUTIONS if name and frames[label]]
         for name, label in lot.sample(listed, min(len(listed), _MOST_SUBSTITUTIONS)):
             found.append(_substituted(*lot.choice(frames[label]), name))
         found += plain[: int(_PLAIN_SHARE * len(found))]
         return lot.sample(found, len(found))
+
+    def _warn_if_short(self, found: Sequence[Sentence], lexicon: Lexicon | None) -> None:
+        """Name each type that has too few names in the raw text, with the thesaurus's candidates for more."""
+        met = {
+            (" ".join(s.tokens[start:end]).lower(), label) for s in found for start, end, label in spans_of(s.labels)
+        }
+        counts = Counter(label for _, label in met)
+        listed = {phrase.lower() for phrase, _ in self.entries}
+        for label in sorted({label for _, label in self.entries if counts[label] < _FEWEST_NAMES}):
+            own = (phrase for phrase, other in self.entries if other == label)
+            votes = Counter(word for phrase in own for word in lexicon.similar_to(phrase)) if lexicon else Counter()
+            candidates = [word for word, _ in votes.most_common() if word.lower() not in listed and word[:1].isalpha()]
+            advice = "Add more" if lexicon else "Add more. `lexitag run` learns a thesaurus, which offers candidates"
+            if candidates:
+                advice = (
+                    f"Add those of the thesaurus's candidates that are right: {', '.join(candidates[:_CANDIDATES])}"
+                )
+            message = "%s is too short to teach %s: the raw text has %d such names, and it takes about %d. %s"
+            log.warning(message, self._path, label, counts[label], _FEWEST_NAMES, advice)
 
     def _similar_names(self, lexicon: Lexicon) -> list[Entry]:
         types, found = dict(self.entries), []

@@ -30,12 +30,17 @@ class Splitter:
 
     def __init__(self, tokenizer: Any, longest: int, drop_spaces: bool) -> None:
         """`longest` is the most pieces in a window. `drop_spaces` leaves out pieces that hold only a space."""
-        self._tokenizer, self._known = tokenizer, dict[str, list[int]]()
-        marked = tokenizer(["a"], is_split_into_words=True)
-        inside = [place for place, word in enumerate(marked.word_ids()) if word is not None]
-        self._opening, self._closing = marked["input_ids"][: inside[0]], marked["input_ids"][inside[-1] + 1 :]
+        self._tokenizer = tokenizer
+        self._known: dict[str, list[int]] = {}
+        marked = tokenizer("a", return_special_tokens_mask=True)
+        inside = [place for place, is_mark in enumerate(marked["special_tokens_mask"]) if not is_mark]
+        self._opening = marked["input_ids"][: inside[0]]
+        self._closing = marked["input_ids"][inside[-1] + 1 :]
         self._room = longest - len(self._opening) - len(self._closing)
         self._unknown = tokenizer.unk_token_id if tokenizer.unk_token_id is not None else marked["input_ids"][inside[0]]
+        # Some byte-level tokenizers ignore add_prefix_space, and would give each word as if it continued the last.
+        alone, spaced, running = tokenizer(["a", " a", "a a"], add_special_tokens=False)["input_ids"]
+        self._space = " " if running[len(alone) :] == spaced != alone else ""
         vocabulary = tokenizer.get_vocab() if drop_spaces else {}
         self._dropped = {vocabulary[piece] for piece in _BARE_SPACES if piece in vocabulary}
 
@@ -51,8 +56,8 @@ class Splitter:
         if not (new := sorted(words.difference(self._known))):
             return
         # A word that spells one of the tokenizer's marks, such as <s>, is ordinary text.
-        options = {"is_split_into_words": True, "add_special_tokens": False, "split_special_tokens": True}
-        found = self._tokenizer([[word.encode(errors="replace").decode()] for word in new], verbose=False, **options)
+        texts = [self._space + word.encode(errors="replace").decode() for word in new]
+        found = self._tokenizer(texts, add_special_tokens=False, split_special_tokens=True, verbose=False)
         most = min(_MOST_PIECES, max(self._room // 4, 1))
         for word, pieces in zip(new, found["input_ids"], strict=True):
             pieces = [piece for piece in pieces if piece not in self._dropped] or [self._unknown]

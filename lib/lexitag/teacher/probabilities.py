@@ -1,11 +1,13 @@
 """From a teacher's probability for each word and label to labelled sentences that keep its doubts."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
+from lexitag.data.formats.label_spelling import label_parts
 from lexitag.data.text.labels import OUTSIDE, join_label, split_label
 from lexitag.data.text.sentence import Sentence
 from lexitag.tagger.crf.decoding import best_valid_path
@@ -46,11 +48,18 @@ class ForeignLabels:
     """Translates the labels of a ready-made tagger, in any scheme, into IOB2 or plain tags, through a label map."""
 
     def __init__(self, labels: Sequence[str], label_map: Mapping[str, str]) -> None:
-        parts = [split_label(label_map.get(label, label)) for label in labels]
-        self.own_types = {split_label(label)[1] for label in labels} - {OUTSIDE}
-        names = [label_map.get(name, name) for _, name in parts]
-        is_spans = OUTSIDE in labels
-        self.states = States.of_types(set(names) - {OUTSIDE}) if is_spans else States(sorted(set(names)), False)
+        mapped = [label_map.get(label, label) for label in labels]
+        spelt = label_parts(Counter(mapped))
+        has_prefixes = 2 * sum(bool(prefix) for prefix, _ in spelt.values()) >= len(spelt)
+        is_spans = has_prefixes or OUTSIDE in mapped
+        parts = [spelt[label] if has_prefixes else split_label(label) if is_spans else ("", label) for label in mapped]
+        self.own_types = {name for _, name in [*parts, *label_parts(Counter(labels)).values()]} - {OUTSIDE}
+        names = [
+            name if own in label_map else label_map.get(name, name)
+            for own, (_, name) in zip(labels, parts, strict=True)
+        ]
+        self.types = sorted(set(names) - {OUTSIDE})
+        self.states = States.of_types(self.types) if is_spans else States(sorted(set(names)), False)
         ours = iob2_labels(self.states)
         self._to_ours = np.zeros((len(labels), len(ours)), np.float32)
         for row, ((prefix, _), name) in enumerate(zip(parts, names, strict=True)):

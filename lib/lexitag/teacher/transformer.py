@@ -11,7 +11,7 @@ import torch
 import transformers
 
 from lexitag.data.text.sentence import Sentence
-from lexitag.errors import LexitagError, suggest
+from lexitag.errors import LexitagError
 from lexitag.tagger.crf.lattice import Floats
 from lexitag.teacher.pieces import Splitter, Window, like_lengths
 from lexitag.teacher.probabilities import ForeignLabels, labelled_sentences
@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 OUR_MARK = "fine_tuned_by_lexitag"
 """A key of config.json. Such a model was trained without the pieces that hold only a space."""
 _LONGEST_WINDOW = 512
+_FEWEST_PIECES = 10
 _BATCH_PIECES = {"cpu": 1024, "cuda": 16_384}
 _LEAST_INT8_AGREEMENT = 0.98
 """Among the words that either arithmetic puts in an entity, the share that must get the same label."""
@@ -28,6 +29,11 @@ _LEAST_INT8_AGREEMENT = 0.98
 
 def device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def use_gpu(number: int) -> None:
+    """Make that GPU the one that models are loaded on. A process that is shown only its own GPU takes that."""
+    torch.cuda.set_device(number % torch.cuda.device_count())
 
 
 def float_type(precision: str) -> torch.dtype:
@@ -47,17 +53,24 @@ def load_transformer(folder: Path, precision: str, **changes: Any) -> tuple[Any,
     safely = {"trust_remote_code": False, "local_files_only": True}
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, add_prefix_space=True, **safely)
-        model = transformers.AutoModelForTokenClassification.from_pretrained(
-            folder, use_safetensors=True, dtype=float_type(precision), **safely, **changes
+        model, report = transformers.AutoModelForTokenClassification.from_pretrained(
+            folder, use_safetensors=True, dtype=float_type(precision), output_loading_info=True, **safely, **changes
         )
     except Exception as error:  # transformers, tokenizers and safetensors each raise their own
         cause = str(error).strip().partition("\n")[0]
         raise LexitagError(f"this model cannot be loaded as a tagger of tokens: {cause}", folder) from error
+    # transformers makes up whatever is missing. Only an encoder that is about to be fine-tuned may lack a head.
+    body = f"{model.base_model_prefix}."
+    if missing := sorted(key for key in report["missing_keys"] if "id2label" not in changes or key.startswith(body)):
+        raise LexitagError(f"this model's files lack the weights {missing[0]}, so its labels would be noise.", folder)
+    if len(tokenizer) - len(tokenizer.all_special_ids) < _FEWEST_PIECES:
+        raise LexitagError("this model lacks its tokenizer's files, such as tokenizer.json or vocab.txt.", folder)
     return model.to(device()), tokenizer
 
 
 def splitter_for(model: Any, tokenizer: Any) -> Splitter:
-    positions = getattr(model.config, "max_position_embeddings", None) or _LONGEST_WINDOW
+    stated = getattr(model.config, "max_position_embeddings", None) or 0
+    positions = stated if stated > 0 else _LONGEST_WINDOW  # XLNet states -1
     longest = min(_LONGEST_WINDOW, tokenizer.model_max_length, positions - 2)  # RoBERTa's first two are reserved
     return Splitter(tokenizer, longest, getattr(model.config, OUR_MARK, False))
 
@@ -95,12 +108,9 @@ class TransformerTeacher:
 
     def __init__(self, folder: Path, label_map: Mapping[str, str], precision: str) -> None:
         self._model, tokenizer = load_transformer(folder, precision)
-        self._splitter, names = splitter_for(self._model, tokenizer), self._model.config.id2label
+        self._splitter = splitter_for(self._model, tokenizer)
+        names = self._model.config.id2label
         self._labels = ForeignLabels([names[number] for number in range(len(names))], label_map)
-        known = self._labels.own_types.union(names.values())
-        if unknown := sorted(label_map.keys() - known):
-            hint = suggest(unknown[0], self._labels.own_types)
-            raise LexitagError(f"teacher.label_map names {unknown[0]}, which the teacher lacks. {hint}")
         if precision == "int8":
             self._model = _with_int8_weights(self._model)
 

@@ -63,7 +63,7 @@ def command(
     check_replaceable(model, [lexicon] if lexicon else [])
     labels = train or None, dev, model_labelled or None, options.types_by_file(types), rounds
     flags = {"kind": kind, "teacher": teacher, "names": names, "pretrained": pretrained}
-    request = Request(*labels, raw or (), tokenise, lexicon, vars(how))
+    request = Request(*labels, raw or (), tokenise, lexicon, vars(how), model)
     result = train_locally(request, flags, overridden(settings, assignments or ()))
     result.model.save(model)
     log.info("wrote %s", model)
@@ -103,10 +103,13 @@ def command(
 def _assignments(settings: "Training", how: ReadOptions) -> list[str]:
     """The `--set` options that give a project these settings, and have it read labelled files in this way."""
     from lexitag.settings import assignments_of
+    from lexitag.teacher.in_process import cache_folder
+    from lexitag.teacher.settings import TeacherSettings
 
     reading = {name: value for name, value in vars(how).items() if value != getattr(ReadOptions(), name)}
     values = settings.model_dump(mode="json", exclude_defaults=True) | {"labelled": reading}
     if (teacher := values.get("teacher", {})).get("function"):
         teacher.setdefault("modules", str(Path.cwd()))
-    teacher.pop("cache", None)
+    if cache := cache_folder(getattr(settings, "teacher", TeacherSettings())):
+        teacher["cache"] = str(cache.resolve())  # so the project does not pay for the same labels
     return [word for assignment in assignments_of(values) for word in ("--set", assignment)]

@@ -207,10 +207,7 @@ def _unescape_formula(value: str) -> str:
 
 def read_xlsx(reading: Reading) -> list[Sentence]:
     """Read the first sheet with a header, or else the first that is not empty. Messages give row numbers as lines."""
-    try:
-        sheets = _sheets(reading)
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, TypeError, ValueError) as error:
-        raise reading.error(f"this is not a readable .xlsx workbook ({error}). Save it again, or as CSV.") from error
+    sheets = read_sheets(reading)
     headed = (
         name for name, rows in sheets.items() if any(has_header_names(row, reading) for _, row in rows[:TITLE_ROWS])
     )
@@ -218,6 +215,14 @@ def read_xlsx(reading: Reading) -> list[Sentence]:
     if others := [name for name in sheets if name != chosen]:
         reading.notes.append(f"only the sheet {chosen} was read; left out: {', '.join(others)}")
     return read_table(sheets.get(chosen, []), reading)
+
+
+def read_sheets(reading: Reading) -> dict[str, list[Row]]:
+    """Return the rows of each sheet that is not empty, by the sheet's name."""
+    try:
+        return _sheets(reading)
+    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, TypeError, ValueError) as error:
+        raise reading.error(f"this is not a readable .xlsx workbook ({error}). Save it again, or as CSV.") from error
 
 
 def _sheets(reading: Reading) -> dict[str, list[Row]]:

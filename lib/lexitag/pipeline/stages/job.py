@@ -29,7 +29,6 @@ from lexitag.storage.locations import files_at
 from lexitag.tables.names import CATALOG_PREFIX
 from lexitag.tables.sources import Source, catalog_table, sources_at
 from lexitag.tagger.model import Model
-from lexitag.teacher.preparing import teacher_identity
 from lexitag.teacher.records import sentence_of
 from lexitag.training.plan import Plan
 
@@ -128,10 +127,6 @@ class Job:
     def modules(self) -> str:
         """The folder in which a teacher's function is looked for: by default that of the project file."""
         return self._whole.project.teacher.modules or str(Path.cwd() if is_uri(self.file) else Path(self.file).parent)
-
-    @cached_property
-    def teacher_identity(self) -> str:
-        return teacher_identity(self._whole.project.teacher, self._whole.plan, self.modules)
 
     @cached_property
     def raw_files(self) -> list[Source]:

@@ -59,6 +59,8 @@ class Stage:
     applies: Callable[[Project], bool] = lambda project: True
     check: Callable[[Job], object] = lambda job: None
     """Raises at a user's mistake. Called before any stage runs and before Spark starts."""
+    look: Callable[[Job, bool], object] = lambda job, is_current: None
+    """Called once in a run, before any stage. It may note in the workspace what `inputs` cannot afford to find out."""
     slack: Slack | None = None
     is_due: Callable[[Job, Mapping[str, Any]], str | None] = lambda job, results: None
     """Gives any further reason to run it, from its last results."""

@@ -1,22 +1,34 @@
-"""The table `taught`: some of the corpus with the teacher's labels and probabilities. Only what is new is labelled."""
+"""The table `taught`: some of the corpus with each teacher's answers. Only what is new is labelled."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from lexitag.data.text.sentence import Sentence
+from lexitag.errors import LexitagError
 from lexitag.pipeline.stages.job import OPINIONS, Job, digest
 from lexitag.pipeline.stages.stage import SETS, Stage
 from lexitag.pipeline.stages.teacher import FACTS, TEACHER_FOLDER
+from lexitag.teacher.in_process import start_here
+from lexitag.teacher.lesson import Labeller, Store, key_of
 from lexitag.teacher.picking import sample_tokens
-from lexitag.teacher.preparing import TeacherFacts
-from lexitag.teacher.records import row_of, sentence_of
-from lexitag.teacher.teaching import Classroom, Labeller, Taught, in_document_order, teach, with_precision
+from lexitag.teacher.preparing import TeacherFacts, joint_facts, origins_of, teacher_identities, with_precision
+from lexitag.teacher.records import OPINIONS_FILE, TAUGHT_FILE, CachedAnswers, row_of, sentence_of
+from lexitag.teacher.settings import TeacherSettings
+from lexitag.teacher.teaching import Classroom, Taught, lessons_of, panel_of, teach, teaching_sentences
+
+log = logging.getLogger(__name__)
 
 TAUGHT = "taught"
 MEASURED = "state/teacher-facts.json"
+_ANSWERS = "state/teacher-answers.json"
+"""Each teacher's own answers for the sentences that do not teach. `OPINIONS` has what they come to together."""
+_CHANGES = "state/teacher-changes.json"
+"""For each kind of teacher, how often its answers were found to have changed although its settings had not."""
 _SCHEMA = pa.schema(
     {
         "teacher": pa.string(),
@@ -32,100 +44,163 @@ _SCHEMA = pa.schema(
 def run(job: Job) -> dict[str, Any]:
     from lexitag.pipeline.spark_teacher import SparkTeacher
 
-    workspace, settings = job.workspace, job.project.teacher
-    facts = TeacherFacts.from_values(workspace.read_json(f"{TEACHER_FOLDER}/{FACTS}"))
-    key = digest([job.teacher_identity, facts.origin])
-    table = _TaughtTable(job, key)
-    if table.sentences and (earlier := workspace.read_json(MEASURED)):
+    workspace = job.workspace
+    settings = job.project.teacher
+    model = TeacherFacts.from_values(workspace.read_json(f"{TEACHER_FOLDER}/{FACTS}")) if settings.model else None
+    facts = joint_facts(settings, model, job.modules)
+    identities = teacher_identities(settings, job.plan, job.modules)
+    changes = workspace.read_json(_CHANGES) or {}
+    keys = {
+        kind: digest([identities[kind], origin, *range(changes.get(kind, 0))])
+        for kind, origin in origins_of(settings, model, job.modules).items()
+    }
+    if (earlier := workspace.read_json(MEASURED)) and earlier["origin"] == facts.origin:
         facts = facts._replace(speed=earlier["speed"])
+    table = _TaughtTable(job)
+    opinions = _AnswerFile(job)
+    if settings.cache:
+        folders = {keys[kind]: Path(settings.cache, identities[kind]).expanduser() for kind in keys}
+        _take_over(folders, table, opinions)
+    before = {each.text for each in table.read() if key_of(each) in keys.values()}
 
-    def start(first: Sequence[Sentence]) -> Labeller:
-        with workspace.reading_folder(TEACHER_FOLDER) as folder:
-            own = with_precision(settings, folder, first)
-        teacher = SparkTeacher(job.spark, own, workspace.location(TEACHER_FOLDER), job.modules, key)
-        return Labeller(teacher.label, teacher.cores)
+    def start(own: TeacherSettings, first: Sequence[Sentence]) -> Labeller:
+        chosen = own
+        if own.model:
+            with workspace.reading_folder(TEACHER_FOLDER) as folder:
+                chosen = with_precision(own, folder, first)
+        return Labeller(SparkTeacher(workspace, own, chosen.precision, job.modules, keys.get("model", "")).label)
 
-    classroom = Classroom(partial(job.raw_sample, sample_tokens(settings)), table, _OpinionFile(job, key), start)
+    classroom = Classroom(partial(job.raw_sample, sample_tokens(settings)), keys, table, opinions, start)
     taught = teach(job.plan, settings, facts, classroom, job.lexicon, job.sample)
-    tokens = sum(map(len, taught.sentences))
-    workspace.write_json(MEASURED, taught.facts._asdict() | {"tokens": tokens})
+    workspace.write_json(OPINIONS, {"rows": list(map(row_of, taught.opinions.values()))})
+    workspace.write_json(MEASURED, taught.facts._asdict() | {"budget": taught.budget, "keys": keys})
+    workspace.write_json(_CHANGES, changes)
     return {
         "sentences": len(taught.sentences),
-        "tokens": tokens,
-        "sentences reused": table.reused,
+        "tokens": sum(map(len, taught.sentences)),
+        "sentences reused": sum(each.text in before for each in taught.sentences),
         "failed": taught.facts.failed,
+        **(taught.facts.used or {}),
     }
+
+
+def _take_over(folders: Mapping[str, Path], table: Store, opinions: Store) -> None:
+    """Copy in what `train` has cached of each teacher that the table has nothing of. `folders` are by their keys."""
+    known = set(map(key_of, table.read()))
+    new = {key: folder for key, folder in folders.items() if key not in known}
+    if cached := CachedAnswers(new, TAUGHT_FILE).read():
+        opinions.add(CachedAnswers(new, OPINIONS_FILE).read())
+        table.add(cached)
+    if new:
+        log.info("teacher.cache holds %s labelled sentences of this teacher", f"{len(cached):,}")
 
 
 def read_taught(job: Job) -> Taught:
     """What this stage has left, as far as the budget goes."""
     measured = job.workspace.read_json(MEASURED)
-    sentences = in_document_order(_TaughtTable(job).sentences, measured["tokens"])
+    stored = _TaughtTable(job).read()
+    panel = panel_of(job.plan, job.project.teacher, measured["keys"], [*_AnswerFile(job).read(), *stored])
+    sentences = teaching_sentences(panel, measured["keys"], stored, measured["budget"])
     return Taught(sentences, TeacherFacts.from_values(measured), job.opinions)
 
 
-class _TaughtTable:
-    """The table as a `Store` for the teacher of that key, or with all its rows if no key is given."""
+def _look(job: Job, is_current: bool) -> None:
+    """Make the stage due if a function or a server has changed its answers. A stage that runs finds that out itself."""
+    settings = job.project.teacher
+    if not is_current and settings.language_model:
+        settings.language_model.key()
+    if not is_current or job.project.rebuild.purge:  # the stored sentences may hold deleted text
+        return
+    keys = job.workspace.read_json(MEASURED)["keys"]
+    changes = job.workspace.read_json(_CHANGES)
+    answers = _AnswerFile(job).read()
+    for lesson in lessons_of(job.plan, settings, keys, partial(start_here, Path(), job.modules)):
+        if lesson.has_changed(answers):
+            changes[lesson.kind] = changes.get(lesson.kind, 0) + 1
+            job.workspace.write_json(_CHANGES, changes)
 
-    def __init__(self, job: Job, key: str | None = None) -> None:
+
+def _check(job: Job) -> None:
+    if not job.project.has_corpus:
+        raise LexitagError("a teacher labels raw text. Name that as corpus.paths.")
+
+
+def _inputs(job: Job) -> dict[str, Any]:
+    identities = teacher_identities(job.project.teacher, job.plan, job.modules)
+    return {"the teacher": identities, "what the teacher answers": job.workspace.read_json(_CHANGES) or None}
+
+
+class _TaughtTable:
+    """The table as a `Store`."""
+
+    pause = 20.0
+
+    def __init__(self, job: Job) -> None:
         from lexitag.spark_runtime.versions import to_arrow
 
         self._job = job
-        self._key = key
-        self._is_there = job.workspace.has_table(TAUGHT)
-        table = to_arrow(job.workspace.read_table(TAUGHT)) if self._is_there else _SCHEMA.empty_table()
-        rows = (row for batch in table.sort_by("rank").to_batches(5000) for row in batch.to_pylist())
-        self.sentences = [sentence_of(row) for row in rows if key in (None, row["teacher"])]
-        self.reused = 0
-        self._count = len(table)
+        self._sentences: list[Sentence] = []
+        if not job.workspace.has_table(TAUGHT):
+            self._write([], append=False)
+            return
+        table = to_arrow(job.workspace.read_table(TAUGHT)).sort_by("rank")
+        self._sentences = [sentence_of(row) for batch in table.to_batches(5000) for row in batch.to_pylist()]
 
     def read(self) -> list[Sentence]:
-        return self.sentences
-
-    def keep_only(self, sentences: Sequence[Sentence]) -> None:
-        self.reused = len(sentences)
-        if len(sentences) != self._count or not self._is_there:
-            self._count = 0
-            self._write(sentences, append=False)
+        return list(self._sentences)
 
     def add(self, sentences: Sequence[Sentence]) -> None:
         self._write(sentences, append=True)
 
+    def forget(self, key: str) -> None:
+        self.keep_only([each for each in self._sentences if key_of(each) != key])
+
+    def keep_only(self, sentences: Sequence[Sentence]) -> None:
+        if sentences != self._sentences:
+            self._sentences = []
+            self._write(sentences, append=False)
+
     def _write(self, sentences: Sequence[Sentence], append: bool) -> None:
         self._job.check_lock()
-        rows = [row_of(each) | {"teacher": self._key, "rank": rank} for rank, each in enumerate(sentences, self._count)]
+        rows = [row_of(each) | {"rank": rank} for rank, each in enumerate(sentences, len(self._sentences))]
         self._job.workspace.write_table(TAUGHT, pa.Table.from_pylist(rows, _SCHEMA), append=append)
-        self._count += len(rows)
+        self._sentences += sentences
 
 
-class _OpinionFile:
-    """The file of the teacher's other labels, as a `Store`. It is small, and can be read without Spark."""
+class _AnswerFile:
+    """The file `_ANSWERS` as a `Store`. It is small, and can be read without Spark."""
 
-    def __init__(self, job: Job, key: str) -> None:
+    pause = 5.0
+
+    def __init__(self, job: Job) -> None:
         self._workspace = job.workspace
-        self._key = key
-        stored = job.workspace.read_json(OPINIONS) or {}
-        self._rows = stored["rows"] if stored.get("teacher") == key else []
+        self._rows = job.workspace.read_json(_ANSWERS) or []
 
     def read(self) -> list[Sentence]:
         return list(map(sentence_of, self._rows))
+
+    def add(self, sentences: Sequence[Sentence]) -> None:
+        self._rows.extend(map(row_of, sentences))
+        self._workspace.write_json(_ANSWERS, self._rows)
+
+    def forget(self, key: str) -> None:
+        self.keep_only([each for each in self.read() if key_of(each) != key])
 
     def keep_only(self, sentences: Sequence[Sentence]) -> None:
         self._rows = []
         self.add(sentences)
 
-    def add(self, sentences: Sequence[Sentence]) -> None:
-        self._rows.extend(map(row_of, sentences))
-        self._workspace.write_json(OPINIONS, {"teacher": self._key, "rows": self._rows})
-
 
 STAGE = Stage(
     run,
-    version=3,
+    version=4,
     needs=("lexicon", "sample", "teacher"),
     settings=("teacher", "crf", "seed"),
     parts=SETS,
+    inputs=_inputs,
     tables=(TAUGHT,),
-    files=(MEASURED, OPINIONS),
+    files=(MEASURED, OPINIONS, _ANSWERS, _CHANGES),
     applies=lambda project: project.teacher.is_set,
+    check=_check,
+    look=_look,
 )

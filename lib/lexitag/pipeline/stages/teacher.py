@@ -1,13 +1,11 @@
-"""Makes the teacher ready, on the driver: the folder `teacher` gets a model's files, fine-tuned if need be."""
+"""Makes `teacher.model` ready, on the driver: the folder `teacher` gets its files, fine-tuned if need be."""
 
 import json
 from typing import Any
 
-from lexitag.errors import LexitagError
 from lexitag.pipeline.stages.job import Job
 from lexitag.pipeline.stages.stage import Stage
-from lexitag.teacher.preparing import needs_labels, prepare_teacher
-from lexitag.teacher.settings import TeacherSettings
+from lexitag.teacher.preparing import needs_labels, prepare_model, teacher_identities
 
 TEACHER_FOLDER = "teacher"
 FACTS = "facts.json"
@@ -15,22 +13,16 @@ FACTS = "facts.json"
 
 def run(job: Job) -> dict[str, Any]:
     with job.workspace.writing_folder(TEACHER_FOLDER) as folder:
-        facts = prepare_teacher(job.plan, job.project.teacher, folder, job.modules)
+        facts = prepare_model(job.plan, job.project.teacher, folder)
         (folder / FACTS).write_text(json.dumps(facts._asdict()), encoding="utf-8")
     return {}
 
 
-def _check(job: Job) -> None:
-    if not job.project.has_corpus:
-        raise LexitagError("a teacher labels raw text. Name that as corpus.paths.")
-
-
 STAGE = Stage(
     run,
-    settings=("seed", *(f"teacher.{name}" for name in TeacherSettings.model_fields if name != "tokens")),
+    settings=("seed", "teacher.model", "teacher.epochs", "teacher.precision"),
     parts=lambda project: ("train", "tuning") if needs_labels(project.teacher) else (),
-    inputs=lambda job: {"the teacher": job.teacher_identity},
+    inputs=lambda job: {"the teacher": teacher_identities(job.project.teacher, job.plan, job.modules)["model"]},
     files=(TEACHER_FOLDER,),
-    applies=lambda project: project.teacher.is_set,
-    check=_check,
+    applies=lambda project: bool(project.teacher.model),
 )

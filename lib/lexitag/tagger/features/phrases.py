@@ -3,6 +3,7 @@
 import logging
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, reduce
 from itertools import accumulate, takewhile, zip_longest
@@ -13,6 +14,7 @@ from lexitag.data.formats.files import text_lines
 from lexitag.data.text.normalise import dehyphenated, normalise
 from lexitag.data.text.scripts import PLAIN_LETTERS, UNSPACED
 from lexitag.errors import LexitagError
+from lexitag.tagger.features.list_files import list_rows
 
 Entry = tuple[str, str]
 """A phrase and its label, which may be empty."""
@@ -52,14 +54,19 @@ def read_ids(path: Path, column: int | None = None) -> list[Entry]:
 
 
 def read_gazetteer(path: Path) -> list[Entry]:
-    """Read phrases and their types. A column of identifiers is skipped, since a model can learn nothing from it."""
-    columns = list(zip_longest(*_rows(path), fillvalue=""))
+    """Read phrases and their types. Types that differ only in letter case get their commonest spelling.
+
+    A column of identifiers is skipped, since a model can learn nothing from it.
+    """
+    columns = list(zip_longest(*list_rows(path), fillvalue=""))
     if len(columns) > 1 and all(map(_has_digit, columns[0])) and _is_identifiers(columns[1]):
         columns[:2] = columns[:2] if any(map(_has_digit, columns[1][:5])) else columns[1::-1]
     labels = next((column for column in columns[1:] if not _is_identifiers(column)), None)
     if len(columns) > 1 and labels is None:
         log.info("%s: only the phrases were read, since what stands beside them identifies each", path)
-    return [(phrase, labels[place] if labels else "") for place, phrase in enumerate(columns[0])] if columns else []
+    spellings = {label.casefold(): label for label, _ in reversed(Counter(labels or ()).most_common())}
+    types = [spellings[label.casefold()] for label in labels or ()]
+    return list(zip_longest(columns[0], types, fillvalue="")) if columns else []
 
 
 def _rows(path: Path) -> list[list[str]]:
