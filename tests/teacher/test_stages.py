@@ -8,6 +8,7 @@ from pathlib import Path
 import nbformat
 import pyarrow.parquet as pq
 import pytest
+import seqeval.metrics
 from nbclient import NotebookClient
 
 import lexitag
@@ -108,7 +109,9 @@ def test_two_described_types_and_a_server_give_a_published_model(cli, spark, ser
     checked = [f"--set=labelled.dev={dev}", '--set=labelled.label_map={PER="DISEASE", LOC="DRUG"}']
     code, out, _ = cli("teach", file, "--try", 5, *settings, *checked)
     assert (code, len(server.sentences), work.exists()) == (0, 35, False)
-    assert "](DRUG)" in out and re.search(r"F1: [89]\d\.\d+ .* on 30 checked", out)
+    gold = samples.dataset(30, 8).labels
+    f1 = seqeval.metrics.f1_score(gold, [[label.replace("I-", "B-") for label in labels] for labels in gold])
+    assert "](DRUG)" in out and re.search(rf"F1: {100 * f1:.2f} .* on 30 checked", out)
     assert re.search(r"would label 5,\d{3} tokens .* in 2\d requests with about [\d,]+ input tokens and", out)
 
     code, out, err = cli("run", file, *settings, "--json")
