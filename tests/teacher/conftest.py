@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from benchmarks.teachers.stand_in import StandIn
@@ -33,5 +35,5 @@ def raw(tmp_path_factory):
 @pytest.fixture
 def server():
     """A stand-in for a language model, which knows every name."""
-    with StandIn(lambda text: [(word, KINDS[word]) for word in text.split() if word in KINDS]) as running:
+    with StandIn(lambda text: [(word, KINDS[word]) for word in re.findall(r"\w+", text) if word in KINDS]) as running:
         yield running

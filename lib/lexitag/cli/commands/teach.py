@@ -33,7 +33,7 @@ def command(
     plan = job.plan
     job.workspace.brief = job.has_small_corpus
     with short_errors("reading the corpus"):
-        documents = job.raw_sample(settings.tokens)
+        documents = job.raw_sample(2 * settings.tokens)  # some of it is reserved, or repeated
     trial = try_teachers(plan, settings, documents, count, job.modules)
     print(*map(_marked_up, trial.sentences), "", sep="\n")
     if trial.score:
