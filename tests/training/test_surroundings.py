@@ -83,19 +83,17 @@ def test_other_tasks_get_none(change):
 
 def test_a_model_finds_names_in_mail_only_if_it_has_seen_them_there():
     lot = random.Random(9)
-    names = [f"{word(lot).title()} {word(lot).title()}" for _ in range(40)]
+    words = [word(lot).title() for _ in range(40)]
 
-    def share_found(model, form):
-        found = model.iter_entities(form.format(name, WORDS[place].title()) for place, name in enumerate(names))
-        return (
-            sum([(e.text, e.label) for e in own] == [(name, "B")] for own, name in zip(found, names, strict=True)) / 40
-        )
+    def shares_found(settings):
+        model = lexitag.train(news(2000).sentences, settings=LINEAR | settings)
+        for form, name in [("Hi {},", "{}"), (f"So {WORDS[0]} met {{}} {WORDS[1]}.", "A. K. {}")]:
+            names = list(map(name.format, words))
+            found = ([(each.text, each.label) for each in own] for own in model.iter_entities(map(form.format, names)))
+            yield sum(own == [(each, "B")] for own, each in zip(found, names, strict=True)) / len(names)
 
-    taught = lexitag.train(news(800).sentences, settings=LINEAR)
-    untaught = lexitag.train(news(800).sentences, settings=LINEAR | {"features.surroundings": False})
-    forms = ["{1} {0},", "{1}: {0}", "{0} - desk@example.org"]
-    assert min(share_found(taught, form) for form in forms) > 0.85
-    assert min(share_found(untaught, form) for form in forms) < 0.5
+    assert min(shares_found({})) > 0.85
+    assert max(shares_found({"features.surroundings": False})) < 0.5
 
 
 def test_the_copies_add_no_hash_and_no_character_to_a_model():
