@@ -1,25 +1,37 @@
 import json
-import os
 import re
-import subprocess
-import sys
+import shlex
 from pathlib import Path
 
+import lexitag
+from demo.answer import answer
 from demo.prepare import prepare
 
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_tutorials_commands_lead_to_a_better_model_and_tagged_documents(tmp_path):
+def test_two_rounds_of_the_tutorial_give_a_true_score_and_a_better_published_model(cli, spark, tmp_path, monkeypatch):
     prepare(tmp_path / "work/demo-data")
-    script = "\n".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL))
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert re.search(r"B - A: \+\S+ 95% interval \+", done.stdout)
-    documents = (tmp_path / "work/tutorial/entities.jsonl").read_text().splitlines()
-    assert len(documents) == 200
-    assert any(json.loads(line)["entities"] for line in documents)
-    assert any(entity["id"] == "Q30" for line in documents for entity in json.loads(line)["entities"])
-    assert done.stderr.count("What to do next") == 4
-    assert json.loads((tmp_path / "work/tutorial/scores.json").read_text())["precision"] > 0.87
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "demo").symlink_to(ROOT / "demo")
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    runs, projects = [], set()
+    for program, *arguments in map(shlex.split, "".join(blocks).splitlines()):
+        if program == "python":
+            answer(Path(arguments[-1]))
+            continue
+        code, out, err = cli(*arguments)
+        assert code == 0, err
+        if arguments[0] == "run":
+            true_f1 = lexitag.evaluate("work/tutorial/model", "work/demo-data/test.conll").f1
+            runs.append((out, 100 * true_f1))
+            projects.add(Path("work/tutorial/project.toml").read_text())
+
+    (unchecked, _), (judged, first), (corrected, second) = runs
+    assert "dev agreement" in unchecked and "F1" not in unchecked and len(projects) == 1
+    for out, true_f1 in ((judged, first), (corrected, second)):
+        low, high = map(float, re.search(r"dev F1: \S+ \(95% interval (\S+) to (\S+)\)", out).groups())
+        assert low < true_f1 < high
+    assert second > first + 5 and "so it is better" in corrected
+    documents = Path("work/tutorial/entities.jsonl").read_text().splitlines()
+    assert len(documents) == 2800 and any(json.loads(line)["entities"] for line in documents)

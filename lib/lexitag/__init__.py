@@ -6,5 +6,5 @@ from lexitag.loading import load
 from lexitag.tagger.model import Model
 from lexitag.tagger.running_text import Entity
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["Entity", "LexitagError", "Model", "evaluate", "load", "read", "run", "train"]
