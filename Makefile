@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 SEED ?= 0
 BIN := .venv/bin
 
-.PHONY: install demo test lint mutants bench scale accuracy nights teachers install-teacher reproduce dist test-cluster test-spark docs
+.PHONY: install demo test lint baselines mutants bench scale accuracy nights teachers install-teacher reproduce dist test-cluster test-spark docs
 
 install: .venv/.installed
 
@@ -39,6 +39,9 @@ lint: .venv/.developing
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+baselines: .venv/.developing
+	$(BIN)/pytest -q tests/baselines
 
 mutants: .venv/.developing
 	$(BIN)/python -m scripts.mutate --seed $(SEED) $(PARTS)

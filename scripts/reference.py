@@ -1,11 +1,13 @@
 """Writes what is generated from declarations: docs/settings.md and docs/commands.md."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
+from typer.core import TyperCommand, TyperOption
 from typer.main import get_command
 
 from lexitag.cli.main import application
@@ -14,6 +16,7 @@ from lexitag.settings import Settings
 from lexitag.teacher.settings import LanguageModelSettings
 
 ROOT = Path(__file__).parents[1]
+OBVIOUS = (None, "The project file's path or URI.", "A model folder.")
 
 
 def sections() -> dict[str, dict[str, FieldInfo]]:
@@ -57,21 +60,44 @@ def commands() -> dict:
     return get_command(application()).commands
 
 
+def option_line(option: TyperOption) -> str:
+    default = f" Default: `{option.default}`." if option.default else " Required." * option.required
+    return f"- `{', '.join(option.opts)}`: {option.help}{default}"
+
+
+def options_of(command: TyperCommand) -> list[TyperOption]:
+    return [each for each in command.params if each.param_type_name == "option" and not each.hidden]
+
+
+def shared_options() -> list[str]:
+    """The lines of the options that several commands take. Of two with one name, the commoner is the shared one."""
+    counts = Counter(
+        (each.opts[0], option_line(each)) for command in commands().values() for each in options_of(command)
+    )
+    commonest = {name: line for (name, line), count in reversed(counts.most_common()) if count > 1}
+    return sorted(commonest.values())
+
+
 def commands_page() -> Iterator[str]:
+    shared = shared_options()
     yield "# Commands\n\n<!-- Written by `make docs`. -->\n"
-    yield "Results go to standard output and progress to standard error."
+    yield "Results go to standard output and progress to standard error. `PROJECT` is a project file's path or URI,"
+    yield "and `MODEL` a model folder."
     for name, command in commands().items():
-        arguments = [each for each in command.params if each.param_type_name == "argument"]
-        shown = [(each.metavar or each.name.upper()).strip("[]") for each in arguments]
-        usage = "".join(
-            f" {text}" if each.required else f" [{text}]" for each, text in zip(arguments, shown, strict=True)
-        )
+        arguments = {
+            (each.metavar or each.name.upper()).strip("[]"): each
+            for each in command.params
+            if each.param_type_name == "argument"
+        }
+        usage = "".join(f" {text}" if each.required else f" [{text}]" for text, each in arguments.items())
         yield f"\n## {name}\n\n`lexitag {name}{usage}`: {command.help}\n"
-        yield from (f"- `{text}`: {each.help}" for each, text in zip(arguments, shown, strict=True) if each.help)
-        for each in command.params:
-            if each not in arguments and not each.hidden:
-                default = f" Default: `{each.default}`." if each.default else " Required." * each.required
-                yield f"- `{', '.join(each.opts)}`: {each.help}{default}"
+        yield from (f"- `{text}`: {each.help}" for text, each in arguments.items() if each.help not in OBVIOUS)
+        options = options_of(command)
+        yield from (option_line(each) for each in options if option_line(each) not in shared)
+        if names := [f"`{each.opts[0]}`" for each in options if option_line(each) in shared]:
+            yield f"- [Shared](#shared-options): {', '.join(names)}"
+    yield "\n## Shared options\n"
+    yield from shared
 
 
 def pages() -> dict[Path, str]:

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 import lexitag
+from lexitag.data.text.labels import Span
 from lexitag.data.text.sentence import Sentence
 from lexitag.lexicon.hashing import keys_of, lines_of
 from lexitag.lexicon.induction.sentences import TRAINING_FILE
@@ -15,6 +16,7 @@ from lexitag.tagger.profile import word_hashes
 from tests import samples
 
 NAME, CARD, WORD = "Zyxquorth", "4929173650284417", "gonorrhoea"
+QUICK = {"network.epochs": 2, "search.prune": False}
 
 
 def is_stored(word, folder):
@@ -32,6 +34,40 @@ def test_a_model_holds_nothing_of_a_token_that_occurs_once(tmp_path):
     train = [*samples.sentences(300), secret]
     lexitag.train(train, dev=samples.sentences(30, 1), settings={"network.enabled": False}).save(tmp_path)
     assert [word for word in ("yesterday", NAME, CARD, WORD) if is_stored(word, tmp_path)] == ["yesterday"]
+
+
+def once_only(count, letters):
+    random = np.random.default_rng(0)
+    return ["".join(random.choice(list(letters), 9)).capitalize() for _ in range(count)]
+
+
+def test_a_nested_model_holds_nothing_of_a_name_that_occurs_once(tmp_path):
+    names = once_only(60, "bcdfgxyzq")
+    labels = ["O", "B-ORG", "I-ORG", "I-ORG"]
+    nested = [Sentence(["at", "Bank", "of", name], labels, inner=(Span(3, 4, "LOC"),)) for name in names]
+    model = lexitag.train([*nested, *samples.sentences(300)], dev=samples.sentences(30, 1), settings=QUICK)
+    model.save(tmp_path)
+    assert model.inner
+    assert [word for word in ("Bank", *names) if is_stored(word, tmp_path)] == ["Bank"]
+
+
+def test_a_model_that_segments_holds_nothing_of_a_word_that_occurs_once(tmp_path):
+    names = once_only(300, "กขคงจฉชซดตถทนบปผพมยรลวสห")
+    train = [Sentence(["วันนี้", "คุณ", name, "ไป", "ตลาด"], ["O", "O", "B-PER", "O", "O"]) for name in names]
+    lexitag.train(train, settings=QUICK).save(tmp_path)
+    assert [word for word in ("ตลาด", *names) if is_stored(word, tmp_path)] == ["ตลาด"]
+
+
+def test_the_student_of_a_list_holds_nothing_of_a_word_that_the_raw_text_has_once(tmp_path):
+    words = [word.lower() for word in once_only(20, "bcdfgxyzq")]
+    listed = once_only(30, "aeilmnort")
+    lines = [f"{listed[n % 30]} said {word} yesterday ." for n, word in enumerate(words)]
+    lines += [f"Then {listed[n % 30]} went to market {n % 97} times , {n % 11} ." for n in range(400)]
+    (tmp_path / "raw.txt").write_text("\n".join(lines))
+    (tmp_path / "names.tsv").write_text("".join(f"{name}\tPER\n" for name in listed))
+    model = lexitag.train(raw=tmp_path / "raw.txt", names=tmp_path / "names.tsv", settings=QUICK)
+    model.save(tmp_path / "model")
+    assert [word for word in ("market", *words) if is_stored(word, tmp_path / "model")] == ["market"]
 
 
 def test_the_profile_holds_no_name_and_no_number_however_common():

@@ -13,6 +13,7 @@ from lexitag.building.student import Teaching
 from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.breakdowns import Confidence, confidence_of, confusions, seen_and_unseen
 from lexitag.evaluation.curves import Gain, Point
+from lexitag.evaluation.leaks import Leaks, leaks
 from lexitag.evaluation.mistakes import Mistake, mistakes
 from lexitag.evaluation.predicting import compared, counts_all_layers, predictions
 from lexitag.evaluation.robustness import Robustness, robustness
@@ -27,7 +28,7 @@ from lexitag.tagger.features.tokens import Tokens
 from lexitag.tagger.model import Model
 from lexitag.teacher.preparing import TeacherFacts
 from lexitag.training.budgets import Tradeoff
-from lexitag.training.plan import Plan
+from lexitag.training.plan import Plan, entity_count
 
 _MISTAKES = 25
 _SAMPLES = 12
@@ -134,11 +135,23 @@ class ReportData:
             return None
         return confidence_of(self.dev, self.dev_model.predict_scored(self.dev.sentences))
 
+    @property
+    def _has_entities_in_text(self) -> bool:
+        return bool(self.dev.sentences) and not self.model.column_count and self.model.has_alternatives
+
     def robustness(self) -> list[Robustness]:
         """F1 on the start of dev as each kind of text. It is empty unless the model finds entities in running text."""
-        if not self.dev.sentences or self.model.column_count or not self.model.has_alternatives:
+        if not self._has_entities_in_text:
             return []
         return robustness(self.dev_model.outer_layer, self.dev.head(_ROBUSTNESS_TOKENS))
+
+    def leaks(self) -> dict[str, Leaks]:
+        """What redaction leaks on checked sentences: of all types together, and of each that has its own threshold."""
+        if not self._has_entities_in_text or self.dev_measure != "F1":
+            return {}
+        rows = {"all": None} | {label: {label} for label in self.model.corrections.hide_above if label}
+        model = self.dev_model
+        return {name: leaks(model, self.dev, types) for name, types in rows.items() if entity_count(self.dev, types)}
 
     def confusion(self) -> tuple[list[str], Counter[tuple[str, str]]]:
         counts = confusions(self.dev, predictions(self.dev_model, self.dev))
