@@ -12,6 +12,9 @@ from lexitag.lexicon.hashing import keys_of, lines_of
 from lexitag.lexicon.induction.sentences import TRAINING_FILE
 from lexitag.lexicon.induction.settings import VocabularySettings
 from lexitag.lexicon.induction.vocabulary import number_words
+from lexitag.tagger.features.columns import Columns
+from lexitag.tagger.features.table import Encoder
+from lexitag.tagger.features.templates import Cell, Template
 from lexitag.tagger.profile import word_hashes
 from tests import samples
 
@@ -20,9 +23,11 @@ QUICK = {"network.epochs": 2, "search.prune": False}
 
 
 def is_stored(word, folder):
-    """Whether any file has the word: spelt out, compressed, or as either of the hashes that models use."""
+    """Whether any file has the word: spelt out, compressed, or as any of the hashes that models use."""
     forms = [word, word.lower()]
-    traces = [each.tobytes() for each in (*keys_of(lines_of(forms)), *word_hashes(forms))]
+    templates = [Template((Cell(0, name),)) for name in ("0", "lower")]
+    values = Encoder.fit(Columns(), templates, [Sentence([word])])[0].vocabularies.values()
+    traces = [each.tobytes() for each in (*keys_of(lines_of(forms)), *word_hashes(forms), *values)]
     traces += [form.encode() for form in forms]
     contents = [file.read_bytes() for file in folder.iterdir()]
     contents += [zlib.decompress(np.load(file).tobytes()) for file in folder.glob("*compressed*")]
@@ -41,10 +46,15 @@ def once_only(count, letters):
     return ["".join(random.choice(list(letters), 9)).capitalize() for _ in range(count)]
 
 
+def any_type(name):
+    """A type that only the word itself gives away, so that a model gains by keeping the word."""
+    return ("PER", "LOC")[zlib.crc32(name.encode()) % 2]
+
+
 def test_a_nested_model_holds_nothing_of_a_name_that_occurs_once(tmp_path):
     names = once_only(60, "bcdfgxyzq")
     labels = ["O", "B-ORG", "I-ORG", "I-ORG"]
-    nested = [Sentence(["at", "Bank", "of", name], labels, inner=(Span(3, 4, "LOC"),)) for name in names]
+    nested = [Sentence(["at", "Bank", "of", name], labels, inner=(Span(3, 4, any_type(name)),)) for name in names]
     model = lexitag.train([*nested, *samples.sentences(300)], dev=samples.sentences(30, 1), settings=QUICK)
     model.save(tmp_path)
     assert model.inner
@@ -53,7 +63,7 @@ def test_a_nested_model_holds_nothing_of_a_name_that_occurs_once(tmp_path):
 
 def test_a_model_that_segments_holds_nothing_of_a_word_that_occurs_once(tmp_path):
     names = once_only(300, "กขคงจฉชซดตถทนบปผพมยรลวสห")
-    train = [Sentence(["วันนี้", "คุณ", name, "ไป", "ตลาด"], ["O", "O", "B-PER", "O", "O"]) for name in names]
+    train = [Sentence(["วันนี้", "คุณ", name, "ไป", "ตลาด"], ["O", "O", f"B-{any_type(name)}", "O", "O"]) for name in names]
     lexitag.train(train, settings=QUICK).save(tmp_path)
     assert [word for word in ("ตลาด", *names) if is_stored(word, tmp_path)] == ["ตลาด"]
 
@@ -61,10 +71,10 @@ def test_a_model_that_segments_holds_nothing_of_a_word_that_occurs_once(tmp_path
 def test_the_student_of_a_list_holds_nothing_of_a_word_that_the_raw_text_has_once(tmp_path):
     words = [word.lower() for word in once_only(20, "bcdfgxyzq")]
     listed = once_only(30, "aeilmnort")
-    lines = [f"{listed[n % 30]} said {word} yesterday ." for n, word in enumerate(words)]
+    lines = [f"{word} {listed[n % 30]} yesterday ." for n, word in enumerate(words)]
     lines += [f"Then {listed[n % 30]} went to market {n % 97} times , {n % 11} ." for n in range(400)]
     (tmp_path / "raw.txt").write_text("\n".join(lines))
-    (tmp_path / "names.tsv").write_text("".join(f"{name}\tPER\n" for name in listed))
+    (tmp_path / "names.tsv").write_text("".join(f"{name}\t{any_type(name)}\n" for name in listed))
     model = lexitag.train(raw=tmp_path / "raw.txt", names=tmp_path / "names.tsv", settings=QUICK)
     model.save(tmp_path / "model")
     assert [word for word in ("market", *words) if is_stored(word, tmp_path / "model")] == ["market"]

@@ -19,7 +19,9 @@ def test_every_link_in_the_manual_leads_to_a_page_and_a_heading():
         for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")):
             target = page.parent / name if name else page
             text = target.read_text(encoding="utf-8") if target.exists() and anchor else ""
-            headings = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in re.findall(r"(?m)^#+ (.*)", text)]
+            headings = [
+                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in re.findall(r"(?m)^#+ (.*)", text)
+            ]
             if not target.exists() or (anchor and anchor not in headings):
                 broken.append(f"{page.name}: {name}#{anchor}")
     assert broken == []

@@ -70,6 +70,8 @@ def test_the_model_and_the_report(cli, project):
     work = project.parent / "work"
     assert json.loads(cli("evaluate", work / "model", project.parent / "test.conll", "--json").out)["f1"] > 0.95
     page = (work / "report.html").read_text()
+    leaked = json.loads(cli("evaluate", work / "model", project.parent / "dev.conll", "--redact", "--json").out)
+    assert f"to {100 * leaked['identifiers']['high']:.1f}</span>" in page.partition("What redaction leaks")[2]
     assert not re.search('script|onlyintest|src="(?!data:)', page)
     assert not [word for words in samples.vocabulary().values() for word in words if f" {word} " in page]
     assert (

@@ -10,7 +10,7 @@ import numpy as np
 from lexitag.data.text.documents import batches
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.normalise import all_normalised
-from lexitag.data.text.sentence import Dataset, Sentence
+from lexitag.data.text.sentence import Dataset, LabelSource, Sentence
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.tagger.crf.settings import CrfSettings
 from lexitag.tagger.crf.tagger import CrfTagger
@@ -44,10 +44,10 @@ def train_restorer(data: Dataset, lexicon: Lexicon | None, min_count: int, seed:
     counts = Counter(case_pattern(token) for each in usual for token in each.tokens)
     common = [pattern for pattern, _ in counts.most_common(_PATTERNS)]
     labels = {each: next(p for p in (each, each.partition("/")[0], common[0]) if p in common) for each in counts}
-    examples = [
-        replace(lower, labels=[labels[case_pattern(token)] for token in each.tokens])
-        for each, lower in zip(usual, lowered(usual, lexicon)[0], strict=True)
-    ]
+    examples = []
+    for each, lower in zip(usual, lowered(usual, lexicon)[0], strict=True):
+        patterns = [labels[case_pattern(token)] for token in each.tokens]
+        examples.append(replace(lower, labels=patterns, source=LabelSource(is_copy=each.source.is_copy)))
     templates = [Template.parse(line) for lines in paragraphs("letter_case.template") for line in lines]
     tagger = train_tagger(
         "crf", Dataset(examples, Scheme.PLAIN), Pool(Columns(), templates, min_count), _SETTINGS, seed

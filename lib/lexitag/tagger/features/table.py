@@ -18,6 +18,7 @@ from lexitag.kernels.compiled import kernel
 from lexitag.lexicon.hashing import ABSENT, Ids, Keys
 from lexitag.storage.state_dict import StateDict
 from lexitag.tagger.features.columns import NAME_PLACE, Columns, Place, token_keys
+from lexitag.tagger.features.dictionary import DICTIONARY_COLUMNS
 from lexitag.tagger.features.joining import Group, Index, Numbers, cells_of, join, table_rows, values_of
 from lexitag.tagger.features.templates import Cell, Template
 from lexitag.tagger.features.tokens import Tokens
@@ -105,7 +106,10 @@ class Encoder:
             keys = np.empty((width, len(rows)), np.uint64)
             join(by_word, by_token, cells_of(group, columns.place), rows, places, edge, keys)
             distinct, inverse = np.unique(keys.ravel(), return_inverse=True)
-            counts = np.bincount(inverse, np.tile(word_counts if alone else is_counted, width))
+            weights = np.tile(word_counts if alone else is_counted, width)
+            if any(name in DICTIONARY_COLUMNS for _, name in group):  # each piece of a word repeats its value
+                weights = weights * (np.diff(inverse, prepend=-1) != 0)
+            counts = np.bincount(inverse, weights)
             counts[distinct == ABSENT] = 0
             vocabularies[group] = distinct[np.argsort(-counts, kind="stable")[: (counts >= min_count).sum()]]
         encoder = cls(columns, templates, vocabularies)
