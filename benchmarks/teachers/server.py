@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.corpora import split_files
 from benchmarks.tables import print_table
 from benchmarks.teachers.no_labels import TYPES
 from benchmarks.teachers.stand_in import Entities, Response, StandIn, completion, failure
@@ -60,9 +59,8 @@ def _finder(data: Dataset, split: Callable[[str], list[list[str]]]) -> Callable[
 
 def simulation(data: Path) -> None:
     """The raw text is that of en/ner's training set. The student is the CRF alone, without a lexicon."""
-    files = split_files(data, "en/ner")
-    train = _of_three_types(files["train"])
-    dev = _of_three_types(files["dev"])
+    train = _of_three_types(data / "en/ner/worldwide-train.conll.gz")
+    dev = _of_three_types(data / "en/ner/worldwide-dev.conll.gz")
     documents = [RawDocument("", printed(each)[0]) for each in train.sentences]
 
     def row(share: float) -> list:

@@ -123,6 +123,8 @@ def _look(job: Job, is_current: bool) -> None:
 def _check(job: Job) -> None:
     if not job.project.has_corpus:
         raise LexitagError("a teacher labels raw text. Name that as corpus.paths.")
+    if job.project.teacher.cache is False:
+        raise LexitagError("a project always keeps its teacher's labels, in its workspace. Leave teacher.cache out.")
 
 
 def _inputs(job: Job) -> dict[str, Any]:
