@@ -35,4 +35,6 @@ def test_any_scheme_becomes_iob2_with_types_renamed_and_dropped(written):
 
 def test_types_without_prefixes_beside_o_are_spans_and_other_tags_are_plain():
     assert ForeignLabels(["O", "PER"], {}).states.spans
+    assert ForeignLabels(["LABEL_0", "LABEL_1"], {"LABEL_0": "O", "LABEL_1": "PER"}).states.spans
+    assert not ForeignLabels(["NOUN", "PUNCT"], {"PUNCT": "O"}).states.spans
     assert ForeignLabels(["NOUN", "PROPN", "VERB"], {"PROPN": "NOUN"}).states == States(["NOUN", "VERB"], False)

@@ -51,7 +51,7 @@ class ForeignLabels:
         mapped = [label_map.get(label, label) for label in labels]
         spelt = label_parts(Counter(mapped))
         has_prefixes = 2 * sum(bool(prefix) for prefix, _ in spelt.values()) >= len(spelt)
-        is_spans = has_prefixes or OUTSIDE in mapped
+        is_spans = has_prefixes or OUTSIDE in (mapped if "LABEL_0" in labels else labels)
         parts = [spelt[label] if has_prefixes else split_label(label) if is_spans else ("", label) for label in mapped]
         self.own_types = {name for _, name in [*parts, *label_parts(Counter(labels)).values()]} - {OUTSIDE}
         names = [
