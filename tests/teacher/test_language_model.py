@@ -221,7 +221,8 @@ def test_a_text_that_gives_orders_spoils_only_its_own_request(server, caplog):
 
 
 @pytest.mark.parametrize("response", [failure(402, "out of credit"), completion("???")])
-def test_answers_from_before_an_outage_are_kept_and_its_failures_are_not(server, response):
+def test_answers_from_before_an_outage_are_kept_and_its_failures_are_not(server, response, monkeypatch):
+    monkeypatch.setattr("lexitag.teacher.language_model._TRIES", 1)
     whole = teach(server, cache=False, tokens=9000)
     server.fault = lambda request: response if len(server.requests) > 12 else None
     with pytest.raises(LexitagError, match=r"out of credit|in a row"):

@@ -115,6 +115,17 @@ def test_a_student_that_is_no_better_is_not_used(cli, raw, tmp_path, monkeypatch
     assert lexitag.load("taught").version == lexitag.load("alone").version
 
 
+def test_a_student_that_adds_a_described_type_is_used_though_dev_cannot_show_its_worth(raw):
+    things = samples.vocabulary()["THING"]
+
+    def find(texts):
+        return [[(word, "THING") for word in text.split() if word in things] for text in texts]
+
+    settings = QUICK | {"teacher.types": {"THING": "a thing", "PER": "a person"}}
+    train, dev = ([samples.sentences(400, seed)] for seed in (1, 2))
+    assert "THING" in lexitag.train(train, dev=dev, teacher=find, raw=raw, settings=settings).labels
+
+
 def test_mistakes_are_named_before_any_long_work(encoder, ready_made, raw, tmp_path):
     pickled = shutil.copytree(ready_made, tmp_path / "pickled")
     (pickled / "model.safetensors").rename(pickled / "pytorch_model.bin")

@@ -17,6 +17,7 @@ from lexitag.lexicon.lexicon import Lexicon
 from lexitag.tagger.corrections import Corrections
 from lexitag.teacher.lists import ListTeacher
 from lexitag.teacher.overruling import overruled
+from lexitag.teacher.preparing import wanted_types
 from lexitag.teacher.resplitting import with_finer_tokens
 from lexitag.teacher.settings import TeacherSettings
 from lexitag.teacher.teaching import Taught
@@ -97,9 +98,9 @@ def build_student(
     student_plan = with_taught(plan, settings, taught)
     built = build(student_plan, lexicon, None, searched, with_front)
     gain = None
-    # A model without the teacher is no rival if it would lack a type that the user has described.
+    # A model without the teacher is no rival if it would lack a type that the user has described or listed.
     checked = set(map(str.casefold, types_in(plan.data.sentences)))
-    adds_types = any(name.casefold() not in checked for name in settings.described_types)
+    adds_types = any(name.casefold() not in checked for name in wanted_types(settings))
     if plan.has_training_file and plan.is_tuned_on_checked and not adds_types:
         alone = build(replace(plan, held_out=no_labels()), lexicon, None, searched, with_front)
         student_f1, alone_f1 = (evaluate(each.tuned.outer_layer, student_plan.tuning).f1 for each in (built, alone))

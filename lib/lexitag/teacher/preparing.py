@@ -54,6 +54,12 @@ def needs_labels(settings: TeacherSettings) -> bool:
     return bool(settings.model) and not is_ready_made(settings.model or "")
 
 
+def wanted_types(settings: TeacherSettings) -> list[str]:
+    """The types that the user has described or listed."""
+    entries = ListTeacher(settings.names, settings.label_map).entries if settings.names else []
+    return [*settings.described_types, *dict.fromkeys(label for _, label in entries)]
+
+
 def check_teacher(settings: TeacherSettings, splits: Splits, folder: str) -> None:
     """Raise at whatever would stop the teaching, before any long work. `folder` may hold the function's module."""
     train = splits.train
@@ -64,9 +70,7 @@ def check_teacher(settings: TeacherSettings, splits: Splits, folder: str) -> Non
         )
     if settings.function:
         load_function(settings.function, folder)
-    types = list(settings.described_types)
-    if settings.names:
-        types += [label for _, label in ListTeacher(settings.names, settings.label_map).entries]
+    types = wanted_types(settings)
     if needs_labels(settings) and len(train.sentences) < 2:
         message = "this encoder must be fine-tuned on your labels. Give some, or name a ready-made tagger"
         raise LexitagError(f"{message} such as dslim/bert-base-NER.", settings.model)

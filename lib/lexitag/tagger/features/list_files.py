@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from lexitag.data.formats.files import extension, whole_text
@@ -17,6 +18,7 @@ Rows = list[list[str]]
 
 _NAME_HEADING = re.compile(r"(\w+[ _])?(name|phrase|term|entity|entitie|text|word|mention|synonym|alias|pattern)s?")
 _TYPE_HEADING = re.compile(r"(\w+[ _])?(type|label|category|class|tag|kind)")
+_ID_HEADING = re.compile(r"(\w+[ _])?id")
 _PLAIN_HEADINGS = ("name", "names", "phrase", "phrases", "term", "terms", "entity", "entities", "text", "word", "words")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _TYPE_AFTER_A_SPACE = re.compile(r" +(?:[A-Z_]{3,}|[a-z_]+)")
@@ -29,7 +31,7 @@ def list_rows(path: Path) -> Rows:
     if extension(path) == ".xlsx":
         sheets = read_sheets(Reading(str(path), ReadOptions()))
         if len(sheets) > 1:
-            log.warning("%s: only the first sheet, %s, was read", path, next(iter(sheets)))
+            _say_once(f"{path}: only the first sheet, {next(iter(sheets))}, was read")
         rows = [row for _, row in next(iter(sheets.values()), [])]
     else:
         rows = _text_rows(whole_text(path), path)
@@ -40,9 +42,15 @@ def list_rows(path: Path) -> Rows:
     rows = [[row[place] if place < len(row) else "" for place in used] for row in rows]
     start = _title_length(rows)
     if skipped := [" ".join(row).strip() for row in rows[:start] if any(row)]:
-        log.info("%s: %r is taken for a title", path, skipped[0])
+        _say_once(f"{path}: {skipped[0]!r} is taken for a title")
     rows = [row for row in rows[start:] if any(row)]
     return [row for row in _names_first(rows, path) if row[0]] if rows else []
+
+
+@cache
+def _say_once(message: str) -> None:
+    """One run reads a list several times."""
+    log.warning("%s", message)
 
 
 def _text_rows(text: str, path: Path) -> Rows:
@@ -122,16 +130,25 @@ def _names_first(rows: Rows, path: Path) -> Rows:
     is_repeated = any(row[1:] == first[1:] and row[0] != first[0] for row in body) and any(first[1:])
     has_header = is_foreign or (_is_header(first) and not is_repeated)
     if has_header:
-        log.info("%s: %r is taken for a header", path, ", ".join(first))
+        _say_once(f"{path}: {', '.join(first)!r} is taken for a header")
     types = [place for place, cell in enumerate(headings) if has_header and _TYPE_HEADING.fullmatch(cell)]
     names = [place for place, cell in enumerate(headings) if has_header and _NAME_HEADING.fullmatch(cell)]
-    if not names and not types and repeats[:2] == [True, False]:
-        types = [0]
-    others = [
-        place for place in range(len(first)) if place not in types and not (has_header and "id" in headings[place])
-    ]
-    order = [*(names or others or [0])[:1], *types[:1]] if names or types else range(len(first))
+    if not names and not types:
+        order = [1, 0] if repeats[:2] == [True, False] else list(range(len(first)))
+    else:
+        others = [
+            place for place, cell in enumerate(headings) if place not in types and not _ID_HEADING.fullmatch(cell)
+        ]
+        name = (names or others or [0])[0]
+        # Under a heading that is not known, types are values that repeat or are in capitals.
+        kinds = (place for place in others if place != name and body and _may_be_types(columns[place]))
+        order = [name, *(types or list(kinds))[:1]]
     return [[row[place] for place in order] for row in (body if has_header else rows)]
+
+
+def _may_be_types(column: tuple[str, ...]) -> bool:
+    filled = list(filter(None, column))
+    return len(set(filled)) < len(filled) or all(map(str.isupper, filled))
 
 
 def _case(word: str) -> tuple[bool, bool]:
