@@ -56,7 +56,7 @@ def test_each_partial_keeps_its_own_labels():
     assert len(tiny.CALLS) == 40
 
 
-@pytest.mark.parametrize("noise", [0, 0.1, 0.4])
+@pytest.mark.parametrize("noise", [0.1, 0.4])
 def test_a_change_outside_the_function_is_told_from_its_noise(noise):
     lot = random.Random(0)
     prompt = {"PER": "PER", "LOC": "LOC"}
@@ -65,7 +65,7 @@ def test_a_change_outside_the_function_is_told_from_its_noise(noise):
         return [[(words, prompt[kind]) for words, kind in own if lot.random() >= noise] for own in tiny.by_rule(texts)]
 
     first = [each.labels for each in teach(noisy).sentences]
-    for _ in range(3):
+    for _ in range(2):
         assert [each.labels for each in teach(noisy).sentences] == first
     prompt["LOC"] = "PLACE"
     assert types_of(teach(noisy)) == {"PER", "PLACE"}

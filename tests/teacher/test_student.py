@@ -115,15 +115,17 @@ def test_a_student_that_is_no_better_is_not_used(cli, raw, tmp_path, monkeypatch
     assert lexitag.load("taught").version == lexitag.load("alone").version
 
 
-def test_a_student_that_adds_a_described_type_is_used_though_dev_cannot_show_its_worth(raw):
+def test_a_student_that_adds_a_described_type_is_used_though_dev_cannot_show_its_worth(raw, tmp_path):
     things = samples.vocabulary()["THING"]
 
     def find(texts):
         return [[(word, "THING") for word in text.split() if word in things] for text in texts]
 
-    settings = QUICK | {"teacher.types": {"THING": "a thing", "PER": "a person"}}
-    train, dev = ([samples.sentences(400, seed)] for seed in (1, 2))
-    assert "THING" in lexitag.train(train, dev=dev, teacher=find, raw=raw, settings=settings).labels
+    settings = QUICK | {"teacher.types": {"THING": "a thing"}}
+    train, dev = (samples.write(tmp_path / f"{seed}.conll", samples.dataset(400, seed)) for seed in (1, 2))
+    types = dict.fromkeys((train, dev), ("PER", "LOC"))
+    model = lexitag.train(train, dev=dev, types=types, teacher=find, raw=raw, settings=settings)
+    assert sorted(model.labels) == ["LOC", "PER", "THING"]
 
 
 def test_mistakes_are_named_before_any_long_work(encoder, ready_made, raw, tmp_path):
