@@ -41,7 +41,7 @@ lint: .venv/.developing
 	$(BIN)/lint-imports
 
 baselines: .venv/.developing
-	$(BIN)/pytest -q tests/baselines
+	$(BIN)/pytest -q tests/baselines --junitxml work/baselines.xml -o junit_family=legacy
 
 mutants: .venv/.developing
 	$(BIN)/python -m scripts.mutate --seed $(SEED) $(PARTS)

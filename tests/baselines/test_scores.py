@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from statistics import mean
 
 import pytest
 
@@ -15,7 +16,7 @@ TOLERANCE = 0.3
 
 
 @pytest.mark.parametrize("baseline", BASELINES, ids=lambda each: f"{each['data']} {each['share']}")
-def test_the_default_model_scores_as_the_readme_says(corpora, baseline):
+def test_the_default_model_scores_as_the_readme_says(corpora, baseline, record_property):
     files = split_files(corpora, baseline["data"])
     train = read_labelled(files["train"], quiet=True)
     part = train.subset(sample_of(train, baseline["share"] * train.token_count, 0))
@@ -24,5 +25,5 @@ def test_the_default_model_scores_as_the_readme_says(corpora, baseline):
     for seed in range(baseline["seeds"]):
         model = lexitag.train(part.sentences, dev=files.get("dev"), lexicon=lexicon, settings={"seed": seed})
         scores.append(100 * lexitag.evaluate(model, files["test"]).f1)
-    print(f"test F1 {sum(scores) / len(scores):.2f}, of {scores}")
-    assert sum(scores) / len(scores) > baseline["f1"] - TOLERANCE
+    record_property("test F1", scores)
+    assert mean(scores) > baseline["f1"] - TOLERANCE, scores
