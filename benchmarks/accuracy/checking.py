@@ -3,6 +3,7 @@
 On `en/ner` the teacher is dslim/bert-base-NER. Elsewhere a CRF that has learned other gold sentences stands in for one.
 """
 
+import json
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -32,7 +33,7 @@ from lexitag.review.drawing import draw_sizes, drawn
 from lexitag.review.suggesting import suggestions, token_doubts
 from lexitag.tagger.model import Model
 from lexitag.teacher.preparing import TeacherFacts
-from lexitag.teacher.records import TaughtFile
+from lexitag.teacher.records import row_of, sentence_of
 from lexitag.teacher.settings import TeacherSettings, TrainingWithTeacher
 from lexitag.teacher.teaching import Taught
 from lexitag.training.fitting import fit_model
@@ -68,13 +69,14 @@ def _english(data: Path, split: str) -> Corpus:
         spans = (span._replace(label=TYPES[span.label]) for span in spans_of(row.labels) if span.label in TYPES)
         gold += [replace(each, text=printed(each)[0]) for each in _sentences(row, labels_of(spans, len(row)))]
     (WORK / "checking").mkdir(parents=True, exist_ok=True)
-    if not (file := TaughtFile(WORK / f"checking/{split}.jsonl")).read():
+    if not (file := WORK / f"checking/{split}.jsonl").exists():
         from lexitag.teacher.hub import find_checkpoint
         from lexitag.teacher.transformer import TransformerTeacher
 
         teacher = TransformerTeacher(find_checkpoint("dslim/bert-base-NER").folder, {"MISC": "O"}, "auto")
-        file.add([each for batch in batches(gold, 8000) for each in teacher.label(batch)])
-    return Corpus(gold, file.read())
+        labelled = (each for batch in batches(gold, 8000) for each in teacher.label(batch))
+        file.write_text("".join(json.dumps(row_of(each)) + "\n" for each in labelled))
+    return Corpus(gold, [sentence_of(json.loads(line)) for line in file.read_text().splitlines()])
 
 
 @cache
@@ -207,6 +209,7 @@ def _with_title(each: Sentence, span: Span) -> Span:
 
 
 TEACHERS = {
+    "gold": lambda corpus: corpus.gold,
     "gold, but it misses abbreviations": _biased(
         lambda s, span: None if " ".join(s.tokens[span.start : span.end]).isupper() else span
     ),
@@ -219,29 +222,27 @@ TEACHERS = {
 
 
 def corrections(data: Path) -> None:
-    """Default students of `en/ner` without a lexicon, scored on the sentences of its dev file."""
-    corpus, settings = corpus_of(data, "en/ner"), TrainingWithTeacher()
+    """Students of `en/ner`, scored on its dev file. The row `gold` shows what 200 more sentences add by themselves."""
+    ordered = corpus_of(data, "en/ner")
     dev = tasks_of(_english(data, "dev").gold)
+    held = {task.text for task in dev}
+    places = [place for place, each in enumerate(ordered.gold) if each.text not in held]
+    random.Random(0).shuffle(places)
+    corpus = Corpus(*([own[place] for place in places] for own in ordered))
 
     def f1(model: Model) -> float:
         return 100 * true_f1(dev, found_in(model, dev))
 
     def row(name: str) -> list:
         labelled = TEACHERS[name](corpus)
-        first = student(taught := labelled[:TAUGHT], settings=settings)
+        taught = labelled[:TAUGHT]
+        first = student(taught)
         texts = {each.text for each in suggestions(first, corpus.gold[TAUGHT : 2 * TAUGHT], 200)}
         checked, opinions = ([each for each in own if each.text in texts] for own in (corpus.gold, labelled))
-        return [
-            name,
-            f1(first),
-            f1(student(taught, checked, (), settings)),
-            f1(student(taught, checked, opinions, settings)),
-        ]
+        return [name, f1(first), f1(student(taught, checked)), f1(student(taught, checked, opinions))]
 
     header = ["Teacher", "Its student", "With 200 corrections beside", "Which overrule it"]
-    print_table(
-        "Dev F1", header, [["gold", f1(student(corpus.gold[:TAUGHT], settings=settings)), "", ""], *map(row, TEACHERS)]
-    )
+    print_table("Dev F1", header, map(row, TEACHERS))
 
 
 PARTS = {"estimates": estimates, "gate": gate, "corrections": corrections}
