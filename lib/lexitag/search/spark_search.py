@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
-from pyspark.sql import SparkSession
 
 from lexitag.data.text.labels import units_of
 from lexitag.data.text.sentence import Dataset
@@ -28,6 +28,9 @@ from lexitag.tagger.network.training import WIDTH
 from lexitag.training.costs import CostModel, tagging_time
 from lexitag.training.designs import Design
 
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
 log = logging.getLogger(__name__)
 
 _FINALISTS_TOKENS = 200_000
@@ -35,7 +38,7 @@ _FINALISTS_TOKENS = 200_000
 
 @dataclass(frozen=True)
 class SparkSearch:
-    spark: SparkSession
+    spark: "SparkSession"
     kind: str
     pool: Pool
     crf: CrfSettings
