@@ -10,13 +10,14 @@ ROOT = Path(__file__).parents[1]
 def test_the_readme_gives_the_scores_that_make_baselines_checks():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     baselines = json.loads((ROOT / "tests/baselines/scores.json").read_text())
-    assert [each for each in baselines if f" {each['f1']} " not in readme] == []
+    assert [each for each in baselines if str(each["f1"]) not in readme.split()] == []
 
 
 def test_every_link_in_the_manual_leads_to_a_page_and_a_heading():
     broken = []
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
-        for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")):
+        prose = re.sub(r"`[^`\n]*`", "", page.read_text(encoding="utf-8"))
+        for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose):
             target = page.parent / name if name else page
             text = target.read_text(encoding="utf-8") if target.exists() and anchor else ""
             headings = [

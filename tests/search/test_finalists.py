@@ -3,6 +3,7 @@ import pytest
 
 from lexitag.search.chromosome import Chromosome
 from lexitag.search.finalists import finalists
+from lexitag.search.selection import Candidate, Quality, Selection
 from lexitag.search.settings import SearchSettings
 from lexitag.training.designs import Design
 from tests.search.planted import candidate
@@ -36,3 +37,18 @@ def test_changes_that_help_are_found_under_noise_and_put_together():
 @pytest.mark.parametrize("given", [{"finalists": 0}, {"generations": 0}])
 def test_there_may_be_none(given):
     assert finalists([SEED], [SEED], CHROMOSOME, SearchSettings(**given)) == []
+
+
+def test_a_finalist_that_wins_every_fold_is_not_chosen_if_it_loses_on_the_sentences_that_tune():
+    def finalist(number, right, right_on_dev):
+        blocks = [count for block in range(20) for count in (right + block % 2, 50, 50)]
+        scores = {"held_out": Quality.of_blocks(blocks), "tuning": Quality.of(right_on_dev, 100, 100)}
+        own = {"number": number, "generation": 1, "templates": list(range(number)), "settings": {}}
+        return Candidate(**own, dev=scores["held_out"], blocks=blocks, **scores)
+
+    def chosen(*finalists):
+        lists = {"pool": [], "front": [], "history": [], "cloud": []}
+        return Selection(**lists, objectives=["f1", "size"], finalists=finalists).choose(SearchSettings()).number
+
+    assert chosen(finalist(1, 30, 80), finalist(2, 40, 80)) == 2
+    assert chosen(finalist(1, 30, 80), finalist(2, 40, 79)) == 1

@@ -80,7 +80,7 @@ def test_pruned_models_shrink_load_and_have_the_size_and_score_that_they_claim(t
     dev.sentences += [Sentence(each.tokens[::-1], each.labels) for each in dev.sentences]  # hard to tag
     settings = Training.parse({"network": {"weight": 1, "epochs": 2}})
     whole = fit_model(Plan.of(settings, samples.dataset(150, novel=0.2), dev), lexicon)
-    scales, sizes = Scales(whole, dev, Pruner(lexicon), 1e4, 0), []
+    scales, sizes = Scales(whole, dev, dev, Pruner(lexicon), 1e4, 0), []
     scored = list(scales.add(Design(()), whole.tagger))
 
     def model(tradeoff):

@@ -45,7 +45,7 @@ def test_each_row_of_thresholds_is_what_its_flags_score(cli, tmp_path):
 @pytest.mark.parametrize("has_dev", [True, False], ids=["dev", "held out"])
 @pytest.mark.parametrize(("measure", "wanted"), [("precision", 0.82), ("recall", 0.93)])
 def test_a_wanted_measure_holds_on_new_sentences(has_dev, measure, wanted, caplog):
-    train, dev, new = (samples.doubtful(count, seed).sentences for seed, count in enumerate([12_000, 3000, 3000]))
+    train, dev, new = (samples.doubtful(count, seed).sentences for seed, count in enumerate([20_000, 3000, 3000]))
     assert getattr(lexitag.evaluate(trained(), new), measure) < wanted - 0.05
     model = lexitag.train(train, dev=dev if has_dev else None, settings=LINEAR | {"output": {measure: wanted}})
     assert wanted <= getattr(lexitag.evaluate(model, new), measure) < wanted + 0.09

@@ -139,7 +139,7 @@ def _scales(plan: Plan, pool: Pool, usual: CrfTagger) -> Scales:
     inner = inner_token_share(plan.data) * tagging_time(pool.columns, pool.templates, states)
     tuning = plan.tuning if plan.tuning.sentences else plan.data
     further = further_time(inner, plan.settings.features.restore_case)
-    return Scales(frame, tuning, Pruner(pool.columns.lexicon), fullest, further)
+    return Scales(frame, tuning, plan.main_set, Pruner(pool.columns.lexicon), fullest, further)
 
 
 def _frame_megabytes(frame: Model) -> float:
@@ -205,11 +205,12 @@ def _better_ensemble(ensemble: "Ensemble", plan: Plan, pool: Pool, single: Model
 
 
 def _finish(plan: Plan, pool: Pool, model: Model, like: Model | None = None) -> Model:
-    """Add the tagger of nested entities, the restorer of letter case, and the profile that drift is measured against.
+    """Add the profile that drift is measured against, the tagger of nested entities, and the restorer of letter case.
 
     `like` is the model from before a refit, which gives whatever was fitted on the sentences that tune.
     """
     budget = _budget(plan)
+    model = replace(model, profile=like.profile) if like else profiled(model, plan.training_file, plan.tuning)
     columns = cast(CrfTagger, model.tagger).columns  # an ensemble has them too
     if (depth := supported_depth(plan.data)) > 1:
         inner = train_inner_tagger(plan, columns, depth, like.inner if like else None)
@@ -217,7 +218,6 @@ def _finish(plan: Plan, pool: Pool, model: Model, like: Model | None = None) -> 
         if not (nested := next((each for each in smaller if fits(each, budget)), None)):
             raise LexitagError("search.max_size_mb leaves no room for the nested entities. Raise it.")
         model = nested
-    model = replace(model, profile=like.profile) if like else profiled(model, plan.training_file, plan.tuning)
     if not plan.settings.features.restore_case:
         return model
     restorer = like.restorer if like else train_restorer(plan.data, columns.lexicon, pool.min_count, plan.settings.seed)

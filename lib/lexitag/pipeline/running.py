@@ -184,9 +184,9 @@ def plan(job: Job, goal: str | None = None) -> list[PlannedStage]:
         stage: Stage = import_module(f"lexitag.pipeline.stages.{name}").STAGE
         if name in steps or not stage.applies(job.project):
             return
+        stage.check(job)
         for need in stage.needs:
             visit(need)
-        stage.check(job)
         dependencies = stage.dependencies(job) | {
             f"the stage {need}": steps[need].fingerprint for need in stage.needs if need in steps
         }

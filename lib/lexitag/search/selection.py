@@ -5,6 +5,7 @@ from math import prod
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import BaseModel, model_validator
 
 from lexitag.errors import LexitagError
@@ -27,6 +28,11 @@ class Quality(BaseModel):
         counts = Counts(correct, predicted, gold)
         return cls(precision=counts.precision, recall=counts.recall, f1=counts.f1)
 
+    @classmethod
+    def of_blocks(cls, blocks: ArrayLike) -> Self:
+        """`blocks` has the right, predicted and gold counts of each run of sentences."""
+        return cls.of(*np.reshape(blocks, (-1, 3)).sum(axis=0).tolist())
+
 
 class Candidate(BaseModel):
     """A design that the search has tried, with its scores."""
@@ -46,6 +52,8 @@ class Candidate(BaseModel):
     megabytes: float | None = None
     held_out: Quality | None = None
     """For a finalist: its scores by cross-validation on the training file."""
+    tuning: Quality | None = None
+    """For a finalist: its scores on the sentences that tune, if there are any."""
     blocks: list[int] = []
     """For a finalist: the right, predicted and gold counts in each run of held-out sentences."""
 
@@ -119,12 +127,14 @@ class Selection(BaseModel):
         return [each.design._replace(candidate=each.number) for each in [chosen, *cheaper]]
 
     def _choose_cheapest(self, measure: Objective, within: float) -> Candidate:
-        """The cheapest finalist that cross-validation shows to lose nothing beside the seed.
+        """The cheapest finalist that loses nothing beside the seed, in cross-validation and on the sentences that tune.
 
         One that beats the seed beyond doubt is taken, unless a cheaper one is as good within a standard error.
         """
         seed = self.finalists[0]
-        leads = [(each, *each.lead(seed, measure)) for each in self.finalists]
+        least = getattr(seed.tuning, measure, 0)
+        safe = [each for each in self.finalists if getattr(each.tuning, measure, 0) >= least]
+        leads = [(each, *each.lead(seed, measure)) for each in safe]
         better = [each for each, lead, error in leads if lead > _BEATS * error]
         best = max(better, key=lambda each: getattr(each.held_out, measure), default=seed)
         losses = [(each, *best.lead(each, measure)) for each, lead, _ in leads if lead >= 0]

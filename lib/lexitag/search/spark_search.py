@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -57,6 +58,7 @@ class SparkSearch:
         settings = self.settings
         offered = self.pool if settings.generations else self.pool.only(self.pool.templates)
         chromosome = Chromosome.of(offered, settings.tuned(self.kind, self.crf), self.crf.model_dump())
+        tuning = dev
         dev = dev if dev.sentences else train  # too few labels to hold any out
         sample, dev = (data.subset(sample_of(data, settings.sample, self.seed)) for data in (train, dev))
         pool, folds = offered.widened(), min(settings.folds, len(sample.sentences))
@@ -79,7 +81,7 @@ class SparkSearch:
             pool=list(map(str, pool.templates)),
             objectives=settings.objectives,
             front=search.front,
-            finalists=self._cross_validate(train, pool, chosen) if can_validate else [],
+            finalists=self._cross_validate(train, tuning, pool, chosen) if can_validate else [],
             history=search.history,
             cloud=[
                 (len(each.templates), each.dev.precision, each.dev.recall, each.dev.f1) for each in search.candidates
@@ -120,26 +122,30 @@ class SparkSearch:
             started, workers.busy_seconds, most = time.monotonic(), 0, self.settings.generations
             log.info("generation %d of at most %d: best F1 %.2f", step.generation, most, 100 * step.best_f1)
 
-    def _cross_validate(self, train: Dataset, pool: Pool, candidates: list[Candidate]) -> list[Candidate]:
-        """Cross-validate the candidates on a large sample of the training file. Only their templates are encoded."""
+    def _cross_validate(self, train: Dataset, dev: Dataset, pool: Pool, candidates: list[Candidate]) -> list[Candidate]:
+        """Cross-validate the candidates on a large sample of the training file, and score them on dev if there is one.
+
+        Folds share their names and their writers, so a change may help on every fold and still do harm on dev.
+        """
         train = train.subset(sample_of(train, _FINALISTS_TOKENS, self.seed))
         folds = min(self.settings.folds, len(train.sentences))
         log.info("scoring %d finalists on %d folds of the training file", len(candidates), folds)
         used = sorted({template for each in candidates for template in each.templates})
-        encoder, states, examples = EncodedDataset.of(train, pool.only(pool.templates[place] for place in used))
+        encoder, states, examples = encoded = EncodedDataset.of(train, pool.only(pool.templates[n] for n in used))
+        unseen = encoded.encode(dev.head(_FINALISTS_TOKENS)) if dev.sentences else None
         trainer = self.settings.trainer(self.crf)
-        evaluator = Evaluator(examples, None, encoder.layout, states, trainer, self.seed + 1, folds_of(train, folds))
+        evaluator = Evaluator(examples, unseen, encoder.layout, states, trainer, self.seed + 1, folds_of(train, folds))
         designs = [each.design.within(used) for each in candidates]
         trials = [Trial(self.kind, each, fold) for each in designs for fold in range(folds)]
         with SparkEvaluator(self.spark, evaluator) as workers:
             found = np.reshape(self._counts(workers, Evaluator.blocks, trials), (len(candidates), -1, 3))
+            on_dev = workers.map(Evaluator.blocks, [Trial(self.kind, each) for each in designs if unseen])
         self.save([])
-        return [
-            each.model_copy(
-                update={"held_out": Quality.of(*blocks.sum(axis=0).tolist()), "blocks": blocks.ravel().tolist()}
-            )
-            for each, blocks in zip(candidates, found, strict=True)
-        ]
+        scored = []
+        for each, blocks, own in zip_longest(candidates, found, on_dev):
+            scores = {"held_out": Quality.of_blocks(blocks), "tuning": own and Quality.of_blocks(own)}
+            scored.append(each.model_copy(update={**scores, "blocks": blocks.ravel().tolist()}))
+        return scored
 
     def _counts(
         self, workers: SparkEvaluator, work: Callable[[Evaluator, Trial], Sequence[int]], trials: list[Trial]

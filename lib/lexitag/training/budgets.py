@@ -22,6 +22,7 @@ from lexitag.training.pruning import Pruner
 from lexitag.training.settings import BudgetSettings
 
 _MOST_TOKENS = 40_000
+_MOST_TRAINING_TOKENS = 8000
 _LEAST_AGREEMENT = 0.98
 _MOST_LOSS = 0.002
 """Without a budget, pruning goes on while its output has that F1 against the whole model's, and dev loses no more."""
@@ -56,7 +57,9 @@ class Tradeoff(NamedTuple):
 class Scales:
     """Measures taggers as parts of a whole model, and keeps those that were added."""
 
-    def __init__(self, frame: Model, tuning: Dataset, pruner: Pruner, fullest_time: float, further_time: float) -> None:
+    def __init__(
+        self, frame: Model, tuning: Dataset, train: Dataset, pruner: Pruner, fullest_time: float, further_time: float
+    ) -> None:
         """`frame` has all of the model but its tagger, and takes `further_time` for each token.
 
         `fullest_time` is the `tagging_time` of the tagger whose speed is 1.
@@ -65,24 +68,25 @@ class Scales:
         self.pruner = pruner
         self.designs: list[Design] = []
         self._tuning = tuning.head(_MOST_TOKENS)
+        self._train = train.head(_MOST_TRAINING_TOKENS)
         self._fullest_time = fullest_time
         self._further_time = further_time
         self._taggers: list[CrfTagger] = []
 
     def on(self, tuning: Dataset) -> "Scales":
         """Empty scales that score on other sentences."""
-        return Scales(self.frame, tuning, self.pruner, self._fullest_time, self._further_time)
+        return Scales(self.frame, tuning, self._train, self.pruner, self._fullest_time, self._further_time)
 
     def add(self, design: Design, whole: CrfTagger) -> Iterator[Tradeoff]:
         """Yield the tagger's measures at each level of pruning, from 0. Each is worked out when it is asked for."""
         number = len(self.designs)
         self.designs.append(design)
         self._taggers.append(whole)
-        unpruned = self._predict(whole)
+        unpruned = self._outputs(whole)
         for level, tagger in enumerate(self.pruner.ladder(whole)):
-            predicted = self._predict(tagger) if level else unpruned
-            agreement = self._agreement(unpruned, predicted)
-            yield self.measure(design, tagger, predicted)._replace(model=number, level=level, agreement=agreement)
+            outputs = self._outputs(tagger) if level else unpruned
+            agreement = self._agreement(unpruned, outputs)
+            yield self.measure(design, tagger, outputs[0])._replace(model=number, level=level, agreement=agreement)
 
     def measure(self, design: Design, tagger: CrfTagger, predicted: list[list[str]] | None = None) -> Tradeoff:
         """Measure a tagger as it stands, without keeping it."""
@@ -119,10 +123,10 @@ class Scales:
         Without a budget it is pruned as far as the first, or as far as that hardly changes its output. With one it is
         pruned until it fits, and None means that it never does, or changes far more on the way than the first did.
         """
-        unpruned = self._predict(refitted)
+        unpruned = self._outputs(refitted)
 
         def agrees(tagger: CrfTagger, least: float) -> bool:
-            return self._agreement(unpruned, self._predict(tagger)) >= least
+            return self._agreement(unpruned, self._outputs(tagger)) >= least
 
         if not budget.has_budget:
             levels = (next(self.pruner.ladder(refitted, level)) for level in range(tradeoff.level, 0, -1))
@@ -134,8 +138,14 @@ class Scales:
     def _predict(self, tagger: CrfTagger) -> list[list[str]]:
         return self.model(tagger).predict(self._tuning.sentences)
 
-    def _agreement(self, first: list[list[str]], second: list[list[str]]) -> float:
-        return 1.0 if first == second else score(first, second, self._tuning.scheme).f1
+    def _outputs(self, tagger: CrfTagger) -> list[list[list[str]]]:
+        """Its labels for the sentences that tune, which may lack even a common name, and for some that taught it."""
+        return [self._predict(tagger), self.model(tagger).predict(self._train.sentences)]
+
+    def _agreement(self, first: list[list[list[str]]], second: list[list[list[str]]]) -> float:
+        """The F1 between two taggers' `_outputs`, on the sentences on which they differ more."""
+        pairs = zip(first, second, strict=True)
+        return min(1.0 if one == other else score(one, other, self._tuning.scheme).f1 for one, other in pairs)
 
 
 def fits(model: Model, budget: BudgetSettings) -> bool:

@@ -55,7 +55,7 @@ def test_the_network_is_skipped_only_where_the_crf_is_sure_and_that_hardly_chang
     train, dev, text = (samples.sentences(count, seed, novel=0.5) for seed, count in enumerate((150, 600, 400)))
     for each in (*dev[::20], *text[::20]):
         each.tokens = each.tokens[1:] + each.tokens[:1]  # the CRF and the network will differ on some of these
-    settings = {"network.weight": 2, "context.weight": 0, "search.prune": False}
+    settings = {"network.weight": 2, "context.weight": 0, "search.prune": False, "features.surroundings": False}
     model, always = (
         lexitag.train([train], dev=[dev], settings=settings | {"network.always": each}) for each in (False, True)
     )

@@ -136,7 +136,7 @@ def _add_history(job: Job, data: ReportData) -> None:
 STAGE = Stage(
     run,
     version=7,
-    needs=("sample", "train", "estimate", "output"),
+    needs=("estimate", "sample", "train", "output"),
     settings=("report",),
     parts=SETS,
     sees_all=True,

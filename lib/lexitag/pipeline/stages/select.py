@@ -122,7 +122,7 @@ def _check(job: Job) -> None:
 
 STAGE = Stage(
     run,
-    version=5,
+    version=6,
     needs=("lexicon", "teach"),
     settings=(
         "model",
