@@ -19,7 +19,6 @@ from lexitag.search.spark_search import SparkSearch
 from lexitag.search.whole_models import WholeModelSearch
 from lexitag.spark_runtime.session import spark_session
 from lexitag.tagger.features.templates import Template
-from lexitag.training.fitting import fit_model
 
 SETS = os.environ.get("SETS", "bn/news bio african/twi african/xho").split()
 SEEDS = range(int(os.environ.get("SEEDS", "3")))
@@ -37,7 +36,8 @@ def measured(data: Path, name: str, seed: int) -> dict:
         search = SparkSearch(spark_session({}), "crf", plan.pool(lexicon), plan.settings.crf, settings, seed, {})
         selection, _ = search.run(plan.train, plan.tuning)
         searched = Searched(list(map(Template.parse, selection.pool)), selection.designs(settings))
-        models = fit_model(plan, lexicon), build(plan, lexicon, searched=searched).model
+        unpruned = plan_of(data, name, {"seed": seed, "search": {"prune": False}})
+        models = build(unpruned, lexicon).model, build(plan, lexicon, searched=searched).model
         found = {
             "f1": [100 * evaluate(each, plan.test).f1 for each in models],
             "dev": [100 * evaluate(each, plan.dev).f1 for each in models],

@@ -204,8 +204,9 @@ def test_a_budget_repeats_no_search_and_one_that_nothing_fits_names_the_nearest(
     assert code == 2
     assert cli("run", project, "--set", f"search.max_size_mb={nearest}", "--set", "publish.margin=100").code == 0
     assert not last_record(project)["stages"]["select"]["ran"]
-    assert sum(file.stat().st_size for file in (work / "model").iterdir()) <= 1e6 * float(nearest)
-    assert re.search(f"chosen</td><td>[^<]+</td><td>[^<]+</td><td>{nearest}<", (work / "report.html").read_text())
+    size = sum(file.stat().st_size for file in (work / "model").iterdir()) / 1e6
+    shown = re.search("chosen</td><td>[^<]+</td><td>[^<]+</td><td>([^<]+)<", (work / "report.html").read_text())[1]
+    assert float(shown) - 0.011 < size <= float(shown) <= float(nearest)
 
 
 def test_a_lexicon_serves_local_training_and_crfpp(cli, project):

@@ -35,6 +35,8 @@ def model():
         ("Ada Okoro and Bo Lee met Cy Wu at an inn", None),
         ("Ada Okoro Lee Smith Jones left Lagos", None),
         ("Ada Okoro", None),
+        ("Nigeria : Ada Okoro , Bo Lee ; Cy Wu , Eze", None),
+        ("Okoro , Lee , Wu And Their Teams Leave Lagos For Kano Today", "each word capitalised"),
         ("NEW YORK", None),
         ("मोदी दिल्ली पहुँचे", None),
         ("मोदी BJP दिल्ली पहुँचे", None),

@@ -24,6 +24,8 @@ _FEWEST_WORDS = {LOWER: 2, CAPITALS: 3, CAPITALISED: 5}
 _LONG_LOWER_WORD = regex.compile(r" \p{Ll}[\p{Ll}\p{M}]{3}")
 _MOST_SMALL_WORDS = 0.25
 """A headline may leave this share of its words in lower case, if they are as short as "of" and "the"."""
+_SEPARATORS = frozenset(",;|/•·")
+_WORDS_IN_A_NAME = 3
 _NO_CAPITAL, _ALL_CAPITALS, _UNKNOWN = "x", "X", "?"
 
 
@@ -34,9 +36,15 @@ def odd_case(tokens: Sequence[str]) -> str | None:
     if case == CAPITALISED and (_LONG_LOWER_WORD.search(text) or text == text.lower()):
         return None
     capitals, small = sum(token[:1].isupper() for token in tokens), sum(token[:1].islower() for token in tokens)
-    if case == CAPITALISED and small > _MOST_SMALL_WORDS * (small + capitals):
+    if case == CAPITALISED and (small > _MOST_SMALL_WORDS * (small + capitals) or _is_list(tokens, capitals)):
         return None
     return case if (small if case == LOWER else capitals) >= _FEWEST_WORDS[case] else None
+
+
+def _is_list(tokens: Sequence[str], capitals: int) -> bool:
+    """Whether separators cut that many capitalised words into pieces as short as names, as in a team or a byline."""
+    pieces = 1 + sum(token in _SEPARATORS for token in tokens)
+    return pieces > 2 and capitals <= _WORDS_IN_A_NAME * pieces
 
 
 def _has_no_later_capital(tokens: Sequence[str]) -> bool:
