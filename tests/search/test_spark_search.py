@@ -32,18 +32,18 @@ def test_cross_validation_overrules_a_misleading_dev_set(one_process):
     assert selection.cloud == [(len(each.templates), *[each.dev.f1] * 3) for each in candidates]
 
 
-def test_by_default_dev_plays_no_part(one_process):
+def test_by_default_dev_plays_no_part_in_the_generations(one_process):
     selection, candidates = run(one_process, {})
     assert all((each.dev.f1 > 0.9) == (BEFORE in each.templates) for each in candidates)
     assert selection.choose(SearchSettings()).templates == [BEFORE]
 
 
-def test_a_template_that_only_the_additions_hold_is_found(one_process):
+def test_a_template_that_only_the_additions_hold_is_taken_if_dev_bears_it_out(one_process):
     narrow = pool_of(TRAIN)
     pool = replace(narrow, templates=narrow.templates[:1], additions=[narrow.templates[2:], narrow.templates[1:2]])
-    for generations, found in ((3, True), (0, False)):
+    for generations, dev, found in ((3, after_a_title(12), True), (0, TRAIN, False), (3, MISLEADING_DEV, False)):
         settings = SearchSettings(population=8, generations=generations)
-        selection, _ = SparkSearch(one_process, "crf", pool, CrfSettings(), settings, 0, {}).run(TRAIN, MISLEADING_DEV)
+        selection, _ = SparkSearch(one_process, "crf", pool, CrfSettings(), settings, 0, {}).run(TRAIN, dev)
         assert ("%x[-1,0]" in selection.templates(selection.choose(settings))) == found
 
 
@@ -51,7 +51,7 @@ def test_candidates_train_briefly_on_a_sample_and_finalists_fully_on_all(one_pro
     run(one_process, {}, sample=30, epochs=2, folds=4)
     quick, full = (each.value for each in one_process.broadcasts)
     assert [(len(each.train.table.starts), each.settings.epochs) for each in (quick, full)] == [(10, 2), (60, 12)]
-    assert set(full.folds) == {trial.fold for task in one_process.tasks[-1] for _, trial in task} == {0, 1, 2, 3}
+    assert set(full.folds) == {trial.fold for task in one_process.tasks[-2] for _, trial in task} == {0, 1, 2, 3}
 
 
 def test_a_search_is_saved_at_each_step_and_replayed_without_training(one_process):
@@ -60,7 +60,7 @@ def test_a_search_is_saved_at_each_step_and_replayed_without_training(one_proces
         one_process, counts, score_on="dev", save=lambda candidates: saved.append((len(candidates), len(counts)))
     )
     trained = [step.trained for step in first[0].history]
-    assert saved == [*zip(trained, trained, strict=True), (0, len(first[1]) + 3 * len(first[0].finalists))]
+    assert saved == [*zip(trained, trained, strict=True), (0, len(first[1]) + (3 + 1) * len(first[0].finalists))]
     one_process.tasks.clear()
     assert run(one_process, counts, score_on="dev") == first
     assert one_process.tasks == []

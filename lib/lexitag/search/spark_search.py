@@ -123,10 +123,7 @@ class SparkSearch:
             log.info("generation %d of at most %d: best F1 %.2f", step.generation, most, 100 * step.best_f1)
 
     def _cross_validate(self, train: Dataset, dev: Dataset, pool: Pool, candidates: list[Candidate]) -> list[Candidate]:
-        """Cross-validate the candidates on a large sample of the training file, and score them on dev if there is one.
-
-        Folds share their names and their writers, so a change may help on every fold and still do harm on dev.
-        """
+        """Cross-validate the candidates on a large sample of the training file, and score them on any dev set."""
         train = train.subset(sample_of(train, _FINALISTS_TOKENS, self.seed))
         folds = min(self.settings.folds, len(train.sentences))
         log.info("scoring %d finalists on %d folds of the training file", len(candidates), folds)
@@ -139,7 +136,7 @@ class SparkSearch:
         trials = [Trial(self.kind, each, fold) for each in designs for fold in range(folds)]
         with SparkEvaluator(self.spark, evaluator) as workers:
             found = np.reshape(self._counts(workers, Evaluator.blocks, trials), (len(candidates), -1, 3))
-            on_dev = workers.map(Evaluator.blocks, [Trial(self.kind, each) for each in designs if unseen])
+            on_dev = self._counts(workers, Evaluator.blocks, [Trial(self.kind, each) for each in designs if unseen])
         self.save([])
         scored = []
         for each, blocks, own in zip_longest(candidates, found, on_dev):
@@ -151,7 +148,7 @@ class SparkSearch:
         self, workers: SparkEvaluator, work: Callable[[Evaluator, Trial], Sequence[int]], trials: list[Trial]
     ) -> list[Sequence[int]]:
         keys = [
-            json.dumps([f"{sum(1 << template for template in templates):x}", settings, fold])
+            json.dumps([f"{sum(1 << template for template in templates):x}", settings, fold, work.__name__])
             for _, (templates, settings, *_), fold, *_ in trials
         ]
         new = {key: trial for key, trial in zip(keys, trials, strict=True) if key not in self.counts}
