@@ -5,7 +5,8 @@ cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 rm -rf dist
-.venv/bin/python -m build --wheel --outdir dist . >/dev/null
+# The kernels must be compiled with the numba that the environment below gets.
+PIP_CONSTRAINT=$PWD/constraints.txt PIP_BUILD_CONSTRAINT=$PWD/constraints.txt .venv/bin/python -m build --wheel --outdir dist . >/dev/null
 .venv/bin/python -m scripts.skinny dist >/dev/null
 # The environment has no pyspark: the cluster has its own.
 "${PYTHON:-python3}" -m venv --without-pip "$scratch/environment"

@@ -1,6 +1,8 @@
 """Builds lexitag-skinny: the same code, with only what tagging needs, and extras for the rest.
 
 python -m scripts.skinny FOLDER
+
+The folder must hold the whole wheel, whose code and compiled kernels are taken.
 """
 
 import json
@@ -33,6 +35,7 @@ def description() -> str:
     whole = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     needed, extras = dependencies(whole["project"])
     project = whole["project"] | {"name": "lexitag-skinny", "dependencies": needed, "optional-dependencies": extras}
+    del whole["tool"]["hatch"]["build"]["targets"]["wheel"]["hooks"]
     return _toml({"build-system": whole["build-system"], "project": project, "tool": {"hatch": whole["tool"]["hatch"]}})
 
 
@@ -45,7 +48,8 @@ def _toml(values: dict, between: str = "\n") -> str:
 
 def build(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        shutil.copytree(ROOT / "lib", Path(scratch, "lib"), ignore=shutil.ignore_patterns("__pycache__"))
+        (whole,) = folder.glob("lexitag-*.whl")
+        shutil.unpack_archive(whole, Path(scratch, "lib"), "zip")
         shutil.copy(ROOT / "README.md", scratch)
         Path(scratch, "pyproject.toml").write_text(description(), encoding="utf-8")
         subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", folder, scratch], check=True)

@@ -2,10 +2,11 @@
 
 import hashlib
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lexitag import limits
 from lexitag.data.text.markup import MarkupChoice, checked_choice
@@ -14,6 +15,7 @@ from lexitag.extras import naming_extras
 from lexitag.kernels.cache import adopt_kernels, kernels_in_use
 from lexitag.storage.files import absolute, is_uri
 from lexitag.storage.locations import downloaded_folder
+from lexitag.tagger.calling import COUNTS
 from lexitag.tagger.model import Model
 from lexitag.tagger.patterns import TooSlow
 from lexitag.tagger.redaction import Redactor
@@ -28,6 +30,10 @@ with naming_extras():
     from lexitag.spark_runtime.versions import is_valid_utf8
     from lexitag.tables.reading import named_column
     from lexitag.tables.spark_files import SparkFiles
+
+if TYPE_CHECKING:
+    from lexitag.pipeline.spark_teacher import SparkCall
+    from lexitag.teacher.on_call import ModelWithTeacher
 
 __all__ = ["tag_dataframe"]
 
@@ -56,6 +62,31 @@ class Options(NamedTuple):
     key: str | bytes | None = None
 
 
+class Tagging(NamedTuple):
+    """All that decides a document's row."""
+
+    model: Model
+    options: Options = Options()
+    call: "SparkCall | None" = None
+    always_ids: bool = False
+    """Whether entities have the field `id` even if the model holds no ids."""
+    always_calls: bool = False
+    """Whether rows have the fields of a teacher on call even if there is none."""
+
+    @property
+    def version(self) -> str:
+        return self.call.call.version if self.call else self.model.version
+
+    def columns(self) -> dict[str, pa.DataType]:
+        """The columns that tasks add."""
+        has_calls = self.call or self.always_calls
+        entity = _ENTITY | ({"id": pa.string()} if self.always_ids or self.model.corrections.ids else {})
+        entity |= {"found_by": pa.string()} if has_calls else {}
+        added = {"reason": pa.string(), "entities": pa.list_(pa.struct(entity))}
+        added |= {"redacted": pa.string()} if self.options.redacts else {}
+        return added | ({"on_call": pa.struct(dict.fromkeys(COUNTS, pa.int32()))} if has_calls else {})
+
+
 def tag_dataframe(
     df: DataFrame,
     model: Model | str | PathLike[str],
@@ -65,6 +96,9 @@ def tag_dataframe(
     markup: MarkupChoice = "auto",
     redact: bool | str | Iterable[str] = False,
     key: str | bytes | None = None,
+    teacher: str | PathLike[str] | Callable[[list[str]], Any] | None = None,
+    teacher_share: float | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> DataFrame:
     """Tag each row's text. Returns the rows of `df` with the columns `entities`, `reason` and `model_version` added.
 
@@ -78,6 +112,10 @@ def tag_dataframe(
         markup: `"html"`, `"markdown"` or None. By default it is recognised in each row.
         redact: True, or the types to hide. The column `redacted` then replaces the text, and entities have no text.
         key: A secret for pseudonyms, as in `Model.redact`.
+        teacher: A teacher to have on call: a URL, a Hugging Face name, a folder or a function. Entities then have
+            `found_by`, and the column `on_call` counts each row's tokens: all, `sent`, `failed` and `capped`.
+        teacher_share: The share of the tokens that the teacher is asked about; 0.2 by default.
+        settings: The teacher's settings, by their keys in a project file.
 
     Example:
         >>> tagged = tag_dataframe(articles, "hdfs:///work/hindi/model", text_column="body")
@@ -86,9 +124,25 @@ def tag_dataframe(
         raise LexitagError("key is for redaction. Add redact=True.")
     types = None if isinstance(redact, bool) else [redact] if isinstance(redact, str) else list(redact)
     loaded = model if isinstance(model, Model) else load_through_spark(df.sparkSession, model)
-    return tag_rows(
-        df, loaded, text_column, id_column, Options(checked_choice(markup), redact is not False, types, key)
-    )
+    options = Options(checked_choice(markup), redact is not False, types, key)
+    if teacher is None and (teacher_share is not None or settings):
+        raise LexitagError("teacher_share and settings are for a teacher on call. Add teacher.")
+    call = call_for(df.sparkSession, loaded, options, teacher, teacher_share, settings or {})
+    return tag_rows(df, Tagging(loaded, options, call), text_column, id_column)
+
+
+def call_for(
+    spark: SparkSession, model: Model, options: Options, teacher: Any, share: float | None, settings: Mapping[str, Any]
+) -> "SparkCall | None":
+    """Make the teacher ready to be on call in tasks, if there is one."""
+    if teacher is None:
+        return None
+    if options.redacts:
+        raise LexitagError("redaction hides whatever is in doubt, so it asks no teacher. Leave the teacher out.")
+    with naming_extras():
+        from lexitag.pipeline.spark_teacher import SparkCall
+
+    return SparkCall.of(spark, model, teacher, share, settings)
 
 
 def text_of(df: DataFrame, name: str) -> Column:
@@ -101,26 +155,18 @@ def text_of(df: DataFrame, name: str) -> Column:
 
 def tag_rows(
     df: DataFrame,
-    model: Model,
+    tagging: Tagging,
     text_column: str,
     id_column: str | None,
-    options: Options,
-    always_ids: bool = False,
     on_batch: Callable[[int], None] | None = None,
 ) -> DataFrame:
-    """`tag_dataframe` with two more options.
-
-    With `always_ids`, entities have the field `id` even if the model holds no ids. Each task calls `on_batch` with the
-    number of rows of every batch that it has tagged.
-    """
+    """The work of `tag_dataframe`. Each task calls `on_batch` with the number of rows of every batch it has tagged."""
+    model, options, call = tagging[:3]
     spark = df.sparkSession
     text = text_of(df, text_column)
     names = [id_column] if id_column else df.columns
     kept = [named_column(df, name) for name in names if not options.redacts or name.lower() != text_column.lower()]
-    entity = pa.struct(_ENTITY | ({"id": pa.string()} if always_ids or model.corrections.ids else {}))
-    results = {"reason": pa.string(), "entities": pa.list_(entity)} | (
-        {"redacted": pa.string()} if options.redacts else {}
-    )
+    results = tagging.columns()
     if taken := {*results, "model_version"}.intersection(map(str.lower, df.select(*kept).columns)):
         raise LexitagError(f"there is a column {min(taken)} already. Rename it, or name an id column to keep alone.")
     model.check_takes_text()
@@ -128,21 +174,25 @@ def tag_rows(
         model.redact("Ada left.", options.types, key=options.key)  # checks those here, and compiles for the executors
     # The model goes with the function: Spark Connect has no broadcast variables, and Spark broadcasts a large function.
     pickled = pickle.dumps(model)
-    if len(pickled) > _CONNECT_MODEL_BYTES and not isinstance(spark, SparkSession):
-        raise LexitagError(
-            f"this model takes {len(pickled):,} bytes, and the limit through Spark Connect is "
-            f"{_CONNECT_MODEL_BYTES:,}. Build a smaller one, or use a classic session."
-        )
     digest = hashlib.sha256(pickled).hexdigest()
     kernels = {}
-    if isinstance(spark, SparkSession) and str(spark.sparkContext.master).partition("[")[0] != "local":
+    if not isinstance(spark, SparkSession) or str(spark.sparkContext.master).partition("[")[0] != "local":
         model.warm_up()  # an executor is often new, and compiling would take it far longer than its first task
         kernels = kernels_in_use()
+    size = len(pickled) + sum(map(len, kernels.values()))
+    if size > _CONNECT_MODEL_BYTES and not isinstance(spark, SparkSession):
+        raise LexitagError(
+            f"this model takes {size:,} bytes, and the limit through Spark Connect is "
+            f"{_CONNECT_MODEL_BYTES:,}. Build a smaller one, or use a classic session."
+        )
 
     def tag(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         adopt_kernels(kernels)
+        own = _unpickle_once(digest, pickled)
+        calling = call.calling(own) if call else None
         for batch in batches:
-            found = _results(_unpickle_once(digest, pickled), batch[_USABLE].drop_null().to_pylist(), options)
+            texts = batch[_USABLE].drop_null().to_pylist()
+            found = _with_counts(calling, texts, options) if calling else _results(own, texts, options)
             rows = [_untagged(reason) if reason else next(found) for reason in batch["reason"].to_pylist()]
             if on_batch:
                 on_batch(len(rows))
@@ -153,7 +203,7 @@ def tag_rows(
     rows = df.select(*kept, reason.alias("reason"), F.when(reason.isNull(), text).alias(_USABLE))
     added = (StructField(name, from_arrow_type(kind)) for name, kind in results.items())
     schema = StructType([*rows.schema.fields[:-2], *added])
-    return rows.mapInArrow(tag, schema).withColumn("model_version", F.lit(model.version))
+    return rows.mapInArrow(tag, schema).withColumn("model_version", F.lit(tagging.version))
 
 
 def _results(model: Model, texts: list[str], options: Options) -> Iterator[dict[str, Any]]:
@@ -173,6 +223,13 @@ def _results(model: Model, texts: list[str], options: Options) -> Iterator[dict[
         ids = (None if each.label in redactor.types else each.id for each in result.entities)
         entities = [vars(each) | {"text": None, "id": id} for each, id in zip(result.entities, ids, strict=True)]
         yield {"entities": entities, "redacted": result.text}
+
+
+def _with_counts(model: "ModelWithTeacher", texts: list[str], options: Options) -> Iterator[dict[str, Any]]:
+    """Yield what `_results` does, with the counts of each text's tokens."""
+    counts = model.caller.by_document = defaultdict(Counter)
+    for number, values in enumerate(_results(model, texts, options)):
+        yield values | {"on_call": {name: counts[number][name] for name in COUNTS}}
 
 
 def _untagged(reason: str) -> dict[str, Any]:

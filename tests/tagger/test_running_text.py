@@ -81,6 +81,8 @@ def test_rows_come_back_as_they_came_with_a_label(cli, model, tmp_path, rows, ex
 )
 def test_a_block_ends_before_a_late_sentence_or_else_before_its_last_token(monkeypatch, text, first):
     monkeypatch.setattr("lexitag.tagger.running_text.BLOCK_CHARACTERS", 200)
-    documents = tagged_documents([[text[:150], text[150:]]], Tokeniser(), lambda sentences: [[] for _ in sentences])
+    documents = tagged_documents(
+        [[text[:150], text[150:]]], Tokeniser(), lambda stream: ((key, [[] for _ in own]) for key, own in stream)
+    )
     blocks = [(block.offset, block.text) for block in next(documents)]
     assert blocks == [(0, first), (len(first), text[len(first) :])][: 1 + (text != first)]

@@ -56,5 +56,5 @@ def test_a_worker_with_a_gpu_takes_its_tasks_own_and_not_the_drivers_int8(monkey
     monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
     monkeypatch.setattr("torch.cuda.set_device", chosen.append)
     monkeypatch.setattr(spark_teacher, "load_teacher", lambda settings, *_: settings.precision)
-    recipe = spark_teacher._Recipe(TeacherSettings(model="m"), "int8", "/teacher", ".", device)
-    assert (spark_teacher._worker_teacher(recipe), chosen) == (precision, gpus)
+    recipe = spark_teacher.Recipe(TeacherSettings(model="m"), "int8", "/teacher", ".", device)
+    assert (spark_teacher.worker_teacher(recipe), chosen) == (precision, gpus)

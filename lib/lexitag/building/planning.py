@@ -91,7 +91,7 @@ def make_plan(
 def served(plan: Plan, model: Model, before_refit: Model | None) -> Model:
     """Return the model with the [output] section, whose thresholds are fitted on the plan's checked sentences."""
     model = with_output(
-        model, plan.settings.output, _for_thresholds(plan.judging_a_model_of(model.labels)), before_refit
+        model, plan.settings.output, for_thresholds(plan.judging_a_model_of(model.labels)), before_refit
     )
     if not fits(model, plan.settings.search):
         raise LexitagError("with what [output] adds, the model outgrows search.max_size_mb. Raise that a little.")
@@ -183,7 +183,7 @@ def _megabytes(lists: Corrections) -> float:
     return ceil(100 * megabytes_of(StateDict({"corrections": lists.to_values()}))) / 100 if lists else 0.0
 
 
-def _for_thresholds(plan: Plan) -> Dataset:
+def for_thresholds(plan: Plan) -> Dataset:
     """The checked sentences that a threshold is fitted on, which no tuned model has learned from."""
     if plan.is_tuned_on_checked:
         return plan.tuning
@@ -232,7 +232,7 @@ def _refuse_output(plan: Plan, settings: TrainingWithTeacher) -> None:
         raise LexitagError("output.alternatives is only for a model of spans, of the kind crf, maxent or svm.")
     if not output.targets:
         return
-    if not (data := _for_thresholds(plan)).sentences:
+    if not (data := for_thresholds(plan)).sentences:
         raise LexitagError(
             f"output.{output.targets[0][0]} is fitted on checked sentences that do not teach. Name a dev file, "
             "or leave it out until you have checked some with `lexitag check`."

@@ -1,32 +1,45 @@
-"""Builds the small model from a teacher's labels, and keeps it only if that beats learning without them."""
+"""Builds the small model from a teacher's labels, and keeps it only if that clearly beats learning without them."""
 
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lexitag.building.building import Built, Searched, build
+from lexitag.building.planning import for_thresholds
 from lexitag.data.label_sources import types_in
 from lexitag.data.splits import no_labels
 from lexitag.data.text.documents import batches
 from lexitag.data.text.labels import Scheme, split_label, units_of
+from lexitag.data.text.printing import printed
 from lexitag.data.text.sentence import Dataset
 from lexitag.errors import LexitagError
+from lexitag.evaluation.intervals import paired_difference
 from lexitag.evaluation.predicting import evaluate
 from lexitag.lexicon.lexicon import Lexicon
+from lexitag.tagger.calling import Calling
 from lexitag.tagger.corrections import Corrections
+from lexitag.tagger.model import Model
 from lexitag.teacher.lists import ListTeacher
 from lexitag.teacher.overruling import overruled
 from lexitag.teacher.preparing import wanted_types
 from lexitag.teacher.resplitting import with_finer_tokens
 from lexitag.teacher.settings import TeacherSettings
 from lexitag.teacher.teaching import Taught
-from lexitag.training.plan import Plan
+from lexitag.teacher.weighing import USUAL_WEIGHT, Hearing, doubt_quantiles, second_opinions
+from lexitag.training.budgets import fits
+from lexitag.training.plan import Plan, entity_count
 
 log = logging.getLogger(__name__)
 
 _LIST_WEIGHTS = {"network": 2.0, "context": 4.0}
 """A list is learned by heart, so its own sentences cannot show what these scorers are worth."""
+_SOURCE = "the teacher"
+_FEWEST_TO_WEIGH = 50
+"""Fewer checked entities say too little about the teacher's worth."""
+_MOST_P_VALUE = 0.2
+"""The student is used only if luck would show its gain on dev, or as great a loss, at most this often."""
 _TIMED_TOKENS = 50_000
 _SPENT = 0.8
 """The share of `teacher.tokens` that teaches at least, if there is text enough. The rest is for the reserved text."""
@@ -43,15 +56,18 @@ class Teaching(NamedTuple):
     """The tokens that the model tags in a second on one core."""
     gain: float | None
     """The student's F1 less that of a model without a teacher, on the checked sentences that tune, if there are any."""
-
-    @property
-    def is_used(self) -> bool:
-        return self.gain is None or self.gain > 0
+    is_used: bool = True
+    """Whether the model is the student. It is not if the gain may well be luck."""
+    weight: float | None = None
+    """The teacher's part in the taught labels, if the rest came from the model without a teacher."""
+    measure: str = "F1"
+    on_call: Sequence[Sequence[float]] = ()
+    """Shares of the tokens for a teacher on call, each with the score that it gives in that `measure`."""
 
 
 def with_taught(plan: Plan, settings: TeacherSettings, taught: Taught) -> Plan:
     """Return the plan with the teacher's sentences among the model-labelled ones."""
-    name = f"the teacher {taught.facts.origin['source']}"
+    name = f"{_SOURCE} {taught.facts.origin['source']}"
     labels = {label for each in taught.sentences for label in each.labels}
     scheme = Scheme.PLAIN if any(label != "O" and not split_label(label)[0] for label in labels) else Scheme.IOB2
     # Sentences that label only some types are another source than the rest, as a file with stated types is.
@@ -63,7 +79,7 @@ def with_taught(plan: Plan, settings: TeacherSettings, taught: Taught) -> Plan:
     data = overruled(Dataset(sentences, scheme, name), plan, taught.opinions)
     # A teacher that learned from these labels knows their types, even those that it finds nowhere in the raw text.
     plan = plan.with_model_labelled(data, infer_types=not taught.facts.is_fine_tuned)
-    plan = replace(plan, teacher=taught.facts.origin).tuned_on_taught()
+    plan = replace(plan, teacher=taught.facts.origin, inherited=taught.vectors).tuned_on_taught()
     if not plan.has_training_file and not plan.dev.sentences:
         plan = replace(plan, model_labelled=with_finer_tokens(plan.model_labelled))
     return _with_list(plan, settings, data) if settings.is_only_a_list else plan
@@ -95,21 +111,81 @@ def build_student(
     with_front: bool = False,
 ) -> tuple[Built, Teaching]:
     """Return the model to use, and what the teacher did for it. `plan` is the one from before any teaching."""
+    alone = weight = gain = None
     student_plan = with_taught(plan, settings, taught)
-    built = build(student_plan, lexicon, None, searched, with_front)
-    gain = None
-    # A model without the teacher is no rival if it would lack a type that the user has described or listed.
-    checked = set(map(str.casefold, types_in(plan.data.sentences)))
-    adds_types = any(name.casefold() not in checked for name in wanted_types(settings))
-    if plan.has_training_file and plan.is_tuned_on_checked and not adds_types:
+    if _has_rival(plan, settings):
         alone = build(replace(plan, held_out=no_labels()), lexicon, None, searched, with_front)
-        student_f1, alone_f1 = (evaluate(each.tuned.outer_layer, student_plan.tuning).f1 for each in (built, alone))
-        if (gain := student_f1 - alone_f1) <= 0:
-            log.warning("the student is no better on dev than the model without a teacher, so it is not used")
+        student_plan, weight = _weighed(student_plan, alone.tuned, taught)
+    built = build(student_plan, lexicon, None, searched, with_front)
+    is_used = True
+    if alone:
+        without, student = (evaluate(each.tuned.outer_layer, student_plan.tuning) for each in (alone, built))
+        gain, _, _, p_value = paired_difference(without, student)
+        if not (is_used := gain > 0 and p_value <= _MOST_P_VALUE):
+            log.warning("the student is not clearly better on dev than the model without a teacher, so it is not used")
             built = build(plan, lexicon, None, searched, with_front) if plan.held_out.sentences else alone
+    calling, measure, curve = _calling(student_plan, settings, taught, built)
+    if fits(model := replace(built.model, calling=calling), plan.settings.search):
+        built = built._replace(model=model)
     text = next(batches(taught.sentences, _TIMED_TOKENS))
     started = time.process_time()
     built.model.predict(text)
     speed = sum(map(len, text)) / max(time.process_time() - started, 1e-6)
     tokens = sum(map(len, taught.sentences))
-    return built, Teaching(tokens, tokens >= _SPENT * settings.tokens, round(speed), gain)
+    return built, Teaching(
+        tokens, tokens >= _SPENT * settings.tokens, round(speed), gain, is_used, weight, measure, curve
+    )
+
+
+def _has_rival(plan: Plan, settings: TeacherSettings) -> bool:
+    """Whether a model can be built without the teacher, which lacks no type that the user has described or listed."""
+    checked = set(map(str.casefold, types_in(plan.data.sentences)))
+    adds_types = any(name.casefold() not in checked for name in wanted_types(settings))
+    return plan.has_training_file and plan.is_tuned_on_checked and not adds_types
+
+
+def _weighed(plan: Plan, alone: Model, taught: Taught) -> tuple[Plan, float | None]:
+    """Join the taught labels with the scores of the model without a teacher, by the weight that is best on dev.
+
+    So a poor teacher has little say, and a good one is still helped where the user's own labels know better.
+    """
+    hearing = Hearing.of(alone, plan.tuning, taught.opinions)
+    theirs = types_in(taught.sentences)
+    if entity_count(hearing.data) < _FEWEST_TO_WEIGH or (
+        alone.scheme is not Scheme.PLAIN and theirs.keys() - alone.labels
+    ):
+        return plan, None
+    weight = hearing.best_weight(alone)
+    log.info("the teacher's labels count for %.0f%%, and those of the model without it for the rest", 100 * weight)
+    own = [each for each in plan.model_labelled.sentences if each.source.name.startswith(_SOURCE)]
+    others = [each for each in plan.model_labelled.sentences if not each.source.name.startswith(_SOURCE)]
+    data = replace(plan.model_labelled, sentences=[*others, *second_opinions(alone, weight, own)])
+    return replace(plan, model_labelled=data), weight
+
+
+def _calling(
+    plan: Plan, settings: TeacherSettings, taught: Taught, built: Built
+) -> tuple[Calling | None, str, list[tuple[float, float]]]:
+    """Fit what a teacher on call needs. Return it with a measure, and the score at each share in that measure."""
+    model = built.tuned.outer_layer
+    reserved = [task.sentence(plan.tokeniser, number) for number, task in enumerate(taught.reserved)]
+    if settings.is_only_a_list or not (text := reserved or plan.tuning.sentences):
+        return None, "F1", []
+    hearing = Hearing.of(model, for_thresholds(plan), taught.opinions)
+    is_checked = entity_count(hearing.data) >= _FEWEST_TO_WEIGH
+    if not is_checked:
+        labelled = [
+            replace(own, document=n)
+            for n, each in enumerate(reserved)
+            if (own := taught.opinions.get(printed(each)[0]))
+        ]
+        hearing = Hearing.of(model, Dataset(labelled, plan.data.scheme), taught.opinions)
+    calling = Calling(
+        doubt_quantiles(built.model, text),
+        hearing.best_weight(model) if is_checked else USUAL_WEIGHT,
+        settings.label_map,
+        settings.types,
+        settings.language_model.name if settings.language_model else None,
+        {kind: sorted(types) for kind, types in taught.types.items()},
+    )
+    return calling, "F1" if is_checked else "agreement", hearing.curve(model, calling.weight)

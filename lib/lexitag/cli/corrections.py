@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from typer import Option
 
 from lexitag.data.text.markup import MARKUPS, MarkupChoice, checked_choice
 from lexitag.errors import LexitagError, suggest
+from lexitag.tagger.calling import DEFAULT_SHARE
 from lexitag.tagger.corrections import Corrections
 from lexitag.tagger.model import Model
 
@@ -28,6 +29,22 @@ HiddenTypes = Annotated[
 KeyFile = Annotated[Path | None, Option(help="A file with a secret. Each name then gets a pseudonym of its own.")]
 HideAbove = Annotated[
     float | None, Option(help="Hide the tokens with at least this probability. By default the model's own, or 0.05.")
+]
+TeacherOnCall = Annotated[
+    str | None,
+    Option(
+        "--teacher",
+        metavar="NAME",
+        help="Ask this teacher about the sentences in most doubt: a URL, a Hugging Face name, a folder or "
+        "module:function.",
+    ),
+]
+TeacherShare = Annotated[
+    float | None, Option(help=f"The share of the tokens that --teacher is asked about; {DEFAULT_SHARE} by default.")
+]
+TeacherSettings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="A setting of --teacher, as in teacher.timeout=30. Repeatable."),
 ]
 
 
@@ -62,6 +79,17 @@ def markup_of(name: str | None) -> MarkupChoice:
     if name is not None and name.lower() not in (*MARKUPS, "text", "auto"):
         raise LexitagError(f"unknown format {name}. {suggest(name, [*MARKUPS, 'text'])}")
     return None if name and name.lower() == "text" else checked_choice((name or "auto").lower())
+
+
+def teacher_settings(teacher: str | None, share: float | None, assignments: list[str] | None) -> dict[str, Any]:
+    """Read the `--set` options of a teacher on call."""
+    if not teacher:
+        if share is not None or assignments:
+            raise LexitagError(f"--{'set' if assignments else 'teacher-share'} is for a teacher. Add --teacher.")
+        return {}
+    from lexitag.settings import overridden
+
+    return overridden({}, assignments or ())
 
 
 def refuse_without_redact(redact: bool, **flags: object) -> None:

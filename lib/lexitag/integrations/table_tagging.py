@@ -5,10 +5,10 @@ import logging
 import re
 import secrets
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
@@ -18,20 +18,24 @@ from pyspark.sql import functions as F
 from lexitag.errors import LexitagError, WorkspaceBusy
 from lexitag.evaluation.drift import Drift, drift
 from lexitag.progress import Progress
-from lexitag.spark import Options, tag_rows, text_of
+from lexitag.spark import Options, Tagging, tag_rows, text_of
 from lexitag.spark_runtime.versions import is_valid_utf8
 from lexitag.tables.names import CATALOG_PREFIX, catalog_name, quoted
 from lexitag.tables.outputs import OutputTable, uri_of
 from lexitag.tables.reading import catalog_frame, named_column, newest_delta_commit
 from lexitag.tables.sources import delta_commits, enclosing_table, refuse_hudi_and_iceberg, refuse_part_of
 from lexitag.tables.spark_files import SparkFiles, read_path
+from lexitag.tagger.calling import COUNTS
 from lexitag.tagger.model import Model
 from lexitag.tagger.redaction import Redactor
 
+if TYPE_CHECKING:
+    from lexitag.pipeline.spark_teacher import SparkCall
+
 log = logging.getLogger(__name__)
 
-_COLUMNS = ["text_hash", "reason", "entities", "redacted", "model_version", "tagged_at"]
-"""The columns of a table of entities that follow the id. Only a redacted table has `redacted`."""
+_COLUMNS = ["text_hash", "reason", "entities", "redacted", "model_version", "tagged_at", "on_call"]
+"""The columns of a table of entities that follow the id. Not every table has `redacted` and `on_call`."""
 _TABLE_NAME = re.compile(r"\w+(\.\w+){0,2}")
 _SAMPLE_DOCUMENTS = 500
 _SAMPLE_CHARACTERS = 20_000
@@ -47,6 +51,8 @@ class Changes(NamedTuple):
     drift: Drift | None = None
     """The drift of a sample of the documents that were tagged."""
     model_version: str = ""
+    on_call: Mapping[str, int] | None = None
+    """What a teacher on call did, in tokens."""
 
 
 def is_catalog_table(source: str) -> bool:
@@ -82,6 +88,7 @@ def update_entities(
     text_column: str,
     retag: bool = False,
     options: Options = Options(),  # noqa: B008 (a tuple)
+    call: "SparkCall | None" = None,
 ) -> Changes:
     """Give the table a row for each row of `documents`, duplicates too, in one commit or not at all.
 
@@ -95,20 +102,21 @@ def update_entities(
         Redactor(model, options.types, options.key)  # checks those before anything is written
     key = F.struct(ids.alias("id"), _text_hash(text, options, table).alias("text_hash"))
     rows = documents.select(key.alias("key"), text.alias("text"))
-    tagged = _tag(rows, model, options)
+    tagging = Tagging(model, options, call, always_ids=True)
     # Delta takes only plain names for columns, unless a table maps them.
     is_plain = re.fullmatch(r"\w+", id_column) and id_column.lower() not in [*_COLUMNS, "is_new"]
     id_name = id_column if is_plain else "id"
     if not table.exists():
         count = rows.count()
         with _showing_progress(table.spark, count) as on_batch:
-            table.create(_tag(rows, model, options, on_batch).withColumnRenamed("id", id_name))
-        return Changes(count, 0, 0, _sample_drift(rows, model, options), model.version)
+            table.create(_tag(rows, tagging, on_batch).withColumnRenamed("id", id_name))
+        return Changes(count, 0, 0, _sample_drift(rows, model, options), tagging.version, _calls(table, tagging, count))
     stored = read_documents(table.spark, table.source)
-    _match_schema(table, stored, tagged, id_name)
-    compared = _compare(rows, stored, model.version, retag).persist()
+    tagging = tagging._replace(always_calls="on_call" in stored.columns)
+    _match_schema(table, stored, _tag(rows, tagging), id_name)
+    compared = _compare(rows, stored, tagging.version, retag).persist()
     try:
-        return _merge(table, stored.columns[0], rows, compared, model, options)
+        return _merge(table, stored.columns[0], rows, compared, tagging)
     finally:
         compared.unpersist()
 
@@ -155,8 +163,18 @@ def _salt(table: OutputTable) -> str:
     return salt
 
 
-def _tag(rows: DataFrame, model: Model, options: Options, on_batch: Callable[[int], None] | None = None) -> DataFrame:
-    tagged = tag_rows(rows, model, "text", "key", options, always_ids=True, on_batch=on_batch)
+def _calls(table: OutputTable, tagging: Tagging, tagged: int) -> dict[str, int] | None:
+    """Sum what the teacher did for the rows that were tagged last."""
+    if not tagging.call or not tagged:
+        return None
+    stored = read_documents(table.spark, table.source)
+    sums = stored.groupBy("tagged_at").agg(*(F.sum(f"on_call.{name}").alias(name) for name in COUNTS))
+    newest = sums.orderBy(F.desc("tagged_at")).limit(1).collect()[0]
+    return {name: newest[name] or 0 for name in COUNTS}
+
+
+def _tag(rows: DataFrame, tagging: Tagging, on_batch: Callable[[int], None] | None = None) -> DataFrame:
+    tagged = tag_rows(rows, tagging, "text", "key", on_batch)
     timed = tagged.select("key.*", "*", F.current_timestamp().alias("tagged_at"))
     return timed.select("id", *(name for name in _COLUMNS if name in timed.columns))
 
@@ -168,7 +186,8 @@ def _match_schema(table: OutputTable, stored: DataFrame, tagged: DataFrame, id_n
     if "entities" in stored.columns and ("redacted" in stored.columns) != ("redacted" in tagged.columns):
         how = "with" if "redacted" in stored.columns else "without"
         raise LexitagError(f"this table was written {how} --redact, and must stay so. Name another.", table.name)
-    if not same_ids or stored.columns[1:] not in (tagged.columns[1:], tagged.columns[1:-1]):
+    same_columns = stored.columns[1:] == tagged.columns[1 : len(stored.columns)] and "model_version" in stored.columns
+    if not same_ids or not same_columns:
         raise LexitagError(
             "this table was not written by tagging documents with ids of this name and type. Name another.", table.name
         )
@@ -191,20 +210,18 @@ def _compare(rows: DataFrame, stored: DataFrame, version: str, retag: bool) -> D
     return sums.where(has_changed | (F.col("old") > 0)).withColumn("is_stale", has_changed | F.lit(retag))
 
 
-def _merge(
-    table: OutputTable, id_name: str, rows: DataFrame, compared: DataFrame, model: Model, options: Options
-) -> Changes:
+def _merge(table: OutputTable, id_name: str, rows: DataFrame, compared: DataFrame, tagging: Tagging) -> Changes:
     stale = compared.where("is_stale").select(F.col("id").alias("stale_id"))
     sums = "sum(if(is_stale, wanted, 0))", "sum(if(is_stale, held, 0))", "sum(if(is_stale, 0, old))"
     tagged, removed, by_other_models = (count or 0 for count in compared.selectExpr(*sums).collect()[0])
     if removed and not tagged and rows.isEmpty():
         raise LexitagError("there are no documents, so this table would be emptied. It was left as it is.", table.name)
     wanted = rows.join(stale, F.expr("key.id <=> stale_id"), "left_semi")
-    measured = _sample_drift(wanted, model, options) if tagged else None
+    measured = _sample_drift(wanted, tagging.model, tagging.options) if tagged else None
     if tagged or removed:
         with _showing_progress(table.spark, tagged) as on_batch:
-            table.replace(stale, _tag(wanted, model, options, on_batch).withColumnRenamed("id", id_name))
-    return Changes(tagged, removed, by_other_models, measured, model.version)
+            table.replace(stale, _tag(wanted, tagging, on_batch).withColumnRenamed("id", id_name))
+    return Changes(tagged, removed, by_other_models, measured, tagging.version, _calls(table, tagging, tagged))
 
 
 def _sample_drift(rows: DataFrame, model: Model, options: Options) -> Drift | None:

@@ -13,9 +13,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from importlib import resources
+from importlib.resources.abc import Traversable
+from itertools import chain
 from pathlib import Path
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import numba
@@ -32,11 +34,41 @@ _CHECKSUM_BYTES = 32
 
 _used: dict[str, bytes] = {}
 """The entries that this process has loaded, compiled or been sent, by name."""
+_siblings: set[str] = set()
+"""The names that those entries would have on each class of CPU."""
+
+
+class CpuClass(NamedTuple):
+    """CPUs that can all run the same machine code. Features are named as LLVM names them."""
+
+    name: str
+    additions: str
+    """What the code is compiled with besides the features of `name`."""
+    needs: str
+    """The features that a CPU must have."""
+
+
+_AVX2 = "+avx +avx2 +bmi +bmi2 +f16c +fma +lzcnt +movbe +popcnt +sse4.2"
+_AVX512 = f"{_AVX2} +avx512f +avx512bw +avx512cd +avx512dq +avx512vl +avx512vnni"
+_CLASSES = (CpuClass("x86-64-v4", "+avx512vnni,-prefer-256-bit", _AVX512), CpuClass("x86-64-v3", "", _AVX2))
+_ANY_CPU = CpuClass("generic", "", "")
+"""This is the class of other architectures, such as ARM, whose CPUs all have vectors of one width."""
+
+
+def fitting_classes(codegen: Any) -> list[CpuClass]:
+    """The classes whose code can run where this code generator's can, the fastest first."""
+    system, _, features = codegen.magic_tuple()
+    classes = _CLASSES if system.startswith("x86_64") else [_ANY_CPU]
+    return [each for each in classes if set(each.needs.split()) <= set(features.split(","))]
 
 
 def kernels_in_use() -> dict[str, bytes]:
-    """The kernels that this process has run so far, for `adopt_kernels` or for the folder `SHIPPED`."""
-    return dict(_used)
+    """The kernels that this process has run so far, for `adopt_kernels` or for the folder `SHIPPED`.
+
+    Their shipped versions for other classes of CPU come with them.
+    """
+    others = (_read(resources.files("lexitag") / SHIPPED, name) for name in _siblings - _used.keys())
+    return dict(filter(None, others)) | _used
 
 
 def adopt_kernels(entries: Mapping[str, bytes]) -> None:
@@ -52,8 +84,12 @@ class KernelCache(NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        name = self._name(signature, context.codegen())
-        for content in _contents(name):
+        own = context.codegen().magic_tuple()
+        names = {each: self._name(signature, (own[0], each.name, each.additions)) for each in (*_CLASSES, _ANY_CPU)}
+        _siblings.update(names.values())
+        # A class's entry comes first, so the same install runs the same code, whatever it has compiled since.
+        wanted = [*map(names.__getitem__, fitting_classes(context.codegen())), self._name(signature, own)]
+        for name, content in chain.from_iterable(map(_entries, wanted)):
             pickled = content[:-_CHECKSUM_BYTES]
             if content == _with_checksum(pickled):
                 _used[name] = content
@@ -63,7 +99,7 @@ class KernelCache(NullCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:
             return
-        name = self._name(signature, compiled.codegen)
+        name = self._name(signature, compiled.codegen.magic_tuple())
         _used[name] = _with_checksum(dumps(compiled._reduce()))
         for folder in _own_folders():
             with suppress(OSError):
@@ -73,10 +109,10 @@ class KernelCache(NullCache):
                 draft.replace(folder / name)
                 return
 
-    def _name(self, signature: Any, codegen: Any) -> str:
+    def _name(self, signature: Any, target: tuple[str, str, str]) -> str:
         types = [(str(each), getattr(each, "aligned", True)) for each in signature]
         versions = numba.__version__, np.__version__.split(".")[:2], sys.version_info[:2]
-        grounds = self._source, types, codegen.magic_tuple(), versions
+        grounds = self._source, types, target, versions
         return f"{self._function.__name__}-{hashlib.sha256(repr(grounds).encode()).hexdigest()[:24]}.kernel"
 
     @cached_property
@@ -113,15 +149,17 @@ def _module_hash(name: str) -> str:
     return hashlib.sha256(module.__loader__.get_data(module.__file__)).hexdigest()
 
 
-def _contents(name: str) -> Iterator[bytes]:
+def _entries(name: str) -> Iterator[tuple[str, bytes]]:
     if name in _used:
-        yield _used[name]
-    for folder in (*_own_folders(), resources.files("lexitag") / SHIPPED):
-        try:
-            content = (folder / name).read_bytes()
-        except OSError:
-            continue
-        yield content
+        yield name, _used[name]
+    yield from filter(None, (_read(folder, name) for folder in (*_own_folders(), resources.files("lexitag") / SHIPPED)))
+
+
+def _read(folder: Traversable, name: str) -> tuple[str, bytes] | None:
+    try:
+        return name, (folder / name).read_bytes()
+    except OSError:
+        return None
 
 
 @cache

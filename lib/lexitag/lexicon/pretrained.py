@@ -58,11 +58,11 @@ class Pieces:
 
     def look_up(self, words: Words) -> tuple[Floats, Ids]:
         ids, bounds = piece_ids(self._tokenizer, words.strings)
-        return _pool_pieces(self.rows.take(ids, mode="clip"), bounds, self.vectors)
+        return pool_pieces(self.rows.take(ids, mode="clip"), bounds, self.vectors)
 
 
 @kernel
-def _pool_pieces(rows: Ids, bounds: NDArray[np.int64], vectors: Bytes) -> tuple[Floats, Ids]:
+def pool_pieces(rows: Ids, bounds: NDArray[np.int64], vectors: Bytes) -> tuple[Floats, Ids]:
     width = vectors.shape[1]
     pooled, ends = np.zeros((len(bounds) - 1, 2 * width), np.float32), np.full((len(bounds) - 1, 2), -1, np.int32)
     for word in range(len(pooled)):

@@ -8,7 +8,7 @@ import re
 import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from lexitag.data.formats.files import decoded, split_lines
 from lexitag.data.text.normalise import normalise
+from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
 from lexitag.lexicon.clustering import k_means, nearest_centres
 from lexitag.lexicon.lexicon import Lexicon
@@ -27,6 +28,7 @@ from lexitag.lexicon.vectors import Bytes, Floats, as_bytes, unit_rows
 
 log = logging.getLogger(__name__)
 
+MOST_WORDS = 200_000
 _DIMENSIONS = 256
 _FITTED_ROWS = 30_000
 _LEAST_SCRIPT_SHARE = 0.005
@@ -38,6 +40,7 @@ _TABLE_NAMES = [
     re.compile(r"(^|\.)embeddings?\.weight$|^embeddings$"),
 ]
 """What a table of subword embeddings is called, the surest names first."""
+_TOKENIZER_FILES = ("tokenizer.json", "vocab.txt", "tokenizer_config.json")
 _SHARD_INDEX = "model.safetensors.index.json"
 _NUMBER_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2", "I8": "i1"}
 _PART_OF_CHARACTER = re.compile("\ufffd|<0x[0-9A-F]{2}>")
@@ -46,7 +49,12 @@ _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
 _LICENCE = re.compile(r"\A---.*?^license:[ \t]*[\"']?([^\n\"']+)", re.MULTILINE | re.DOTALL)
 
 
-def read_pretrained(source: str, words: Counter[str], max_words: int) -> Pretrained:
+def word_counts(sentences: Iterable[Sentence]) -> Counter[str]:
+    """Count the normalised words, but for those of sentences that were made from others."""
+    return Counter(normalise(token) for each in sentences if not each.source.is_copy for token in each.tokens)
+
+
+def read_pretrained(source: str, words: Counter[str], max_words: int = MOST_WORDS) -> Pretrained:
     """Read the vectors for the scripts that the training file's `words` use, centred and reduced by PCA."""
     path, wanted = Path(source).expanduser(), _in_scripts_of(words)
     table: Pieces | Lexicon
@@ -85,7 +93,7 @@ def downloaded(source: str) -> Path:
     source_identity(source)
     log.info("fetching %s, unless it is in the Hugging Face cache", source)
     name, _, revision = source.partition("@")
-    folder = fetch_from_hub(name, revision or None, ["README.md", "tokenizer.json", "model.safetensors", _SHARD_INDEX])
+    folder = fetch_from_hub(name, revision or None, ["README.md", *_TOKENIZER_FILES, "model.safetensors", _SHARD_INDEX])
     if (folder / _SHARD_INDEX).is_file() and not (folder / "model.safetensors").is_file():
         try:
             shards = dict(json.loads((folder / _SHARD_INDEX).read_bytes())["weight_map"])
@@ -145,10 +153,10 @@ def _in_scripts_of(words: Counter[str]) -> Callable[[str], bool]:
 
 def _read_pieces(folder: Path, source: str, words: Counter[str], wanted: Callable[[str], bool]) -> tuple[Pieces, Path]:
     try:
-        values = json.loads((folder / "tokenizer.json").read_bytes()) | {"padding": None, "truncation": None}
+        values: dict[str, Any] = _tokenizer_values(folder) | {"padding": None, "truncation": None}
         tokenizer = subword_tokenizer(description := json.dumps(values, ensure_ascii=False, separators=(",", ":")))
     except Exception as error:  # tokenizers raises nothing narrower
-        raise LexitagError(f"its tokenizer.json is missing or damaged ({error}).", source) from error
+        raise LexitagError(f"its tokenizer.json or vocab.txt is missing or damaged ({error}).", source) from error
     table, file = _subword_table(folder, source)
     size, added = tokenizer.get_vocab_size(), {token["id"] for token in values.get("added_tokens", ())}
     if not added.issuperset(range(len(table), size)):  # a token that was added after training often has no row
@@ -164,6 +172,25 @@ def _read_pieces(folder: Path, source: str, words: Counter[str], wanted: Callabl
     if vectors.dtype == np.uint16:  # numpy has no bfloat16, which is the upper half of a float32
         vectors = (vectors.astype(np.uint32) << 16).view(np.float32)
     return Pieces(zlib.compress(description.encode()), rows, _reduce_to_bytes(vectors, source)), file
+
+
+def _tokenizer_values(folder: Path) -> dict[str, Any]:
+    """The folder's tokenizer.json, or the one that BERT's older vocab.txt and its settings stand for."""
+    whole, vocabulary, settings = (folder / name for name in _TOKENIZER_FILES)
+    if whole.is_file() or not vocabulary.is_file():
+        return dict(json.loads(whole.read_bytes()))
+    from tokenizers import BertWordPieceTokenizer
+
+    stated = json.loads(settings.read_bytes()) if settings.is_file() else {}
+    pieces = BertWordPieceTokenizer(str(vocabulary)).get_vocab()
+    has_capitals = any(piece != piece.lower() for piece in pieces if piece.isascii() and piece.isalpha())
+    tokenizer = BertWordPieceTokenizer(
+        pieces,
+        lowercase=stated.get("do_lower_case", not has_capitals),
+        strip_accents=stated.get("strip_accents"),
+        handle_chinese_chars=stated.get("tokenize_chinese_chars", True),
+    )
+    return dict(json.loads(tokenizer.to_str()))
 
 
 def _covered_share(tokenizer: Any, model: dict[str, Any], spellings: list[str], words: list[str]) -> float:

@@ -1,21 +1,28 @@
-"""A model or a function as the teacher, in Spark tasks."""
+"""A teacher in Spark tasks: one that labels text for a student, or one that is on call."""
 
-import shutil
 import sys
+import tarfile
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
-from pyspark import SparkFiles, TaskContext
+from pyspark import SparkContext, SparkFiles, TaskContext
+from pyspark.sql import SparkSession
 
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
 from lexitag.pipeline.stages.teacher import TEACHER_FOLDER
 from lexitag.pipeline.workspace import Workspace
 from lexitag.storage.files import is_uri
+from lexitag.storage.locations import downloaded_folder
+from lexitag.tables import spark_files
+from lexitag.tagger.model import Model
+from lexitag.teacher.hub import files_of
 from lexitag.teacher.lesson import Chunk, Teacher, label_chunk
+from lexitag.teacher.on_call import Call, ModelWithTeacher
 from lexitag.teacher.preparing import load_teacher
 from lexitag.teacher.settings import TeacherSettings
 
@@ -26,16 +33,36 @@ _loaded: dict[tuple[str, int | None], Teacher] = {}
 """The teacher that this Python worker has loaded, by its run and its GPU. Spark keeps workers from task to task."""
 
 
-class _Recipe(NamedTuple):
+class Recipe(NamedTuple):
     """What a worker needs to load the teacher."""
 
     settings: TeacherSettings
     cpu_precision: str
     """The arithmetic that the driver chose. It does not hold for a worker with a GPU."""
     location: str
-    """The model's folder or, if that is no absolute path, the name of the archive that Spark has unpacked."""
+    """The model's absolute path, or the name of an archive that Spark has unpacked. If empty, the worker fetches it."""
     modules: str
     run: str
+
+
+def send_folder(context: SparkContext, reading: AbstractContextManager[Path], key: str) -> str:
+    """Have Spark unpack a copy of a model's folder on each executor, and return its name there."""
+    name = f"teacher-{key}.tar"  # Spark never replaces a file that a session has added
+    archive = Path(SparkFiles.getRootDirectory(), "lexitag-archives", name)
+    if not archive.exists():
+        archive.parent.mkdir(exist_ok=True)
+        with reading as folder, tarfile.open(archive, "w", dereference=True) as packed:
+            packed.add(folder, ".")
+        context.addArchive(archive.as_uri())
+    return name
+
+
+def send_module(context: SparkContext, settings: TeacherSettings, modules: str) -> None:
+    """Send the function's module to the executors, if it is a file of the folder `modules`."""
+    module = sys.modules.get((settings.function_name or "").partition(":")[0])
+    file = Path(getattr(module, "__file__", None) or "")
+    if file.parent == Path(modules) and str(context.master).partition("[")[0] != "local":
+        context.addPyFile(str(file))
 
 
 class SparkTeacher:
@@ -48,18 +75,9 @@ class SparkTeacher:
         self._context = workspace.spark.sparkContext
         location = workspace.location(TEACHER_FOLDER)
         if settings.model and is_uri(location):
-            # Spark never replaces a file that a session has added, so each model gets a name of its own.
-            location = f"teacher-{key}.tar"
-            archive = Path(SparkFiles.getRootDirectory(), "lexitag-archives", location)
-            if not archive.exists():
-                with workspace.reading_folder(TEACHER_FOLDER) as folder:
-                    shutil.make_archive(str(archive.with_suffix("")), "tar", folder)
-                self._context.addArchive(archive.as_uri())
-        module = sys.modules.get((settings.function_name or "").partition(":")[0])
-        file = Path(getattr(module, "__file__", None) or "")
-        if file.parent == Path(modules) and not str(self._context.master).startswith("local"):
-            self._context.addPyFile(str(file))
-        self._recipe = _Recipe(settings, cpu_precision, location, modules, uuid.uuid4().hex)
+            location = send_folder(self._context, workspace.reading_folder(TEACHER_FOLDER), key)
+        send_module(self._context, settings, modules)
+        self._recipe = Recipe(settings, cpu_precision, location, modules, uuid.uuid4().hex)
 
     def label(self, chunks: Sequence[Sequence[Sentence]]) -> Iterator[list[Chunk]]:
         """Yield the answers of one Spark job after another. The first has a chunk for each core."""
@@ -67,7 +85,7 @@ class SparkTeacher:
 
         def label_one(sentences: Sequence[Sentence]) -> Chunk | str:
             try:
-                return label_chunk(_worker_teacher(recipe), sentences)
+                return label_chunk(worker_teacher(recipe), sentences)
             except LexitagError as error:  # Spark would try the task again, and bury the message in a stack trace
                 return str(error)
 
@@ -83,7 +101,8 @@ class SparkTeacher:
                 raise LexitagError(faults[0])
 
 
-def _worker_teacher(recipe: _Recipe) -> Teacher:
+def worker_teacher(recipe: Recipe) -> Teacher:
+    """The recipe's teacher, which this Python worker loads once, on the GPU of its task if that has one."""
     task = TaskContext.get()
     given = task.resources().get("gpu") if task else None
     gpu = int(given.addresses[0]) if given and given.addresses[0].isdecimal() else None
@@ -97,6 +116,49 @@ def _worker_teacher(recipe: _Recipe) -> Teacher:
                 settings = settings.model_copy(update={"precision": recipe.cpu_precision})
             elif gpu is not None:
                 use_gpu(gpu)
-        folder = recipe.location if Path(recipe.location).is_absolute() else SparkFiles.get(recipe.location)
-        _loaded[recipe.run, gpu] = load_teacher(settings, Path(folder), recipe.modules)
+        folder = Path(recipe.location)
+        if settings.model and not folder.is_absolute():
+            folder = Path(SparkFiles.get(recipe.location)) if recipe.location else files_of(settings.model)
+        _loaded[recipe.run, gpu] = load_teacher(settings, folder, recipe.modules)
     return _loaded[recipe.run, gpu]
+
+
+class SparkCall(NamedTuple):
+    """A teacher on call in Spark tasks."""
+
+    call: Call
+    recipe: Recipe
+
+    @classmethod
+    def of(
+        cls, spark: SparkSession, model: Model, teacher: Any, share: float | None, changes: Mapping[str, Any]
+    ) -> Self:
+        """Check the teacher on the driver, and send its files to the executors. The rest is as in `Call.of`.
+
+        Spark Connect takes no files, so its executors must find the teacher under the name that is given.
+        """
+        is_classic = isinstance(spark, SparkSession)
+        is_remote = isinstance(teacher, str) and is_uri(teacher) and not teacher.startswith(("http:", "https:"))
+        if is_remote and not is_classic:
+            raise LexitagError("through Spark Connect, name a teacher by its Hub name or by a path of the executors.")
+        with ExitStack() as stack:
+            if is_remote:
+                teacher = stack.enter_context(downloaded_folder(spark_files.SparkFiles(spark), teacher))
+            call = Call.of(model, teacher, share, changes)
+            settings = call.settings
+            modules = str(Path(settings.modules or ".").absolute())
+            location = ""
+            if settings.model and Path(settings.model).is_dir():
+                location = str(Path(settings.model).absolute())
+            if is_classic:
+                context = spark.sparkContext
+                send_module(context, settings, modules)
+                if settings.model and (is_remote or str(context.master).partition("[")[0] != "local"):
+                    key = call.version.partition("+")[2]
+                    location = send_folder(context, nullcontext(files_of(settings.model)), key)
+        return cls(call, Recipe(settings, settings.precision, location, modules, uuid.uuid4().hex))
+
+    def calling(self, model: Model) -> ModelWithTeacher:
+        """In a task: the model with its teacher."""
+        teacher = self.call.load() if self.call.settings.language_model else worker_teacher(self.recipe)
+        return ModelWithTeacher.of(model, self.call, teacher)

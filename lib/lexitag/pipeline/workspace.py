@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from uuid import uuid4
 from lexitag.errors import LexitagError
 from lexitag.storage.files import Files, absolute, draft_name, is_uri
 from lexitag.storage.locations import files_at, local_folder
+from lexitag.tables.delta_log import current_files
 from lexitag.tables.names import delta_name
 
 if TYPE_CHECKING:
@@ -89,6 +90,19 @@ class Workspace:
 
     def read_table(self, name: str) -> "DataFrame":
         return self.spark.read.format("delta").load(self.table_location(name))
+
+    def read_arrow(self, name: str, columns: Collection[str]) -> "pa.Table":
+        """Read a table that fits in memory. Spark is started only if its files do not plainly hold those columns."""
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        from lexitag.spark_runtime.versions import to_arrow
+
+        locations = current_files(self.location(f"{TABLES}/{name}"), self.files) or ()
+        parts = [pq.ParquetFile(pa.BufferReader(self.files.read(each))).read() for each in locations]
+        if parts and all(set(columns) <= set(each.column_names) for each in parts):  # column mapping renames them
+            return pa.concat_tables(parts, promote_options="default")
+        return to_arrow(self.read_table(name))
 
     def write_table(
         self,

@@ -93,6 +93,14 @@ class ReportData:
         """The model that has not learned from `dev`."""
         return self.model if self.plan.dev.sentences else self.before_refit or self.model
 
+    @property
+    def teacher_score(self) -> float | None:
+        """The teacher's own score, in the measure of the curve for a teacher on call."""
+        if self.teaching and self.teaching.measure != "F1":
+            return 1.0
+        score = self.verdicts["dev"].teacher if "dev" in self.verdicts else None
+        return score.f1 if score else None
+
     def teacher_at(self, cost: str) -> tuple[float, float] | None:
         """The teacher's `speed` or `megabytes` on the scale of `tradeoffs`, and its F1, if both are known."""
         score = self.verdicts["dev"].teacher if "dev" in self.verdicts else None

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from lexitag.building.student import Teaching
 from lexitag.evaluation.breakdowns import Confidence
 from lexitag.evaluation.curves import Point
 from lexitag.report.data import Front
@@ -78,6 +79,15 @@ def budgets(options: Sequence[Tradeoff], cost: str, measure: str, teacher: tuple
             )
     if teacher:
         axes.plot(teacher[0], 100 * teacher[1], "kD", label="teacher", ms=6)
+    return _image(axes)
+
+
+def on_call(teaching: Teaching, teacher: float | None) -> str:
+    axes = _axes("share of the teacher's cost", f"dev {teaching.measure}")
+    shares, scores = zip(*teaching.on_call, strict=True)
+    axes.plot(shares, [100 * each for each in scores], "o-", label="student, with the teacher on call")
+    if teacher is not None:
+        axes.plot(1, 100 * teacher, "kD", label="teacher alone")
     return _image(axes)
 
 

@@ -1,4 +1,4 @@
-"""Which files a Delta table has gained and lost since a version, read from its log without Spark."""
+"""Which files a Delta table has, and which it has gained and lost since a version, read from its log without Spark."""
 
 import hashlib
 import json
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from lexitag.storage.files import Files, absolute, is_uri
-from lexitag.tables.sources import DELTA_LOG
+from lexitag.tables.sources import DELTA_LOG, delta_commits
 
 
 class Bookmark(NamedTuple):
@@ -46,6 +46,29 @@ def changed_files(since: Bookmark, version: int, files: Files) -> dict[str, int]
                 signs[_location(since.folder, file["path"])] += 1 if "add" in action else -1
     changed = {location: sign for location, sign in signs.items() if sign}
     return changed if all(abs(sign) == 1 and files.exists(each) for each, sign in changed.items()) else None
+
+
+def current_files(folder: str, files: Files) -> list[str] | None:
+    """The Parquet files that hold exactly the rows of an unpartitioned table's newest version.
+
+    None means that they cannot be told: the commits since it was last overwritten are gone, or it has deletion
+    vectors.
+    """
+    added: list[str] = []
+    removed: set[str] = set()
+    for number in range(int(delta_commits(folder, files)[-1].removesuffix(".json")), -1, -1):
+        if (content := files.read(_commit(folder, number))) is None:
+            return None
+        actions = list(map(json.loads, filter(bytes.strip, content.splitlines())))
+        new = [action["add"] for action in actions if "add" in action]
+        if any(each.get("deletionVector") for each in new):
+            return None
+        added += [each["path"] for each in new if each["path"] not in removed]
+        removed.update(action["remove"]["path"] for action in actions if "remove" in action)
+        hows = (action["commitInfo"].get("operationParameters", {}) for action in actions if "commitInfo" in action)
+        if any(how.get("mode") == "Overwrite" and "predicate" not in how for how in hows):
+            break
+    return [_location(folder, path) for path in dict.fromkeys(added)]
 
 
 def _commit(folder: str, version: int) -> str:

@@ -19,6 +19,7 @@ from lexitag.data.text.tokeniser import Tokeniser
 from lexitag.errors import LexitagError
 from lexitag.storage.model_folder import read_folder, refusing_damage, version_of, write_folder
 from lexitag.storage.state_dict import StateDict
+from lexitag.tagger.calling import Calling
 from lexitag.tagger.corrections import Corrections, ScoredSpan
 from lexitag.tagger.inner import InnerTagger
 from lexitag.tagger.kinds import KINDS, tagger_class
@@ -38,6 +39,7 @@ BATCH_TOKENS = 50_000
 _BATCH_SCORES = 5_000_000
 _LEAST_REPEATS = 0.3
 
+Key = TypeVar("Key")
 Result = TypeVar("Result")
 
 
@@ -63,6 +65,8 @@ class Model:
     restorer: CaseRestorer | None = None
     inner: InnerTagger | None = None
     """What finds nested entities, if the training data had any."""
+    calling: Calling | None = None
+    """What it needs to have a teacher on call, if it was built with one."""
 
     @classmethod
     def trained(cls, tagger: Tagger, data: Dataset, tokeniser: Tokeniser) -> Self:
@@ -322,10 +326,20 @@ class Model:
         self.check_takes_text()
         id_of = self.corrections.id_of if self.corrections.ids else None
         documents = documents if markup else map(self._warn_of_markup, documents)
-        tag = partial(tagged_documents, tokeniser=self.tokeniser, spans=self.spans, id_of=id_of, processes=processes)
+        spans = partial(self.streamed, predict=self.spans, processes=processes)
+        tag = partial(tagged_documents, tokeniser=self.tokeniser, spans=spans, id_of=id_of)
         if markup == "auto" or self.corrections.patterns or self.corrections.variants:
             return self.finisher.documents(documents, markup, tag)
         return tag(documents, markup=markup)
+
+    def streamed(
+        self,
+        stream: Iterable[tuple[Key, Sequence[Sentence]]],
+        predict: Callable[[Sequence[Sentence]], list[Result]],
+        processes: int = 1,
+    ) -> Iterator[tuple[Key, list[Result]]]:
+        """Yield each batch's key and what `predict`, a method of this model, gives for its sentences in context."""
+        return in_context(stream, predict, processes)
 
     @cached_property
     def finisher(self) -> "Finisher":
@@ -403,6 +417,8 @@ class Model:
             stored.values["corrections"] = corrections
         if self.teacher:
             stored.values["teacher"] = dict(self.teacher)
+        if self.calling:
+            stored.values["calling"] = self.calling._asdict()
         if self.restorer:
             stored.put_nested("letter_case", self.restorer.to_state_dict())
         if self.inner:
@@ -429,6 +445,7 @@ class Model:
             InnerTagger.from_state_dict(stored.nested("inner"), cast("CrfTagger", tagger).columns)
             if "inner" in values
             else None,
+            Calling.from_values(values["calling"]) if "calling" in values else None,
         )
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[StateDict]]:

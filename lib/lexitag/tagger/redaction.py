@@ -92,9 +92,8 @@ class Redactor:
         model = self._model
         pages, ahead = tee(_page(text, markup) for text in texts)
         id_of = model.corrections.id_of if model.corrections.ids else None
-        tagged = tagged_documents(
-            ([part] for page in ahead for part in page.parts), model.tokeniser, self._spans, id_of
-        )
+        spans = partial(model.streamed, predict=self._spans)
+        tagged = tagged_documents(([part] for page in ahead for part in page.parts), model.tokeniser, spans, id_of)
         for page in pages:
             found = [[entity for block in next(tagged) for entity in block.entities] for _ in page.parts]
             if len(page.text) > limits.DOCUMENT_CHARACTERS:

@@ -1,12 +1,13 @@
 """Entities in running text of any length, with offsets into the text as it came."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from lexitag.data.text.documents import batches, in_context
+from lexitag.data.text.documents import batches
+from lexitag.data.text.labels import Span
 from lexitag.data.text.markup import Markup
 from lexitag.data.text.rewriting import Rewritten
 from lexitag.data.text.sentence import Sentence
@@ -29,6 +30,7 @@ class Entity:
         text: The same as `document[start:end]`.
         confidence: An estimate of the probability that the span and the label are both right.
         id: The id that one of the model's lists gives this phrase, or None.
+        found_by: `teacher` if a teacher on call gave this entity, and otherwise `student`.
     """
 
     start: int
@@ -37,6 +39,11 @@ class Entity:
     text: str
     confidence: float
     id: str | None = None
+    found_by: str = field(default="student", repr=False)
+
+
+class TeacherSpan(Span):
+    """A span that a teacher on call gave."""
 
 
 class TaggedBlock(NamedTuple):
@@ -66,14 +73,14 @@ class _Block:
 def tagged_documents(
     documents: Iterable[Iterable[str]],
     tokeniser: Tokeniser,
-    spans: Callable[[Sequence[Sentence]], list[list[ScoredSpan]]],
+    spans: Callable[[Iterable[tuple[Any, Sequence[Sentence]]]], Iterable[tuple[Any, list[list[ScoredSpan]]]]],
     id_of: IdOf | None = None,
     markup: Markup | None = None,
-    processes: int = 1,
 ) -> Iterator[Iterator[TaggedBlock]]:
     """Tag documents, each given as any pieces of its text, and yield at least one block for each.
 
-    Read all of a document's blocks before asking for the next document.
+    `spans` turns a stream of batches of sentences, each with a key, into one of their spans. Read all of a document's
+    blocks before asking for the next document.
     """
     blocks = (
         block
@@ -86,11 +93,7 @@ def tagged_documents(
         (batch, [Sentence(tokens, document=block.document) for block in batch for tokens in block.sentences])
         for batch in batches(blocks, BLOCK_CHARACTERS // 2)
     )
-    tagged = (
-        each
-        for batch, found in in_context(stream, spans, processes)
-        for each in _with_entities(batch, iter(found), id_of)
-    )
+    tagged = (each for batch, found in spans(stream) for each in _with_entities(batch, iter(found), id_of))
     return ((block for _, block in group) for _, group in groupby(tagged, lambda entry: entry[0]))
 
 
@@ -145,5 +148,6 @@ def _with_entities(
                 start, end = block.document_span(places[span.start][0], places[span.end - 1][1])
                 text = block.text[start - block.offset : end - block.offset]
                 listed_id = id_of(tokens[span.start : span.end]) if id_of else None
-                entities.append(Entity(start, end, span.label, text, confidence, listed_id))
+                finder = "teacher" if type(span) is TeacherSpan else "student"
+                entities.append(Entity(start, end, span.label, text, confidence, listed_id, finder))
         yield block.document, TaggedBlock(block.offset, block.text, entities)

@@ -4,13 +4,10 @@ from collections.abc import Mapping, Sequence
 from math import inf
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lexitag.data.text.labels import Span, split_label
 from lexitag.data.text.sentence import Sentence
-from lexitag.kernels.compiled import kernel
 from lexitag.tagger.corrections import ScoredSpan
-from lexitag.tagger.crf.lattice import Floats, forward_backward, longest, potentials
 from lexitag.tagger.crf.tagger import CrfTagger, log_odds
 from lexitag.tagger.protocol import Scored
 
@@ -30,12 +27,10 @@ def scored_with_suspects(
     states = tagger.crf.states
     names = [split_label(name)[1] if states.spans else name for name in states.names]
     types = list(thresholds)
-    columns = np.array([types.index(name) if name in types else -1 for name in names])
+    columns = [types.index(name) if name in types else -1 for name in names]
     # The document's votes can only argue against a name here, since its other mentions are hidden in any case.
     scores = lattice.scores - lattice.parts.get("document context", np.float32(0))
-    factor = np.float32(1 / tagger.temperature)
-    scores *= factor
-    found = _type_probabilities(scores, tagger.crf.transitions * factor, lattice.bounds, columns, len(types))
+    found = tagger.crf.marginals(scores, lattice.bounds, columns, len(types), tagger.temperature)
     slope, intercept = tagger.calibration
     raw_log_odds = (log_odds(np.array(list(thresholds.values()))) - intercept) / max(slope, _LEAST_SLOPE)
     tokens = np.flatnonzero(found @ (1 + np.exp(-raw_log_odds)).astype(np.float32) >= 1)
@@ -45,28 +40,3 @@ def scored_with_suspects(
     for number, place, column, probability in zip(*(row.tolist() for row in rows), strict=True):
         suspects[number].append((Span(place, place + 1, types[column]), probability))
     return list(zip(tagger.scored(lattice), suspects, strict=True))
-
-
-@kernel
-def _type_probabilities(
-    all_scores: Floats, transitions: Floats, bounds: NDArray[np.int64], columns: NDArray[np.int64], types: int
-) -> Floats:
-    """Return each token's probability of each type. `columns` has each state's type, or -1. Overwrites `all_scores`."""
-    found = np.zeros((len(all_scores), types), np.float32)
-    labels = len(transitions) - 2
-    links = np.zeros_like(transitions)
-    back_links = np.zeros_like(transitions)
-    potentials(transitions[:labels], labels, links, back_links)
-    links[labels:] = np.exp(transitions[labels:])
-    alpha = np.empty((longest(bounds[:-1], bounds[1:]), transitions.shape[1]), np.float32)
-    results = alpha, np.empty_like(alpha), np.empty(len(alpha), np.float32)
-    for number in range(len(bounds) - 1):
-        start = bounds[number]
-        length = bounds[number + 1] - start
-        forward_backward(all_scores[start:], length, labels, links, back_links, np.int64(0), links[labels:], results)
-        for t in range(length):
-            # P(type at t) = the sum over its states j of alpha[t, j] beta[t, j]
-            for state in range(labels):
-                if columns[state] >= 0:
-                    found[start + t, columns[state]] += alpha[t, state] * results[1][t, state]
-    return found

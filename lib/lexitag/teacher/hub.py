@@ -29,12 +29,19 @@ class Checkpoint(NamedTuple):
 
 def find_checkpoint(name: str) -> Checkpoint:
     """The model of that folder or Hub name, which is downloaded unless it is in the Hugging Face cache."""
-    local = Path(name).expanduser()
-    has_head, folder = is_ready_made(name), local if local.is_dir() else _download(name, _FILES)
+    has_head = is_ready_made(name)
+    folder = files_of(name)
     if not (weights := sorted(folder.glob("*.safetensors"))):
         raise LexitagError("this model has no .safetensors weights. Pickled ones can run code, and are not read.", name)
-    named = (folder.resolve().name, file_digest(weights[0])) if folder is local else (name, folder.name)
+    is_local = Path(name).expanduser().is_dir()
+    named = (folder.resolve().name, file_digest(weights[0])) if is_local else (name, folder.name)
     return Checkpoint(folder, origin_of(*named, folder / "README.md"), has_head)
+
+
+def files_of(name: str, wanted: tuple[str, ...] = _FILES) -> Path:
+    """The folder of that name, or the one in the Hugging Face cache that has those files of the Hub model."""
+    local = Path(name).expanduser()
+    return local if local.is_dir() else _download(name, wanted)
 
 
 def is_ready_made(name: str) -> bool:
@@ -49,8 +56,7 @@ def own_labels(name: str) -> list[str]:
 
 def _configuration(name: str) -> dict[str, Any]:
     """The model's config.json. Of a Hub model, only that file is downloaded."""
-    local = Path(name).expanduser()
-    folder = local if local.is_dir() else _download(name, ("config.json",))
+    folder = files_of(name, ("config.json",))
     try:
         return dict(json.loads((folder / "config.json").read_bytes()))
     except (OSError, ValueError, TypeError) as error:

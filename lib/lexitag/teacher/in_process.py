@@ -17,6 +17,7 @@ from lexitag.teacher.lesson import Chunk, Labeller, label_chunk
 from lexitag.teacher.picking import sample_tokens
 from lexitag.teacher.preparing import (
     TeacherFacts,
+    inherited_vectors,
     joint_facts,
     load_teacher,
     prepare_model,
@@ -67,7 +68,13 @@ def teach_locally(
             CachedAnswers(folders, OPINIONS_FILE),
             partial(start_here, folder / "model", modules),
         )
-        return teach(plan, settings, joint_facts(settings, model, modules), classroom, lexicon)
+        taught = teach(plan, settings, joint_facts(settings, model, modules), classroom, lexicon)
+        if model and model.is_fine_tuned and cache:
+            log.info("to have the fine-tuned teacher on call, tag with --teacher %s", folder / "model")
+        if plan.settings.vectors.pretrained:
+            return taught
+        sentences = [*plan.data.sentences, *taught.sentences]
+        return taught._replace(vectors=inherited_vectors(settings, folder / "model", model, sentences))
 
 
 def start_here(folder: Path, modules: str, settings: TeacherSettings, first: Sequence[Sentence]) -> Labeller:

@@ -36,11 +36,11 @@ class Panel:
             self._spellings.setdefault(name.casefold(), name)
         is_respelt = [kind for kind in answers if kind != "model" and not settings.is_only_a_list]
         self._readings = {kind: self._read_labels(kind, counts[kind]) for kind in is_respelt}
-        self._types = {kind: set(own) for kind, own in counts.items()}
+        self.types_by_kind = {kind: set(own) for kind, own in counts.items()}
         self.unasked = Counter[str]()
         """How often each type outside `teacher.types` was given."""
         for kind, readings in self._readings.items():
-            self._types[kind] = {name for _, name in readings.values() if name and name != OUTSIDE}
+            self.types_by_kind[kind] = {name for _, name in readings.values() if name and name != OUTSIDE}
             self.unasked.update({label: counts[kind][label] for label, (_, name) in readings.items() if not name})
         if len(self.types) > limits.ENTITY_TYPES:
             message = f"the teacher gives over {limits.ENTITY_TYPES} types. Merge some with teacher.label_map."
@@ -48,7 +48,7 @@ class Panel:
 
     @property
     def types(self) -> set[str]:
-        return set().union(*self._types.values())
+        return set().union(*self.types_by_kind.values())
 
     def _read_labels(self, kind: str, counts: Counter[str]) -> dict[str, _Reading]:
         """Of spellings that differ only in case, the user's wins, and else the commonest."""
@@ -81,7 +81,7 @@ class Panel:
         by_text["names"] = {each.text: each for each in lessons if not each.source.is_copy}
         found = [self._merged({kind: own[text] for kind, own in by_text.items() if text in own}) for text in shared]
 
-        spoken = frozenset().union(*(self._types[kind] for kind in settled))
+        spoken = frozenset().union(*(self.types_by_kind[kind] for kind in settled))
         if not (listed := frozenset(types_in(lessons)) - spoken):
             return found
         spoken = spoken.intersection(types_in(found))
@@ -134,7 +134,7 @@ class Panel:
             if rivals := [other for other in spans[kind] if other.start < span.end and span.start < other.end]:
                 return rivals != [span]
             is_open = set(range(span.start, span.end)) <= set(answers[kind].open_tokens)
-            return kind != "names" and span.label in self._types[kind] and not is_open
+            return kind != "names" and span.label in self.types_by_kind[kind] and not is_open
 
         claimed = {span for own in spans.values() for span in own}
         disputed = {span for span in claimed if any(is_contradicted(span, kind) for kind in answers)}

@@ -3,9 +3,11 @@
 import hashlib
 import inspect
 import json
+import logging
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,7 +19,8 @@ from lexitag.data.splits import Splits
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.errors import LexitagError, suggest
-from lexitag.lexicon.pretrained_sources import file_digest, origin_of, source_identity
+from lexitag.lexicon.pretrained import Pretrained
+from lexitag.lexicon.pretrained_sources import file_digest, origin_of, read_pretrained, source_identity, word_counts
 from lexitag.teacher.function import FunctionTeacher, load_function
 from lexitag.teacher.hub import find_checkpoint, is_ready_made, own_labels
 from lexitag.teacher.lesson import Teacher
@@ -27,6 +30,12 @@ from lexitag.teacher.probabilities import ForeignLabels
 from lexitag.teacher.settings import TeacherSettings
 from lexitag.training.plan import Plan
 
+log = logging.getLogger(__name__)
+
+NEEDS_PYTORCH = (
+    "a transformer as the teacher needs PyTorch: pip install 'lexitag[teacher]'. Without a GPU, first install "
+    "PyTorch's much smaller build for CPUs, with the command that pytorch.org/get-started gives for CPU."
+)
 _PRECISION_TOKENS = 4000
 
 
@@ -64,10 +73,7 @@ def check_teacher(settings: TeacherSettings, splits: Splits, folder: str) -> Non
     """Raise at whatever would stop the teaching, before any long work. `folder` may hold the function's module."""
     train = splits.train
     if settings.model and not (find_spec("torch") and find_spec("transformers")):
-        raise LexitagError(
-            "a transformer as the teacher needs PyTorch: pip install 'lexitag[teacher]'. Without a GPU, first install "
-            "PyTorch's much smaller build for CPUs, with the command that pytorch.org/get-started gives for CPU."
-        )
+        raise LexitagError(NEEDS_PYTORCH)
     if settings.function:
         load_function(settings.function, folder)
     types = wanted_types(settings)
@@ -170,6 +176,19 @@ def prepare_model(plan: Plan, settings: TeacherSettings, folder: Path) -> Teache
         fine_tune(checkpoint.folder, plan.train, plan.tuning, settings, plan.settings.seed, folder)
     megabytes = round(sum(file.stat().st_size for file in folder.iterdir()) / 1e6)
     return TeacherFacts(checkpoint.origin, megabytes, is_fine_tuned=not checkpoint.has_head)
+
+
+def inherited_vectors(
+    settings: TeacherSettings, folder: Path, facts: TeacherFacts | None, sentences: Iterable[Sentence]
+) -> Pretrained | None:
+    """The table of word pieces of the model that `prepare_model` left in `folder`, for these sentences' scripts."""
+    if not facts or not settings.vectors:
+        return None
+    try:
+        return replace(read_pretrained(str(folder), word_counts(sentences)), origin=facts.origin)
+    except LexitagError as error:
+        log.info("the student goes without its teacher's vectors: %s", str(error).removeprefix(f"{folder}: "))
+        return None
 
 
 def origins_of(settings: TeacherSettings, model: TeacherFacts | None, modules: str) -> dict[str, dict[str, str | None]]:

@@ -38,12 +38,12 @@ _LEAST_LIKENESS = 0.75
 """How much a token must resemble a word of the answer that the passage lacks, to be what the model may have meant."""
 
 
-def opening_messages(settings: TeacherSettings, plan: Plan) -> list[dict[str, str]]:
+def opening_messages(settings: TeacherSettings, examples: Sequence[Sentence]) -> list[dict[str, str]]:
     """The messages that stand before every passage: the instructions and, if there are any, the examples."""
     types = "\n".join(f"- {name}: {description}" for name, description in settings.types.items())
     messages = [{"role": "system", "content": _INSTRUCTIONS.format(types=types)}]
     asked = {settings.label_map.get(name, name).casefold(): name for name in settings.types}
-    if not (examples := examples_of(settings, plan)):
+    if not examples:
         return messages
     entities = [
         {"text": printed(sentence)[0][start:end], "type": asked[label.casefold()]}

@@ -79,6 +79,9 @@ class TeacherSettings(Settings):
     )
     tokens: int = Field(300_000, ge=1, description="The teacher labels at most this many tokens of the raw text.")
     label_map: dict[str, str] = Field({}, description='Types of the teacher to rename or drop: { MISC = "O" }.')
+    vectors: bool = Field(
+        True, description="The student takes over the model's table of word pieces, unless vectors.pretrained is set."
+    )
     epochs: float | None = Field(
         None, gt=0, description="Passes of fine-tuning. By default it goes on until dev F1 stops rising."
     )

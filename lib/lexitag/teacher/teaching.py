@@ -18,6 +18,7 @@ from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
 from lexitag.evaluation.judging import Opinions
 from lexitag.lexicon.lexicon import Lexicon
+from lexitag.lexicon.pretrained import Pretrained
 from lexitag.teacher.lesson import Labeller, Lesson, Store, key_of, unlabelled
 from lexitag.teacher.lists import ListTeacher
 from lexitag.teacher.panel import Panel
@@ -50,6 +51,8 @@ class Classroom(NamedTuple):
     opinions: Store
     """For the teachers' labels of sentences that judge or that people have corrected. Those never teach."""
     start: Start
+    is_settled: bool = False
+    """Whether the stored sentences were picked from this same raw text, which then need not be read."""
 
 
 class Taught(NamedTuple):
@@ -60,6 +63,10 @@ class Taught(NamedTuple):
     reserved: Sequence[Task] = ()
     budget: int = 0
     """The tokens that were left for teaching, once the reserved text had been labelled."""
+    types: Mapping[str, Collection[str]] = {}
+    """For each kind of teacher, the types that it gives."""
+    vectors: Pretrained | None = None
+    """A transformer's table of word pieces."""
 
 
 def reserved_tokens(settings: TeacherSettings) -> int:
@@ -83,7 +90,8 @@ def teach(
     lessons = lessons_of(plan, settings, keys, classroom.start)
     paid = {keys[each.kind] for each in lessons}
     stored = [each for each in classroom.taught.read() if key_of(each) in paid]
-    if not (documents := classroom.documents({each.document for each in stored})):
+    documents = {} if classroom.is_settled else classroom.documents({each.document for each in stored})
+    if not documents and not classroom.is_settled:
         raise LexitagError("the raw text is empty, so the teacher has nothing to label.")
     sample = sample or Sample.of(documents, plan.tokeniser, reserved_tokens(settings))
     teachable = Teachable(plan, sample.reserved)
@@ -94,12 +102,13 @@ def teach(
     texts = {each.text for each in asked}
     known = (each for each in [*stored, *classroom.opinions.read()] if each.text in texts and key_of(each) in paid)
     opinions = list({(key_of(each), each.text): each for each in known}.values())
-    taught = [each for each in stored if each.document in documents and each in teachable]
+    taught = [each for each in stored if not documents or (each.document in documents and each in teachable)]
     for key in [keys[each.kind] for each in lessons if each.has_changed([*opinions, *taught])]:
         classroom.opinions.forget(key)
         classroom.taught.forget(key)
         opinions = [each for each in opinions if key_of(each) != key]
         taught = [each for each in taught if key_of(each) != key]
+        documents = documents or classroom.documents({each.document for each in stored})
 
     picks = _distinct(taught)
     left = budget - sum(map(len, picks))
@@ -112,11 +121,14 @@ def teach(
     picks = within_budget(picks, budget)
 
     listed = []
-    if settings.names:  # a list is quick, and what it teaches depends on the lexicon, so its labels are never reused
+    if settings.names:  # a list is quick, and what it teaches depends on the lexicon, so it labels anew
         names = ListTeacher(settings.names, settings.label_map)
         opinions += marked(names.label(asked), keys["names"])
-        listed = names.lessons(_distinct([*picks, *candidates]), lexicon, plan.tokeniser)
-        listed = marked(within_budget(listed, settings.tokens), keys["names"])
+        if documents:
+            listed = names.lessons(_distinct([*picks, *candidates]), lexicon, plan.tokeniser)
+            listed = marked(within_budget(listed, settings.tokens), keys["names"])
+        else:
+            listed = [each for each in classroom.taught.read() if key_of(each) == keys["names"]]
     questions = {each: _unanswered(asked, opinions, keys[each.kind]) for each in lessons}
     exercises = {each: _unanswered(picks, taught, keys[each.kind]) for each in lessons}
     try:
@@ -142,7 +154,8 @@ def teach(
     shown = {task.text for task in sample.candidates} if lessons else set()  # people may be asked to check these
     copies = [each for each in sentences if each.text in shown and not each.source.is_copy and not each.source.types]
     by_text = {each.text or "": each for each in [*copies, *panel.verdicts(by_kind(keys, opinions))]}
-    return Taught(sentences, _measured(facts, lessons, [*opinions, *taught]), by_text, sample.reserved, budget)
+    facts = _measured(facts, lessons, [*opinions, *taught])
+    return Taught(sentences, facts, by_text, sample.reserved, budget, panel.types_by_kind)
 
 
 def lessons_of(plan: Plan, settings: TeacherSettings, keys: Mapping[str, str], start: Start) -> list[Lesson]:
@@ -151,7 +164,7 @@ def lessons_of(plan: Plan, settings: TeacherSettings, keys: Mapping[str, str], s
     def start_language_model(first: Sequence[Sentence]) -> Labeller:
         from lexitag.teacher.language_model import LanguageModel
 
-        teacher = LanguageModel(settings, opening_messages(settings, plan))
+        teacher = LanguageModel(settings, opening_messages(settings, examples_of(settings, plan)))
         return Labeller(teacher.label_all, teacher.used, teacher.forecast)
 
     members = settings.members

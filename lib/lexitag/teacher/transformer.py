@@ -25,6 +25,13 @@ _FEWEST_PIECES = 10
 _BATCH_PIECES = {"cpu": 1024, "cuda": 16_384}
 _LEAST_INT8_AGREEMENT = 0.98
 """Among the words that either arithmetic puts in an entity, the share that must get the same label."""
+_SMOOTHING = 0.7
+_TRIAL_TEXT = (
+    'On 3 May 2021 , Ada Okoro of the Lagos Port Authority ( LPA ) said : " We shipped 40,000 tons to Berlin , São '
+    'Paulo and 北京 . " Die Zahl stieg um 12 % ; मोदी दिल्ली पहुँचे । '
+    "Was it enough ? Nobody in Kano - not even her - knows ."
+)
+"""A model's large inputs are much the same for any text, so this one shows where they are."""
 
 
 def device() -> str:
@@ -112,7 +119,7 @@ class TransformerTeacher:
         names = self._model.config.id2label
         self._labels = ForeignLabels([names[number] for number in range(len(names))], label_map)
         if precision == "int8":
-            self._model = _with_int8_weights(self._model)
+            self._model = _with_int8_weights(self._model, self._splitter)
 
     def label(self, sentences: Sequence[Sentence]) -> list[Sentence | None]:
         found = word_probabilities(self._model, self._splitter, sentences)
@@ -139,12 +146,42 @@ def labelling_precision(folder: Path, precision: str, sample: Sequence[Sentence]
     return chosen
 
 
-def _with_int8_weights(model: Any) -> Any:
-    """The layers' products in int8, with a scale for each output. The head stays exact."""
+class _Scaling(torch.nn.Module):
+    def __init__(self, factors: torch.Tensor) -> None:
+        super().__init__()
+        self._factors = factors
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        return inputs * self._factors
+
+
+@torch.no_grad()
+def _with_int8_weights(model: Any, splitter: Splitter) -> Any:
+    """The layers' products in int8, with a scale for each output. The head and the narrowing layers stay exact.
+
+    A few of a layer's inputs are always far larger than the rest, and would leave those only a bit or two. So they are
+    scaled down, and their weights up (SmoothQuant: Xiao and others, 2023).
+    """
     if device() != "cpu":
         raise LexitagError("teacher.precision = int8 is for CPUs, and this machine has a GPU. Leave it unset.")
+    body = model.base_model
+    layers = {layer: name for name, layer in body.named_modules() if isinstance(layer, torch.nn.Linear)}
+    layers = {layer: name for layer, name in layers.items() if layer.in_features <= layer.out_features}
+    peaks: dict[Any, torch.Tensor] = {}
+
+    def note_peaks(layer: Any, inputs: tuple[torch.Tensor]) -> None:
+        peaks[layer] = inputs[0].abs().flatten(0, -2).amax(0)
+
+    hooks = [layer.register_forward_pre_hook(note_peaks) for layer in layers]
+    word_probabilities(model, splitter, [Sentence(_TRIAL_TEXT.split())])
+    for hook in hooks:
+        hook.remove()
+    for layer, own in peaks.items():
+        factors = own.clamp(min=max(float(own.median()), 1e-3)) ** _SMOOTHING
+        layer.weight *= factors
+        body.set_submodule(layers[layer], torch.nn.Sequential(_Scaling(1 / factors), layer))
     with warnings.catch_warnings(action="ignore"):  # its successor, torchao, is quick on CPUs only with a compiler
         from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
 
-        quantize_dynamic(model.base_model, {torch.nn.Linear: per_channel_dynamic_qconfig}, inplace=True)
+        quantize_dynamic(body, {f"{layers[each]}.1": per_channel_dynamic_qconfig for each in peaks}, inplace=True)
     return model

@@ -1,6 +1,5 @@
 """The plan of one model: which sentences teach, tune and judge. `building/planning.py` makes it, before any work."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,6 +17,7 @@ from lexitag.data.text.sentence import Dataset
 from lexitag.data.text.tokeniser import Tokeniser
 from lexitag.evaluation.judging import FEWEST_CHECKED, Jury, Opinions
 from lexitag.lexicon.lexicon import Lexicon
+from lexitag.lexicon.pretrained import Pretrained
 from lexitag.tagger.corrections import Corrections
 from lexitag.tagger.features.pool import Pool
 from lexitag.training.settings import Training
@@ -56,6 +56,8 @@ class Plan:
     """The names that the model always finds, if a list was its only source of labels."""
     teacher: Mapping[str, str | None] | None = None
     """The origin of the teacher, once its sentences are among the model-labelled ones."""
+    inherited: Pretrained | None = None
+    """The teacher's table of word pieces, from then on too."""
     list_megabytes: float = 0.0
     """The room that the lists of [output] need within a budget for size."""
 
@@ -121,15 +123,13 @@ class Plan:
         return Overlap([*texts, *parts])
 
     def pool(self, lexicon: Lexicon | None = None) -> Pool:
-        """The templates on offer. This reads the pretrained vectors, if the settings name any."""
+        """The templates on offer. This reads the vectors that the settings name, which replace a teacher's."""
         vectors = self.settings.vectors
         if not vectors.pretrained:
-            return Pool.of(self.data, lexicon, self.settings.features)
-        from lexitag.lexicon.pretrained_sources import read_pretrained
+            return Pool.of(self.data, lexicon, self.settings.features, self.inherited)
+        from lexitag.lexicon.pretrained_sources import read_pretrained, word_counts
 
-        originals = (each for each in self.data.sentences if not each.source.is_copy)
-        words = Counter(normalise(token) for sentence in originals for token in sentence.tokens)
-        pretrained = read_pretrained(vectors.pretrained, words, vectors.max_words)
+        pretrained = read_pretrained(vectors.pretrained, word_counts(self.data.sentences), vectors.max_words)
         return Pool.of(self.data, lexicon, self.settings.features, pretrained)
 
     def undivided(self) -> Self:

@@ -1,11 +1,12 @@
 import gc
+import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated, Any, TextIO
 
 from typer import Argument, Option
 
@@ -13,10 +14,13 @@ from lexitag.cli import corrections, options
 from lexitag.data.formats.files import extension, text_lines, text_pieces
 from lexitag.data.formats.untagged import input_format, read_untagged, write_tagged
 from lexitag.data.formats.writers import json_line, output
-from lexitag.data.text.documents import in_context
 from lexitag.data.text.markup import MARKUP_EXTENSIONS, MARKUPS, Markup, checked_markup
 from lexitag.errors import LexitagError
+from lexitag.tagger.calling import summary_of
+from lexitag.tagger.model import Model
 from lexitag.tagger.running_text import Entity, TaggedBlock
+
+log = logging.getLogger(__name__)
 
 _MOST_CORES = 4
 """Reading and writing take one core, so more than this add nothing."""
@@ -44,6 +48,9 @@ def command(
     encoding: options.Encoding = "utf-8",
     token_column: options.TokenColumn = None,
     alternatives: corrections.Alternatives = False,
+    teacher: corrections.TeacherOnCall = None,
+    teacher_share: corrections.TeacherShare = None,
+    assignments: corrections.TeacherSettings = None,
     cores: Annotated[
         int | None, Option(min=1, help="How many cores to use. By default all, up to four. The output is the same.")
     ] = None,
@@ -60,12 +67,12 @@ def command(
         raise LexitagError(
             f"{flag} is for running text, and this is a column file. Give --format text or lines.", input
         )
-    with output(out) as file, tuned_for_bulk():
+    settings = corrections.teacher_settings(teacher, teacher_share, assignments)
+    with _calling(loaded, teacher, teacher_share, settings) as loaded, output(out) as file, tuned_for_bulk():
         if form == "columns":
             how = options.reading(None, encoding, token_column, None)
-            for blocks, labels in in_context(
-                read_untagged(input, how, loaded.column_count), loaded.written_layers, processes
-            ):
+            stream = read_untagged(input, how, loaded.column_count)
+            for blocks, labels in loaded.streamed(stream, loaded.written_layers, processes):
                 write_tagged(file, blocks, labels)
             return
         texts = [text_pieces(input, encoding)] if form == "text" else ([line] for line in text_lines(input, encoding))
@@ -75,8 +82,23 @@ def command(
 
             file.writelines(highlighted_page(documents))
         else:
+            is_shown = {"id": loaded.corrections.ids, "found_by": teacher}
+            names = [each.name for each in fields(Entity) if is_shown.get(each.name, True)]
             for document in documents:
-                _write_document(file, document, with_ids=bool(loaded.corrections.ids))
+                _write_document(file, document, names)
+
+
+@contextmanager
+def _calling(model: Model, teacher: str | None, share: float | None, settings: dict[str, Any]) -> Iterator[Model]:
+    """Give the model with that teacher on call, if one is named, and say afterwards what the teacher did."""
+    if not teacher:
+        yield model
+        return
+    from lexitag.teacher.on_call import Call, ModelWithTeacher
+
+    call = Call.of(model, teacher, share, settings)
+    yield (calling := ModelWithTeacher.of(model, call, call.load()))
+    log.info("%s", summary_of(calling.caller.counts))
 
 
 @contextmanager
@@ -106,9 +128,8 @@ def _markup_of(path: Path, format: str | None) -> Markup | None:
     return checked_markup(format.lower()) if format.lower() in MARKUPS else None
 
 
-def _write_document(file: TextIO, blocks: Iterable[TaggedBlock], with_ids: bool) -> None:
-    """Write a document's entities as one line of JSON, a block at a time."""
-    names = [each.name for each in fields(Entity) if with_ids or each.name != "id"]
+def _write_document(file: TextIO, blocks: Iterable[TaggedBlock], names: list[str]) -> None:
+    """Write those fields of a document's entities as one line of JSON, a block at a time."""
     opening = '{"entities": ['
     for _, _, entities in blocks:
         if entities:

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from lexitag.cli import corrections
 from lexitag.cli.options import AsJson
+from lexitag.tagger.calling import summary_of
 
 if TYPE_CHECKING:
     from lexitag.integrations.table_tagging import Changes
@@ -39,12 +40,15 @@ def command(
     types: corrections.HiddenTypes = None,
     key_file: corrections.KeyFile = None,
     hide_above: corrections.HideAbove = None,
+    teacher: corrections.TeacherOnCall = None,
+    teacher_share: corrections.TeacherShare = None,
+    assignments: corrections.TeacherSettings = None,
     as_json: AsJson = False,
 ) -> None:
     """Tag a table's new and changed documents in Spark, into Delta tables of entities and of mentions."""
     from lexitag.integrations.mentions import update_mentions
     from lexitag.integrations.table_tagging import is_catalog_table, read_documents, record_drift, update_entities
-    from lexitag.spark import Options, load_through_spark
+    from lexitag.spark import Options, call_for, load_through_spark
     from lexitag.spark_runtime.session import spark_session
     from lexitag.storage.failures import short_errors
     from lexitag.tables.names import CATALOG_PREFIX
@@ -53,14 +57,16 @@ def command(
     corrections.refuse_without_redact(redact, types=types, key_file=key_file, hide_above=hide_above)
     lists = corrections.Flags(always=always, never=never, ids=ids, hide_above=hide_above).lists()
     options = Options(corrections.markup_of(markup), redact, corrections.types_of(types), corrections.key_of(key_file))
+    settings = corrections.teacher_settings(teacher, teacher_share, assignments)
     with short_errors("tagging"):
         spark = spark_session(
             catalog=is_catalog_table(source) or target.startswith(CATALOG_PREFIX), brief=_is_small(source)
         )
         documents = read_documents(spark, source)
         loaded = load_through_spark(spark, model).corrected(lists, min_confidence, alternatives)
+        call = call_for(spark, loaded, options, teacher, teacher_share, settings)
         entities = OutputTable(spark, target)
-        changes = update_entities(documents, loaded, entities, id_column, text_column, retag, options)
+        changes = update_entities(documents, loaded, entities, id_column, text_column, retag, options, call)
         mentions = update_mentions(entities)
         record_drift(entities, changes)
         if purge:
@@ -79,9 +85,12 @@ def _print_changes(changes: "Changes", as_json: bool) -> None:
     if as_json:
         measures = drift and drift._asdict() | {"found": drift.found._asdict(), "expected": drift.expected._asdict()}
         counts = {name: getattr(changes, name) for name in ("tagged", "removed", "by_other_models")}
+        counts |= {"on_call": changes.on_call} if changes.on_call else {}
         print(json.dumps(counts | {"drift": measures}, indent=1))
         return
     print(f"Tagged {changes.tagged:,} document(s), and removed {changes.removed:,} outdated row(s).")
+    if changes.on_call:
+        print(summary_of(changes.on_call))
     if changes.by_other_models:
         print(f"{changes.by_other_models:,} row(s) are still another model's. To tag them again, add --retag.")
     if drift and drift.tokens < FEWEST_TOKENS:

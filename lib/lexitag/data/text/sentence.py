@@ -104,6 +104,11 @@ class CorpusSentence(Sentence):
     document_id: str = ""
 
 
+@dataclass(slots=True)
+class Answered(Sentence):
+    """A sentence to tag, whose `labels` and `possible` are a teacher's answer, which a tagger may join with its own."""
+
+
 @dataclass
 class Dataset:
     """The sentences of one labelled file. None is empty, and all have the same number of columns."""

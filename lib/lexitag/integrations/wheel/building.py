@@ -78,7 +78,7 @@ def _check_name(name: str, requirements: dict[str, str]) -> None:
 
 def _source_files(folder: Traversable, prefix: str) -> Iterator[tuple[str, bytes]]:
     for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
-        if entry.name == "__pycache__" or entry.name.startswith("."):
+        if entry.name in ("__pycache__", SHIPPED) or entry.name.startswith("."):
             continue
         if entry.is_dir():
             yield from _source_files(entry, f"{prefix}/{entry.name}")

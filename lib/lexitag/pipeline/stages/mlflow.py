@@ -12,6 +12,7 @@ from typing import Any
 
 from lexitag.errors import LexitagError
 from lexitag.extras import tagging_requirements
+from lexitag.kernels.cache import SHIPPED, kernels_in_use
 from lexitag.pipeline.stages.job import STAGED_REPORT, Job, digest
 from lexitag.pipeline.stages.stage import Stage
 from lexitag.storage.files import StorageError
@@ -54,7 +55,7 @@ def _parameters(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _log_model(job: Job) -> str | None:
-    """The model goes with a copy of lexitag, so that serving it needs only the libraries that tagging does."""
+    """The model goes with a copy of lexitag and its kernels, so that serving it needs only the libraries of tagging."""
     import mlflow
     from mlflow.types.schema import Array, ColSpec, DataType, Object, Property, Schema
 
@@ -64,13 +65,18 @@ def _log_model(job: Job) -> str | None:
     if model.column_count:
         log.warning("this model needs further columns, which text lacks, so it is not logged to MLflow")
         return None
+    model.warm_up()
     entity = Object([Property(name, DataType[kind]) for name, kind in ENTITY_FIELDS.items()])
     columns = [ColSpec(Array(entity), "entities"), ColSpec("string", "model_version")]
     # Given a schema for the input, MLflow would keep just the first column, or just the one of a fixed name.
     signature = mlflow.models.ModelSignature(inputs=None, outputs=Schema(columns))
     with job.workspace.reading_folder(job.finished) as folder, TemporaryDirectory(prefix="lexitag-") as scratch:
         source = Path(__file__).parents[2]
-        code = shutil.copytree(source, Path(scratch, "lexitag"), ignore=shutil.ignore_patterns("__pycache__", ".*"))
+        left_out = shutil.ignore_patterns("__pycache__", ".*", SHIPPED)
+        code = shutil.copytree(source, Path(scratch, "lexitag"), ignore=left_out)
+        (code / SHIPPED).mkdir()
+        for name, content in kernels_in_use().items():
+            (code / SHIPPED / name).write_bytes(content)
         logged = mlflow.pyfunc.log_model(
             name="model",
             loader_module="lexitag.mlflow_model",

@@ -2,21 +2,33 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from functools import partial
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from lexitag.data.raw_sample import Sample
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
-from lexitag.pipeline.stages.job import OPINIONS, Job, digest
+from lexitag.lexicon.pretrained import Pretrained
+from lexitag.pipeline.stages.job import OPINIONS, SAMPLE, Job, digest
 from lexitag.pipeline.stages.stage import SETS, Stage
 from lexitag.pipeline.stages.teacher import FACTS, TEACHER_FOLDER
+from lexitag.storage.model_folder import read_folder, refusing_damage, write_folder
+from lexitag.storage.state_dict import StateDict
 from lexitag.teacher.in_process import start_here
 from lexitag.teacher.lesson import Labeller, Store, key_of
 from lexitag.teacher.picking import sample_tokens
-from lexitag.teacher.preparing import TeacherFacts, joint_facts, origins_of, teacher_identities, with_precision
+from lexitag.teacher.preparing import (
+    TeacherFacts,
+    inherited_vectors,
+    joint_facts,
+    origins_of,
+    teacher_identities,
+    with_precision,
+)
 from lexitag.teacher.records import OPINIONS_FILE, TAUGHT_FILE, CachedAnswers, row_of, sentence_of
 from lexitag.teacher.settings import TeacherSettings
 from lexitag.teacher.teaching import Classroom, Taught, lessons_of, panel_of, teach, teaching_sentences
@@ -29,6 +41,9 @@ _ANSWERS = "state/teacher-answers.json"
 """Each teacher's own answers for the sentences that do not teach. `OPINIONS` has what they come to together."""
 _CHANGES = "state/teacher-changes.json"
 """For each kind of teacher, how often its answers were found to have changed although its settings had not."""
+_VECTORS = "state/teacher-vectors"
+_FEW_TOKENS = 5000
+"""So few new sentences, such as those just checked, are labelled on the driver, and start no Spark."""
 _SCHEMA = pa.schema(
     {
         "teacher": pa.string(),
@@ -42,8 +57,6 @@ _SCHEMA = pa.schema(
 
 
 def run(job: Job) -> dict[str, Any]:
-    from lexitag.pipeline.spark_teacher import SparkTeacher
-
     workspace = job.workspace
     settings = job.project.teacher
     model = TeacherFacts.from_values(workspace.read_json(f"{TEACHER_FOLDER}/{FACTS}")) if settings.model else None
@@ -63,17 +76,19 @@ def run(job: Job) -> dict[str, Any]:
         _take_over(folders, table, opinions)
     before = {each.text for each in table.read() if key_of(each) in keys.values()}
 
-    def start(own: TeacherSettings, first: Sequence[Sentence]) -> Labeller:
-        chosen = own
-        if own.model:
-            with workspace.reading_folder(TEACHER_FOLDER) as folder:
-                chosen = with_precision(own, folder, first)
-        return Labeller(SparkTeacher(workspace, own, chosen.precision, job.modules, keys.get("model", "")).label)
+    grounds = _grounds(job, keys)
+    is_settled = bool(earlier and earlier.get("grounds") == grounds and before and not job.project.rebuild.purge)
 
-    classroom = Classroom(partial(job.raw_sample, sample_tokens(settings)), keys, table, opinions, start)
+    if earlier and not is_settled:
+        workspace.write_json(MEASURED, earlier | {"grounds": None})  # so that a run which is killed settles nothing
+    documents = partial(job.raw_sample, sample_tokens(settings))
+    start = partial(_start, job, keys.get("model", ""), _FEW_TOKENS if is_settled else 0)
+    classroom = Classroom(documents, keys, table, opinions, start, is_settled)
     taught = teach(job.plan, settings, facts, classroom, job.lexicon, job.sample)
+    if not is_settled:
+        _store_vectors(job, model, taught)
     workspace.write_json(OPINIONS, {"rows": list(map(row_of, taught.opinions.values()))})
-    workspace.write_json(MEASURED, taught.facts._asdict() | {"budget": taught.budget, "keys": keys})
+    workspace.write_json(MEASURED, taught.facts._asdict() | {"budget": taught.budget, "keys": keys, "grounds": grounds})
     workspace.write_json(_CHANGES, changes)
     return {
         "sentences": len(taught.sentences),
@@ -82,6 +97,54 @@ def run(job: Job) -> dict[str, Any]:
         "failed": taught.facts.failed,
         **(taught.facts.used or {}),
     }
+
+
+def _start(job: Job, key: str, most_here: int, settings: TeacherSettings, first: Sequence[Sentence]) -> Labeller:
+    """A teacher that labels up to `most_here` tokens at a time on the driver, and any more on Spark."""
+
+    def its_files() -> AbstractContextManager[Path]:
+        return job.workspace.reading_folder(TEACHER_FOLDER) if settings.model else nullcontext(Path())
+
+    @cache
+    def loaded(is_here: bool) -> Labeller:
+        from lexitag.pipeline.spark_teacher import SparkTeacher
+
+        with its_files() as folder:
+            if is_here:
+                return start_here(folder, job.modules, settings, first)
+            precision = with_precision(settings, folder, first).precision
+        return Labeller(SparkTeacher(job.workspace, settings, precision, job.modules, key).label)
+
+    return Labeller(lambda chunks: loaded(sum(len(each) for own in chunks for each in own) <= most_here).label(chunks))
+
+
+def _grounds(job: Job, keys: Mapping[str, str]) -> str:
+    """A hash of all that picks the sentences to teach, but for the labels. While it stays, the corpus is not read."""
+    stages = [
+        (job.workspace.read_json(f"state/{name}.json") or {}).get("fingerprint") for name in ("ingest", "lexicon")
+    ]
+    settings = job.project.teacher.model_dump(mode="json")
+    return digest([keys, stages, settings, job.sample.to_values(), job.plan.tokeniser.to_values()])
+
+
+def _store_vectors(job: Job, facts: TeacherFacts | None, taught: Taught) -> None:
+    job.workspace.remove(_VECTORS)
+    if not facts:
+        return
+    with job.workspace.reading_folder(TEACHER_FOLDER) as folder:
+        vectors = inherited_vectors(job.project.teacher, folder, facts, [*job.plan.data.sentences, *taught.sentences])
+    if vectors:
+        stored = StateDict({"kind": "vectors"})
+        stored.put_nested("vectors", vectors.to_state_dict())
+        with job.workspace.writing_folder(_VECTORS) as folder:
+            write_folder(folder, stored)
+
+
+def _stored_vectors(job: Job) -> Pretrained | None:
+    if not job.workspace.exists(_VECTORS):
+        return None
+    with job.workspace.reading_folder(_VECTORS) as folder, refusing_damage(folder):
+        return Pretrained.from_state_dict(read_folder(folder).nested("vectors"))
 
 
 def _take_over(folders: Mapping[str, Path], table: Store, opinions: Store) -> None:
@@ -101,7 +164,9 @@ def read_taught(job: Job) -> Taught:
     stored = _TaughtTable(job).read()
     panel = panel_of(job.plan, job.project.teacher, measured["keys"], [*_AnswerFile(job).read(), *stored])
     sentences = teaching_sentences(panel, measured["keys"], stored, measured["budget"])
-    return Taught(sentences, TeacherFacts.from_values(measured), job.opinions)
+    facts = TeacherFacts.from_values(measured)
+    reserved = Sample.from_values(job.workspace.read_json(SAMPLE)).reserved  # this stage's fingerprint covers it
+    return Taught(sentences, facts, job.opinions, reserved, types=panel.types_by_kind, vectors=_stored_vectors(job))
 
 
 def _look(job: Job, is_current: bool) -> None:
@@ -138,14 +203,12 @@ class _TaughtTable:
     pause = 20.0
 
     def __init__(self, job: Job) -> None:
-        from lexitag.spark_runtime.versions import to_arrow
-
         self._job = job
         self._sentences: list[Sentence] = []
         if not job.workspace.has_table(TAUGHT):
             self._write([], append=False)
             return
-        table = to_arrow(job.workspace.read_table(TAUGHT)).sort_by("rank")
+        table = job.workspace.read_arrow(TAUGHT, _SCHEMA.names).sort_by("rank")
         self._sentences = [sentence_of(row) for batch in table.to_batches(5000) for row in batch.to_pylist()]
 
     def read(self) -> list[Sentence]:
@@ -195,7 +258,7 @@ class _AnswerFile:
 
 STAGE = Stage(
     run,
-    version=4,
+    version=5,
     needs=("lexicon", "sample", "teacher"),
     settings=("teacher", "crf", "seed"),
     parts=SETS,

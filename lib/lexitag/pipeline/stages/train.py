@@ -84,7 +84,7 @@ def _parts(project: Project) -> tuple[str, ...]:
 
 STAGE = Stage(
     run,
-    version=9,
+    version=10,
     needs=("lexicon", "select", "teach"),
     settings=("model", "features", "crf", "seed", "vectors", "network", "context", "ensemble", "search", "teacher"),
     parts=_parts,

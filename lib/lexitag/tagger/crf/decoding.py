@@ -103,6 +103,13 @@ class Crf:
         cooled = scores * factor, self.transitions * factor
         return _probabilities(*cooled, bounds[:-1], bounds[1:], self.states.continues, path)
 
+    def marginals(
+        self, scores: Floats, bounds: NDArray[np.int64], columns: Sequence[int], count: int, temperature: float
+    ) -> Floats:
+        """Return each token's probabilities of the states, summed into `count` columns. A state of -1 is left out."""
+        factor = np.float32(1 / temperature)
+        return _marginals(scores * factor, self.transitions * factor, bounds, np.array(columns), count)
+
     def attribute_weights(self, attributes: NDArray[np.int32], states: NDArray[np.int32]) -> Floats:
         """What each of a token's attributes adds to the score of that token's state."""
         rows, is_pinned = attributes if self.rows is None else self.rows[attributes], states == len(self.states) - 1
@@ -188,6 +195,31 @@ def _probabilities(
                 first, probability = start + t, alpha[t, state] * beta[t, state]
             if start + t + 1 == end or not continues[path[start + t + 1]]:
                 found[first : start + t + 1] = min(probability, 1.0)
+    return found
+
+
+@kernel
+def _marginals(
+    all_scores: Floats, transitions: Floats, bounds: NDArray[np.int64], columns: NDArray[np.int64], count: int
+) -> Floats:
+    """The kernel of `Crf.marginals`. It overwrites `all_scores`."""
+    found = np.zeros((len(all_scores), count), np.float32)
+    labels = len(transitions) - 2
+    links = np.zeros_like(transitions)
+    back_links = np.zeros_like(transitions)
+    potentials(transitions[:labels], labels, links, back_links)
+    links[labels:] = np.exp(transitions[labels:])
+    alpha = np.empty((longest(bounds[:-1], bounds[1:]), transitions.shape[1]), np.float32)
+    results = alpha, np.empty_like(alpha), np.empty(len(alpha), np.float32)
+    for number in range(len(bounds) - 1):
+        start = bounds[number]
+        length = bounds[number + 1] - start
+        forward_backward(all_scores[start:], length, labels, links, back_links, np.int64(0), links[labels:], results)
+        for t in range(length):
+            # P(a column at t) = the sum over its states j of alpha[t, j] beta[t, j]
+            for state in range(labels):
+                if columns[state] >= 0:
+                    found[start + t, columns[state]] += alpha[t, state] * results[1][t, state]
     return found
 
 

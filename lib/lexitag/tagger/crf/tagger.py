@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lexitag.data.text.sentence import Sentence
+from lexitag.data.text.sentence import Answered, Sentence
 from lexitag.kernels.compiled import kernel
 from lexitag.kernels.lanes import padded
 from lexitag.lexicon.lexicon import Lexicon
@@ -20,6 +20,7 @@ from lexitag.tagger.crf.decoding import Crf, masked
 from lexitag.tagger.crf.lattice import Floats
 from lexitag.tagger.crf.scoring import Batch, Scorer
 from lexitag.tagger.crf.states import States
+from lexitag.tagger.crf.supervision import Supervision
 from lexitag.tagger.features.columns import Columns
 from lexitag.tagger.features.table import Encoder, Slots
 from lexitag.tagger.network.scorer import Network
@@ -29,6 +30,8 @@ _ONE_TYPE_BONUS = 3.0
 """A name's likeliest type gets this much more than the other mentions can give any type."""
 _STAND_IN = -4.0
 """Where the network does not run, this stands in for its log-probability of each state that is off the CRF's path."""
+_LEAST_TEACHER_SCORE = -6.0
+"""The log-probability of a state that a teacher's answer rules out."""
 
 
 def log_odds(probabilities: NDArray[Any]) -> NDArray[np.float64]:
@@ -93,6 +96,8 @@ class CrfTagger:
     personal_type: str | None = None
     """The entity type of people's names, or "" if there is none. With None, as in models of formats 1 to 3, the
     document context does not ask that a name has one type."""
+    teacher_weight: float = 0.0
+    """From 0 to 1: the part of an `Answered` sentence's scores that comes from the answer. It is not stored."""
 
     @cached_property
     def slots(self) -> Slots:
@@ -128,6 +133,12 @@ class CrfTagger:
         vars(changed)["scorer"] = self.scorer
         return changed
 
+    def with_teacher_weight(self, weight: float) -> Self:
+        """The same tagger, which joins a teacher's answers by that weight. It shares this one's word cache."""
+        changed = replace(self, teacher_weight=weight)
+        vars(changed)["scorer"] = self.scorer
+        return changed
+
     def lattice(self, sentences: Sequence[Sentence]) -> Lattice:
         batch, parts = self.scorer(sentences), {}
         scores, path, bounds = batch.scores, batch.path, batch.bounds
@@ -135,6 +146,9 @@ class CrfTagger:
             parts["network"] = added = self.network_scores(batch, self.sure_lead)
             added *= np.float32(self.weights.network)
             scores += added
+            path = self.crf.best_path(scores, bounds)
+        if self.teacher_weight:
+            self._join_answers(sentences, scores)
             path = self.crf.best_path(scores, bounds)
         if self.weights.context and (shares := nearby_shares(sentences, batch, path, self.crf.states)) is not None:
             parts["document context"] = shares
@@ -145,6 +159,13 @@ class CrfTagger:
             scores += shares
             path = self.crf.best_path(scores, bounds)
         return Lattice(bounds, scores, parts, path, batch.leads)
+
+    def _join_answers(self, sentences: Sequence[Sentence], scores: Floats) -> None:
+        """Move the scores of each `Answered` sentence towards the teacher's log-probabilities."""
+        is_answered = np.repeat([isinstance(each, Answered) for each in sentences], list(map(len, sentences)))
+        known = Supervision.of([each for each in sentences if isinstance(each, Answered)], self.crf.states)
+        theirs = self.temperature * np.maximum(known.evidence[known.rows], _LEAST_TEACHER_SCORE)
+        scores[is_answered] += self.teacher_weight * (theirs - scores[is_answered])
 
     def network_scores(self, batch: Batch, sure_lead: float = inf) -> Floats:
         """The network's log-probabilities. In a sentence whose lead is above `sure_lead`, they back the CRF's path."""
