@@ -24,7 +24,7 @@ from lexitag.tagger.model import Model
 from lexitag.teacher.lists import ListTeacher
 from lexitag.teacher.overruling import overruled
 from lexitag.teacher.preparing import wanted_types
-from lexitag.teacher.resplitting import with_finer_tokens
+from lexitag.teacher.resplitting import with_finer_tokens, with_other_quotes
 from lexitag.teacher.settings import TeacherSettings
 from lexitag.teacher.teaching import Taught
 from lexitag.teacher.weighing import USUAL_WEIGHT, Hearing, doubt_quantiles, second_opinions
@@ -81,7 +81,7 @@ def with_taught(plan: Plan, settings: TeacherSettings, taught: Taught) -> Plan:
     plan = plan.with_model_labelled(data, infer_types=not taught.facts.is_fine_tuned)
     plan = replace(plan, teacher=taught.facts.origin, inherited=taught.vectors).tuned_on_taught()
     if not plan.has_training_file and not plan.dev.sentences:
-        plan = replace(plan, model_labelled=with_finer_tokens(plan.model_labelled))
+        plan = replace(plan, model_labelled=with_other_quotes(with_finer_tokens(plan.model_labelled)))
     return _with_list(plan, settings, data) if settings.is_only_a_list else plan
 
 
@@ -168,7 +168,7 @@ def _calling(
 ) -> tuple[Calling | None, str, list[tuple[float, float]]]:
     """Fit what a teacher on call needs. Return it with a measure, and the score at each share in that measure."""
     model = built.tuned.outer_layer
-    reserved = [task.sentence(plan.tokeniser, number) for number, task in enumerate(taught.reserved)]
+    reserved = [task.sentence(plan.tokeniser, number) for number, task in enumerate(taught.sample.reserved)]
     if settings.is_only_a_list or not (text := reserved or plan.tuning.sentences):
         return None, "F1", []
     hearing = Hearing.of(model, for_thresholds(plan), taught.opinions)

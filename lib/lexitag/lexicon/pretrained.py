@@ -53,11 +53,11 @@ class Pieces:
     vectors: Bytes
 
     @cached_property
-    def _tokenizer(self) -> Any:
+    def tokenizer(self) -> Any:
         return subword_tokenizer(zlib.decompress(self.tokenizer_json).decode())
 
     def look_up(self, words: Words) -> tuple[Floats, Ids]:
-        ids, bounds = piece_ids(self._tokenizer, words.strings)
+        ids, bounds = piece_ids(self.tokenizer, words.strings)
         return pool_pieces(self.rows.take(ids, mode="clip"), bounds, self.vectors)
 
 

@@ -28,7 +28,6 @@ from lexitag.lexicon.vectors import Bytes, Floats, as_bytes, unit_rows
 
 log = logging.getLogger(__name__)
 
-MOST_WORDS = 200_000
 _DIMENSIONS = 256
 _FITTED_ROWS = 30_000
 _LEAST_SCRIPT_SHARE = 0.005
@@ -54,16 +53,17 @@ def word_counts(sentences: Iterable[Sentence]) -> Counter[str]:
     return Counter(normalise(token) for each in sentences if not each.source.is_copy for token in each.tokens)
 
 
-def read_pretrained(source: str, words: Counter[str], max_words: int = MOST_WORDS) -> Pretrained:
+def read_pretrained(source: str, words: Counter[str], max_words: int) -> Pretrained:
     """Read the vectors for the scripts that the training file's `words` use, centred and reduced by PCA."""
-    path, wanted = Path(source).expanduser(), _in_scripts_of(words)
+    path = Path(source).expanduser()
     table: Pieces | Lexicon
     with threadpool_limits(1):
         if path.is_file():
-            origin, table = origin_of(path.name, file_digest(path), None), _read_words(path, wanted, max_words)
+            origin = origin_of(path.name, file_digest(path), None)
+            table = _read_words(path, _in_scripts_of(words), max_words)
         else:
             folder = path if path.is_dir() else downloaded(source)
-            table, weights = _read_pieces(folder, source, words, wanted)
+            table, weights = read_pieces(folder, source, words)
             named = (
                 (folder.resolve().name, file_digest(weights))
                 if folder is path
@@ -71,7 +71,7 @@ def read_pretrained(source: str, words: Counter[str], max_words: int = MOST_WORD
             )
             origin = origin_of(*named, folder / "README.md")
         assert table.vectors is not None
-        return Pretrained(origin, table, _cluster_rows(table.vectors))
+        return Pretrained(origin, table, cluster_rows(table.vectors))
 
 
 def source_identity(source: str) -> object:
@@ -151,7 +151,9 @@ def _in_scripts_of(words: Counter[str]) -> Callable[[str], bool]:
     return lambda string: scripts.issuperset(map(_script, string))
 
 
-def _read_pieces(folder: Path, source: str, words: Counter[str], wanted: Callable[[str], bool]) -> tuple[Pieces, Path]:
+def read_pieces(folder: Path, source: str, words: Counter[str]) -> tuple[Pieces, Path]:
+    """Return a model's input vectors for the pieces in the words' scripts, and the file that holds them."""
+    wanted = _in_scripts_of(words)
     try:
         values: dict[str, Any] = _tokenizer_values(folder) | {"padding": None, "truncation": None}
         tokenizer = subword_tokenizer(description := json.dumps(values, ensure_ascii=False, separators=(",", ":")))
@@ -296,7 +298,8 @@ def _sample_rows(rows: Any) -> Any:
     return rows[:: -(-len(rows) // _FITTED_ROWS)]
 
 
-def _cluster_rows(vectors: Bytes) -> dict[str, Any]:
+def cluster_rows(vectors: Bytes) -> dict[str, Any]:
+    """Each row's cluster, in a partition of each of the `CLUSTER_SIZES`."""
     rows, random = unit_rows(vectors), np.random.default_rng(0)
     centres = {str(size): k_means(_sample_rows(rows), size, random) for size in CLUSTER_SIZES}
     return {name: nearest_centres(rows, each).astype(np.int16) for name, each in centres.items()}

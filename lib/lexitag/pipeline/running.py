@@ -37,6 +37,7 @@ ORDER = (
     "sample",
     "teacher",
     "teach",
+    "inherit",
     "select",
     "train",
     "estimate",

@@ -148,7 +148,7 @@ def _borrow(plan: Plan, commands: Commands) -> Iterator[Step]:
     if can_be_taught and is_plain_crf and teacher and not teacher.is_set and not has_ensemble:
         reason = "A transformer is fine-tuned on your labels, and labels raw text. It takes up to an hour."
         yield Step("teacher", "Learn from a teacher", reason, commands.with_setting("teacher.model", RECOMMENDED))
-    inherits = teacher and teacher.model and teacher.vectors
+    inherits = getattr(settings, "inherits_vectors", False)
     if settings.kind.takes("pretrained") and not settings.vectors.pretrained and not inherits:
         reason = "They describe words that training never saw. This downloads 1 GB."
         yield Step(

@@ -1,9 +1,12 @@
 """Teaching in this process, for `lexitag train`. A cache keeps each teacher's labels, and a transformer's files."""
 
+import hashlib
 import json
 import logging
 import os
+import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,11 +16,11 @@ from platformdirs import user_cache_path
 from lexitag.data.raw_sample import RawDocument, sampled_documents
 from lexitag.data.text.sentence import Sentence
 from lexitag.lexicon.lexicon import Lexicon
+from lexitag.lexicon.pretrained import Pretrained
 from lexitag.teacher.lesson import Chunk, Labeller, label_chunk
 from lexitag.teacher.picking import sample_tokens
 from lexitag.teacher.preparing import (
     TeacherFacts,
-    inherited_vectors,
     joint_facts,
     load_teacher,
     prepare_model,
@@ -27,6 +30,7 @@ from lexitag.teacher.preparing import (
 from lexitag.teacher.records import OPINIONS_FILE, TAUGHT_FILE, CachedAnswers
 from lexitag.teacher.settings import TeacherSettings
 from lexitag.teacher.teaching import Classroom, Taught, teach
+from lexitag.teacher.vectors import corpus_words, inherited_vectors, load_vectors, save_vectors
 from lexitag.training.plan import Plan
 
 log = logging.getLogger(__name__)
@@ -71,10 +75,19 @@ def teach_locally(
         taught = teach(plan, settings, joint_facts(settings, model, modules), classroom, lexicon)
         if model and model.is_fine_tuned and cache:
             log.info("to have the fine-tuned teacher on call, tag with --teacher %s", folder / "model")
-        if plan.settings.vectors.pretrained:
+        if not model or not settings.vectors or plan.settings.vectors.pretrained:
             return taught
-        sentences = [*plan.data.sentences, *taught.sentences]
-        return taught._replace(vectors=inherited_vectors(settings, folder / "model", model, sentences))
+        return taught._replace(vectors=_vectors(folder, settings, model, corpus_words(taught.sample, lexicon)))
+
+
+def _vectors(folder: Path, settings: TeacherSettings, facts: TeacherFacts, words: Counter[str]) -> Pretrained | None:
+    """The vectors of the teacher in that folder of the cache, which keeps those for the last corpus."""
+    kept = folder / f"vectors-{hashlib.sha256(json.dumps(words).encode()).hexdigest()[:16]}"
+    if not kept.exists():
+        for old in folder.glob("vectors-*"):
+            shutil.rmtree(old)
+        save_vectors(inherited_vectors(folder / "model", settings.precision, facts.origin, words), kept)
+    return load_vectors(kept)
 
 
 def start_here(folder: Path, modules: str, settings: TeacherSettings, first: Sequence[Sentence]) -> Labeller:

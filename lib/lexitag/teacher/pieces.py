@@ -34,9 +34,9 @@ class Splitter:
         self._known: dict[str, list[int]] = {}
         marked = tokenizer("a", return_special_tokens_mask=True)
         inside = [place for place, is_mark in enumerate(marked["special_tokens_mask"]) if not is_mark]
-        self._opening = marked["input_ids"][: inside[0]]
-        self._closing = marked["input_ids"][inside[-1] + 1 :]
-        self._room = longest - len(self._opening) - len(self._closing)
+        self.opening = marked["input_ids"][: inside[0]]
+        self.closing = marked["input_ids"][inside[-1] + 1 :]
+        self._room = longest - len(self.opening) - len(self.closing)
         self._unknown = tokenizer.unk_token_id if tokenizer.unk_token_id is not None else marked["input_ids"][inside[0]]
         # Some byte-level tokenizers ignore add_prefix_space, and would give each word as if it continued the last.
         alone, spaced, running = tokenizer(["a", " a", "a a"], add_special_tokens=False)["input_ids"]
@@ -72,8 +72,8 @@ class Splitter:
             right = int(np.searchsorted(starts, starts[left] + self._room, "right")) - 1
             last = right if right == len(words) else int(np.searchsorted(starts, starts[right] - margin))
             last = max(last, first + 1)
-            pieces = [*self._opening, *chain.from_iterable(words[left:right]), *self._closing]
-            firsts = starts[first:last] - starts[left] + len(self._opening)
+            pieces = [*self.opening, *chain.from_iterable(words[left:right]), *self.closing]
+            firsts = starts[first:last] - starts[left] + len(self.opening)
             yield Window(sentence, pieces, range(first, last), firsts.tolist())
             first = last
 

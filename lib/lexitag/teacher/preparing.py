@@ -3,11 +3,9 @@
 import hashlib
 import inspect
 import json
-import logging
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,8 +17,7 @@ from lexitag.data.splits import Splits
 from lexitag.data.text.labels import Scheme
 from lexitag.data.text.sentence import Dataset, Sentence
 from lexitag.errors import LexitagError, suggest
-from lexitag.lexicon.pretrained import Pretrained
-from lexitag.lexicon.pretrained_sources import file_digest, origin_of, read_pretrained, source_identity, word_counts
+from lexitag.lexicon.pretrained_sources import file_digest, origin_of, source_identity
 from lexitag.teacher.function import FunctionTeacher, load_function
 from lexitag.teacher.hub import find_checkpoint, is_ready_made, own_labels
 from lexitag.teacher.lesson import Teacher
@@ -29,8 +26,6 @@ from lexitag.teacher.picking import within_budget
 from lexitag.teacher.probabilities import ForeignLabels
 from lexitag.teacher.settings import TeacherSettings
 from lexitag.training.plan import Plan
-
-log = logging.getLogger(__name__)
 
 NEEDS_PYTORCH = (
     "a transformer as the teacher needs PyTorch: pip install 'lexitag[teacher]'. Without a GPU, first install "
@@ -176,19 +171,6 @@ def prepare_model(plan: Plan, settings: TeacherSettings, folder: Path) -> Teache
         fine_tune(checkpoint.folder, plan.train, plan.tuning, settings, plan.settings.seed, folder)
     megabytes = round(sum(file.stat().st_size for file in folder.iterdir()) / 1e6)
     return TeacherFacts(checkpoint.origin, megabytes, is_fine_tuned=not checkpoint.has_head)
-
-
-def inherited_vectors(
-    settings: TeacherSettings, folder: Path, facts: TeacherFacts | None, sentences: Iterable[Sentence]
-) -> Pretrained | None:
-    """The table of word pieces of the model that `prepare_model` left in `folder`, for these sentences' scripts."""
-    if not facts or not settings.vectors:
-        return None
-    try:
-        return replace(read_pretrained(str(folder), word_counts(sentences)), origin=facts.origin)
-    except LexitagError as error:
-        log.info("the student goes without its teacher's vectors: %s", str(error).removeprefix(f"{folder}: "))
-        return None
 
 
 def origins_of(settings: TeacherSettings, model: TeacherFacts | None, modules: str) -> dict[str, dict[str, str | None]]:

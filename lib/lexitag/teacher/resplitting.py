@@ -1,13 +1,33 @@
-"""Splits some taught sentences into finer tokens, for a student that cannot know how its user's text is tokenised."""
+"""Varies some taught sentences, for a student that cannot know how its user's text is tokenised and typed."""
 
 import re
 from dataclasses import replace
+from itertools import cycle
 
 from lexitag.data.text.labels import OUTSIDE, Scheme, join_label, split_label
 from lexitag.data.text.sentence import Dataset, Possible, Sentence
 
 _EVERY = 3
 _PARTS = re.compile(r"[-.'’/]|[^-.'’/]+")
+_STRAIGHTENED = str.maketrans("“”„‘’", '"""\'\'')
+
+
+def with_other_quotes(data: Dataset) -> Dataset:
+    """The same data, with straight quotation marks curled, or curled ones straightened, in every third sentence.
+
+    A corpus mostly has one kind, and a mark that a model has never seen looks to it like a rare name.
+    """
+    return replace(
+        data, sentences=[_requoted(each) if n % _EVERY == 1 else each for n, each in enumerate(data.sentences)]
+    )
+
+
+def _requoted(sentence: Sentence) -> Sentence:
+    tokens = [token.translate(_STRAIGHTENED) for token in sentence.tokens]
+    if tokens == list(sentence.tokens):
+        marks = cycle("“”")
+        tokens = [next(marks) if token == '"' else token.replace("'", "’") for token in tokens]
+    return replace(sentence, tokens=tokens)
 
 
 def with_finer_tokens(data: Dataset) -> Dataset:

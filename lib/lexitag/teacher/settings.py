@@ -80,7 +80,7 @@ class TeacherSettings(Settings):
     tokens: int = Field(300_000, ge=1, description="The teacher labels at most this many tokens of the raw text.")
     label_map: dict[str, str] = Field({}, description='Types of the teacher to rename or drop: { MISC = "O" }.')
     vectors: bool = Field(
-        True, description="The student takes over the model's table of word pieces, unless vectors.pretrained is set."
+        True, description="The student inherits vectors from the model, unless vectors.pretrained is set."
     )
     epochs: float | None = Field(
         None, gt=0, description="Passes of fine-tuning. By default it goes on until dev F1 stops rising."
@@ -168,6 +168,10 @@ class TrainingWithTeacher(Training):
     """All the sections that `lexitag train` takes."""
 
     teacher: TeacherSettings = TeacherSettings()
+
+    @property
+    def inherits_vectors(self) -> bool:
+        return bool(self.teacher.model) and self.teacher.vectors and not self.vectors.pretrained
 
     def with_teacher_map(self, label_map: Mapping[str, str]) -> Self:
         """The settings with these types of the teacher renamed or dropped too."""

@@ -11,7 +11,6 @@ from lexitag.data.formats.rounds import ROUND
 from lexitag.data.label_sources import types_in
 from lexitag.data.overlap import Overlap
 from lexitag.data.raw_sample import RESERVED_TOKENS, Documents, Sample
-from lexitag.data.tasks import Task
 from lexitag.data.text.documents import text_key
 from lexitag.data.text.printing import printed
 from lexitag.data.text.sentence import Sentence
@@ -60,13 +59,13 @@ class Taught(NamedTuple):
     """The sentences that teach, in the order of their documents."""
     facts: TeacherFacts
     opinions: Opinions
-    reserved: Sequence[Task] = ()
+    sample: Sample = Sample()
     budget: int = 0
     """The tokens that were left for teaching, once the reserved text had been labelled."""
     types: Mapping[str, Collection[str]] = {}
     """For each kind of teacher, the types that it gives."""
     vectors: Pretrained | None = None
-    """A transformer's table of word pieces."""
+    """What the student inherits from a transformer."""
 
 
 def reserved_tokens(settings: TeacherSettings) -> int:
@@ -155,7 +154,7 @@ def teach(
     copies = [each for each in sentences if each.text in shown and not each.source.is_copy and not each.source.types]
     by_text = {each.text or "": each for each in [*copies, *panel.verdicts(by_kind(keys, opinions))]}
     facts = _measured(facts, lessons, [*opinions, *taught])
-    return Taught(sentences, facts, by_text, sample.reserved, budget, panel.types_by_kind)
+    return Taught(sentences, facts, by_text, sample, budget, panel.types_by_kind)
 
 
 def lessons_of(plan: Plan, settings: TeacherSettings, keys: Mapping[str, str], start: Start) -> list[Lesson]:

@@ -12,6 +12,7 @@ import transformers
 
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
+from lexitag.progress import Progress
 from lexitag.tagger.crf.lattice import Floats
 from lexitag.teacher.pieces import Splitter, Window, like_lengths
 from lexitag.teacher.probabilities import ForeignLabels, labelled_sentences
@@ -125,6 +126,27 @@ class TransformerTeacher:
         found = word_probabilities(self._model, self._splitter, sentences)
         found = self._labels.translated(found, np.cumsum([0, *map(len, sentences)]).tolist())
         return [*labelled_sentences(sentences, found, self._labels.states)]
+
+
+@torch.inference_mode()
+def piece_states(folder: Path, precision: str, pieces: Sequence[int], depths: Sequence[float]) -> list[Floats]:
+    """For the layer at each share of the model's depth: [piece, unit], when the piece is a sentence of its own."""
+    model, tokenizer = load_transformer(folder, precision)
+    splitter = splitter_for(model, tokenizer)
+    if device() == "cpu" and precision in ("auto", "int8") and model.dtype == torch.float32:
+        model = _with_int8_weights(model, splitter)  # only the first principal components are kept
+    progress = Progress("reading the teacher's vectors")
+    size = _BATCH_PIECES[device()] // 4
+    found = []
+    for first in range(0, len(pieces), size):
+        rows = [[*splitter.opening, piece, *splitter.closing] for piece in pieces[first : first + size]]
+        layers = model.eval()(
+            input_ids=torch.tensor(rows, device=model.device), output_hidden_states=True
+        ).hidden_states
+        chosen = [layers[round(depth * (len(layers) - 1))][:, len(splitter.opening)] for depth in depths]
+        found.append(torch.stack(chosen).float().cpu().numpy())
+        progress(min((first + size) / len(pieces), 1))
+    return list(np.concatenate(found, axis=1))
 
 
 def copy_transformer(source: Path, precision: str, folder: Path) -> None:

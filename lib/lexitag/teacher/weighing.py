@@ -22,7 +22,7 @@ from lexitag.tagger.model import BATCH_TOKENS, Model
 from lexitag.teacher.on_call import as_answer, with_teacher_weight
 from lexitag.teacher.probabilities import iob2_labels, labelled_sentences
 
-USUAL_WEIGHT = 0.7
+USUAL_WEIGHT = 0.6
 """The teacher's weight where no checked sentence can show its worth."""
 _WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 _SHARES = (0.0, 0.05, 0.1, 0.2, 0.3, 0.5, 1.0)

@@ -57,7 +57,7 @@ class Plan:
     teacher: Mapping[str, str | None] | None = None
     """The origin of the teacher, once its sentences are among the model-labelled ones."""
     inherited: Pretrained | None = None
-    """The teacher's table of word pieces, from then on too."""
+    """The vectors that the teacher hands down, from then on too."""
     list_megabytes: float = 0.0
     """The room that the lists of [output] need within a budget for size."""
 

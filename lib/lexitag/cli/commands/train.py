@@ -74,7 +74,7 @@ def command(
     judged = (
         result.built.tuned.with_corrections(result.model.corrections) if plan.is_judged_before_refit else result.model
     )
-    jury = plan.jury(taught.reserved, taught.opinions) if taught else plan.jury()
+    jury = plan.jury(taught.sample.reserved, taught.opinions) if taught else plan.jury()
     verdict = Verdict(jury, judged) if jury else None
     for line in verdict.lines("held-out" if plan.is_judged_before_refit else "dev") if verdict else ():
         log.info("%s", line)

@@ -114,7 +114,7 @@ def _check(job: Job) -> None:
     if not project.has_labels and not project.teacher.is_set:
         raise LexitagError("the setting labelled.train is missing. With no labels at all, name a [teacher].")
     lexical = lexical_columns(project.clusters.names) if project.has_lexicon else {}
-    pieces = piece_columns(CLUSTER_SIZES if project.vectors.pretrained or project.teacher.model else ())
+    pieces = piece_columns(CLUSTER_SIZES if project.vectors.pretrained or project.inherits_vectors else ())
     names = [*Columns().names, *lexical, *pieces, *project.features.lists, *project.features.patterns]
     names += [name for name in DICTIONARY_COLUMNS if name not in names and project.features.template]
     offered(names, job.plan.data.column_count, project.features)
@@ -123,7 +123,7 @@ def _check(job: Job) -> None:
 STAGE = Stage(
     run,
     version=6,
-    needs=("lexicon", "teach"),
+    needs=("lexicon", "teach", "inherit"),
     settings=(
         "model",
         "features",

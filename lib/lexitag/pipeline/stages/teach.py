@@ -12,18 +12,15 @@ import pyarrow as pa
 from lexitag.data.raw_sample import Sample
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
-from lexitag.lexicon.pretrained import Pretrained
+from lexitag.pipeline.stages.inherit import read_inherited
 from lexitag.pipeline.stages.job import OPINIONS, SAMPLE, Job, digest
 from lexitag.pipeline.stages.stage import SETS, Stage
 from lexitag.pipeline.stages.teacher import FACTS, TEACHER_FOLDER
-from lexitag.storage.model_folder import read_folder, refusing_damage, write_folder
-from lexitag.storage.state_dict import StateDict
 from lexitag.teacher.in_process import start_here
 from lexitag.teacher.lesson import Labeller, Store, key_of
 from lexitag.teacher.picking import sample_tokens
 from lexitag.teacher.preparing import (
     TeacherFacts,
-    inherited_vectors,
     joint_facts,
     origins_of,
     teacher_identities,
@@ -41,7 +38,6 @@ _ANSWERS = "state/teacher-answers.json"
 """Each teacher's own answers for the sentences that do not teach. `OPINIONS` has what they come to together."""
 _CHANGES = "state/teacher-changes.json"
 """For each kind of teacher, how often its answers were found to have changed although its settings had not."""
-_VECTORS = "state/teacher-vectors"
 _FEW_TOKENS = 5000
 """So few new sentences, such as those just checked, are labelled on the driver, and start no Spark."""
 _SCHEMA = pa.schema(
@@ -85,8 +81,6 @@ def run(job: Job) -> dict[str, Any]:
     start = partial(_start, job, keys.get("model", ""), _FEW_TOKENS if is_settled else 0)
     classroom = Classroom(documents, keys, table, opinions, start, is_settled)
     taught = teach(job.plan, settings, facts, classroom, job.lexicon, job.sample)
-    if not is_settled:
-        _store_vectors(job, model, taught)
     workspace.write_json(OPINIONS, {"rows": list(map(row_of, taught.opinions.values()))})
     workspace.write_json(MEASURED, taught.facts._asdict() | {"budget": taught.budget, "keys": keys, "grounds": grounds})
     workspace.write_json(_CHANGES, changes)
@@ -127,26 +121,6 @@ def _grounds(job: Job, keys: Mapping[str, str]) -> str:
     return digest([keys, stages, settings, job.sample.to_values(), job.plan.tokeniser.to_values()])
 
 
-def _store_vectors(job: Job, facts: TeacherFacts | None, taught: Taught) -> None:
-    job.workspace.remove(_VECTORS)
-    if not facts:
-        return
-    with job.workspace.reading_folder(TEACHER_FOLDER) as folder:
-        vectors = inherited_vectors(job.project.teacher, folder, facts, [*job.plan.data.sentences, *taught.sentences])
-    if vectors:
-        stored = StateDict({"kind": "vectors"})
-        stored.put_nested("vectors", vectors.to_state_dict())
-        with job.workspace.writing_folder(_VECTORS) as folder:
-            write_folder(folder, stored)
-
-
-def _stored_vectors(job: Job) -> Pretrained | None:
-    if not job.workspace.exists(_VECTORS):
-        return None
-    with job.workspace.reading_folder(_VECTORS) as folder, refusing_damage(folder):
-        return Pretrained.from_state_dict(read_folder(folder).nested("vectors"))
-
-
 def _take_over(folders: Mapping[str, Path], table: Store, opinions: Store) -> None:
     """Copy in what `train` has cached of each teacher that the table has nothing of. `folders` are by their keys."""
     known = set(map(key_of, table.read()))
@@ -165,8 +139,8 @@ def read_taught(job: Job) -> Taught:
     panel = panel_of(job.plan, job.project.teacher, measured["keys"], [*_AnswerFile(job).read(), *stored])
     sentences = teaching_sentences(panel, measured["keys"], stored, measured["budget"])
     facts = TeacherFacts.from_values(measured)
-    reserved = Sample.from_values(job.workspace.read_json(SAMPLE)).reserved  # this stage's fingerprint covers it
-    return Taught(sentences, facts, job.opinions, reserved, types=panel.types_by_kind, vectors=_stored_vectors(job))
+    sample = Sample.from_values(job.workspace.read_json(SAMPLE))  # this stage's fingerprint covers it
+    return Taught(sentences, facts, job.opinions, sample, types=panel.types_by_kind, vectors=read_inherited(job))
 
 
 def _look(job: Job, is_current: bool) -> None:

@@ -85,7 +85,7 @@ def _parts(project: Project) -> tuple[str, ...]:
 STAGE = Stage(
     run,
     version=10,
-    needs=("lexicon", "select", "teach"),
+    needs=("lexicon", "select", "teach", "inherit"),
     settings=("model", "features", "crf", "seed", "vectors", "network", "context", "ensemble", "search", "teacher"),
     parts=_parts,
     inputs=pretrained_identity,
