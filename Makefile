@@ -2,26 +2,30 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 SEED ?= 0
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt
+KERNELS_NEED := import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['tool']['hatch']['build']['targets']['wheel']['hooks']['custom']['dependencies'])
 
 .PHONY: install demo test lint baselines mutants bench scale accuracy nights teachers install-teacher reproduce dist test-cluster test-spark docs
 
 install: .venv/.installed
 
+# The kernels are compiled while the other libraries are installed.
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[demo]'
+	$(INSTALL) $$($(BIN)/python -c "$(KERNELS_NEED)")
+	PYTHONPATH=lib $(BIN)/python -m lexitag.building.precompiling & $(INSTALL) -e '.[demo]' && wait $$!
 	touch $@
 
 install-teacher: .venv/.teaching
 
 # On Linux, pip's default PyTorch brings several GB of GPU libraries. TORCH_INDEX may name an index of builds for CPUs.
 .venv/.teaching: .venv/.installed
-	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt torch $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX))
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[teacher]'
+	$(INSTALL) torch $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX))
+	$(INSTALL) -e '.[teacher]'
 	touch $@
 
 .venv/.developing: .venv/.teaching
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(INSTALL) -e '.[dev]'
 	touch $@
 
 work/demo-data/raw.txt: demo/labels.tsv demo/prepare.py | .venv/.installed
@@ -68,7 +72,7 @@ dist: .venv/.developing
 	PYTHON=$(PYTHON) scripts/dist.sh
 
 .venv/.services: .venv/.developing tests/cluster/pom.xml
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[services]'
+	$(INSTALL) -e '.[services]'
 	mvn --batch-mode --quiet -f tests/cluster/pom.xml -DoutputDirectory=$(CURDIR)/work/services \
 		org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
 	touch $@

@@ -70,7 +70,8 @@ def test_a_signal_inside_a_callback_of_the_compiler_stops_tag_and_leaves_no_file
     (tmp_path / "out").mkdir()
     (tmp_path / "a.txt").write_text("anna met bo .")
     command = [sys.executable, "-c", COMPILING, str(int(number)), "tag", model, tmp_path / "a.txt", "--cores=1"]
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    no_kernels = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_CPU_FEATURES": ""}  # no shipped one fits that
+    environment = os.environ | no_kernels
     done = subprocess.run([*command, "-o", tmp_path / "out/a.jsonl"], capture_output=True, text=True, env=environment)
     assert (done.returncode, "Traceback" in done.stderr) == (128 + number, False), done.stderr
     assert not list((tmp_path / "out").iterdir())

@@ -165,3 +165,26 @@ def test_the_notebook_goes_from_raw_text_to_a_tagged_table(ready_made, raw, tmp_
     NotebookClient(nbformat.read(Path(__file__).parents[2] / "notebooks/teacher.ipynb", 4)).execute()
     found = [entity for row in pq.read_table(tmp_path / "work-entities")["entities"].to_pylist() for entity in row]
     assert sum(KINDS.get(each["text"].split()[0]) == each["label"] for each in found) > 0.95 * len(found) > 1500
+
+
+def test_a_round_of_checked_sentences_and_a_change_of_output_start_no_jvm(cli, spark, tmp_path, monkeypatch):
+    (tmp_path / "round_rule.py").write_text(f"KINDS = {KINDS}\n{RULE}")
+    file = project(tmp_path, 'function = "round_rule:find"\ntokens = 3000')
+    assert cli("run", file).code == 0
+    workspace = Workspace(tmp_path / "work")
+    taught = workspace.read_table("taught").orderBy("rank").collect()
+    assert workspace.read_arrow("taught", ["rank"]).sort_by("rank").to_pylist() == [row.asDict(True) for row in taught]
+
+    monkeypatch.setattr(Workspace, "spark", property(lambda self: pytest.fail("Spark was needed")))
+
+    def run_without_java(*options):
+        code, out, err = cli("run", file, "--json", *options)
+        assert code == 0, err
+        return [name for name, stage in json.loads(out)["stages"].items() if stage["ran"]]
+
+    samples.write(tmp_path / "corrected.conll", samples.dataset(20, 77))
+    more = "--set=labelled.train=corrected.conll"
+    assert run_without_java(more) == ["teach", "train", "report", "publish"]
+    assert " ".join(samples.sentences(20, 77)[0].tokens) not in (tmp_path / "calls").read_text()
+    assert run_without_java(more, "--set=output.min_confidence=0.01") == ["output", "report", "publish"]
+    assert len(workspace.read_arrow("taught", ["rank"])) == len(taught)

@@ -18,13 +18,13 @@ import numpy as np
 from numba.core.registry import cpu_target
 
 from lexitag.building.local import Request, train_locally
+from lexitag.evaluation.curves import LearningCurves
 from lexitag.kernels.cache import SHIPPED, CpuClass, fitting_classes
 from lexitag.lexicon.class_affixes import AffixClassifier
 from lexitag.lexicon.classes import WordClasses
 from lexitag.lexicon.lexicon import Lexicon
 from lexitag.lexicon.pretrained import pool_pieces
 from lexitag.lexicon.storage import LEXICON_FOLDER, save_lexicon
-from lexitag.review.verdict import Verdict
 from lexitag.tagger.corrections import Corrections
 from lexitag.tagger.model import Model
 
@@ -58,10 +58,10 @@ def exercise() -> None:
     with tempfile.TemporaryDirectory(prefix="lexitag-") as scratch:
         save_lexicon(_lexicon(), Path(scratch, LEXICON_FOLDER))
         for lexicon in (None, Path(scratch, LEXICON_FOLDER)):
-            request = Request(documents, None, None, {}, None, (), False, lexicon, {})
+            request = Request(documents, documents if lexicon else None, None, {}, None, (), False, lexicon, {})
             result = train_locally(request, {}, {"network.epochs": 1, "network.weight": 1, "context.weight": 1})
-            if jury := result.plan.jury():
-                Verdict(jury, result.model).lines("dev")
+            plan = result.plan
+            LearningCurves(plan.train, plan.tuning, plan.pool(), "crf", plan.settings.crf, 0).curve()
             result.model.save(Path(scratch, "model"))
             model = Model.load(Path(scratch, "model"))
             assert model.crf_tagger
