@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -13,12 +14,18 @@ import pyarrow as pa
 
 import lexitag
 from benchmarks.corpora import WORK, raw_texts, split_files
+from benchmarks.speed.ratio import seconds_of
+from benchmarks.speed.tagging import default_model
 from benchmarks.tables import print_table, run_parts
 from lexitag.data.formats.labelled import read_labelled
 from lexitag.data.formats.writers import write_columns
+from lexitag.data.tasks import ANSWERS, Task, append_tasks
+from lexitag.data.text.labels import Span
 from lexitag.data.text.printing import printed
 from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.drift import drift
+from lexitag.pipeline.project import read_project
+from lexitag.pipeline.stages.job import Job
 from lexitag.spark_runtime.session import spark_session
 from lexitag.spark_runtime.versions import from_arrow
 
@@ -101,6 +108,47 @@ def month(data: Path) -> None:
     print_table("bn/news", ["Night", "Seconds", "Ran", "New model", "Workspace, MB", "Test F1"], rows())
 
 
+def stand_in(texts: list[str]) -> list[list[tuple[int, int, str]]]:
+    """A quick teacher: the default Bengali model. A round's time does not depend on who taught."""
+    return [[(each.start, each.end, each.label) for each in own] for own in _bengali().iter_entities(texts)]
+
+
+@cache
+def _bengali() -> lexitag.Model:
+    return lexitag.load(WORK / "bengali-default")
+
+
+def rounds(data: Path) -> None:
+    """Whole runs with 100,000 taught tokens. It is a simulation: the teacher's own labels stand in for checked ones."""
+    default_model(data)
+    shutil.rmtree(folder := WORK / "nights/rounds", ignore_errors=True)
+    folder.mkdir(parents=True)
+    teacher = f'function = "benchmarks.nights:stand_in"\nmodules = "{Path(__file__).parents[1]}"\ntokens = 100_000'
+    (file := folder / "p.toml").write_text(
+        f'workspace = "work"\ncorpus.paths = "{data / "bn/raw"}"\n[teacher]\n{teacher}'
+    )
+    (java := folder / "no-java/bin/java").parent.mkdir(parents=True)
+    java.symlink_to(shutil.which("false"))
+
+    def row(name: str, *options: str, **environment: str) -> list[object]:
+        return [
+            name,
+            round(seconds_of("-m", "lexitag", "run", file, "--set=publish.margin=100", *options, **environment)),
+        ]
+
+    def rows() -> Iterator[list[object]]:
+        yield row("the first build")
+        sample = Job(read_project(file), file).sample
+        without_java = {"JAVA_HOME": str(folder / "no-java")}
+        for name, tasks in {"judge": sample.reserved[:100], "teach": sample.candidates[:100]}.items():
+            answers = ([Span(*each) for each in own] for own in stand_in([task.text for task in tasks]))
+            append_tasks(folder / "p.checked" / ANSWERS, list(map(Task.labelled, tasks, answers)))
+            yield row(f"100 checked sentences that {name}, with no JVM", **without_java)
+        yield row("a change of [output], with no JVM", "--set=output.min_confidence=0.1", **without_java)
+
+    print_table("bn/raw", ["Run", "Seconds"], rows())
+
+
 def news_drift(data: Path) -> None:
     """A model of English news, whose corpus is the text of its training file, on more news and on abstracts."""
     folder = WORK / "nights/news"
@@ -134,4 +182,4 @@ def _texts(data: Dataset) -> list[str]:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {"costs": costs, "month": month, "drift": news_drift})
+    run_parts(__doc__, {"costs": costs, "month": month, "rounds": rounds, "drift": news_drift})

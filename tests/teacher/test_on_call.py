@@ -6,15 +6,18 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import lexitag
 from benchmarks.teachers.stand_in import StandIn
 from lexitag import LexitagError
 from lexitag.integrations.table_tagging import read_documents
+from lexitag.lexicon.words import Words
 from lexitag.spark import tag_dataframe
 from lexitag.teacher.on_call import Call, ModelWithTeacher
 from tests import samples
+from tests.teacher.tiny import KINDS
 
 ASKED = []
 QUICK = {"network.enabled": False, "teacher.tokens": 9000}
@@ -171,7 +174,17 @@ def test_a_transformer_is_called_and_its_student_has_its_vectors(cli, ready_made
     inherited, none, named = (each.tagger.columns.pretrained for each in models)
     assert (inherited.origin, none, named.origin["source"]) == (models[0].teacher, None, "old")
     texts = [" ".join(each.tokens) for each in samples.sentences(50, 7, novel=0.5)]
-    assert list(models[0].iter_entities(texts)) == list(models[2].iter_entities(texts))
+    words = Words.of(" ".join(texts).title().split())
+    assert np.array_equal(named.look_up(words)[1], inherited.look_up(words)[1])
+    kinds = np.array(list(KINDS.values()))
+
+    def separation(vectors):
+        """How much nearer the names of one type are to each other than to the others."""
+        rows = vectors.look_up(Words.of(list(KINDS)))[0]
+        likeness = rows @ rows.T
+        return likeness[kinds[:, None] == kinds].mean() - likeness[kinds[:, None] != kinds].mean()
+
+    assert separation(inherited) > 0.15 > 0.08 > separation(named)  # the teacher's input vectors are random
 
     models[0].save(tmp_path / "model")
     (file := tmp_path / "a.txt").write_text("\n".join(texts))

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import nbformat
@@ -12,6 +13,8 @@ import seqeval.metrics
 from nbclient import NotebookClient
 
 import lexitag
+from lexitag.data.tasks import Task, append_tasks
+from lexitag.data.text.labels import Span
 from lexitag.pipeline.project import read_project
 from lexitag.pipeline.running import run
 from lexitag.pipeline.spark_teacher import SparkTeacher
@@ -182,9 +185,22 @@ def test_a_round_of_checked_sentences_and_a_change_of_output_start_no_jvm(cli, s
         assert code == 0, err
         return [name for name, stage in json.loads(out)["stages"].items() if stage["ran"]]
 
-    samples.write(tmp_path / "corrected.conll", samples.dataset(20, 77))
-    more = "--set=labelled.train=corrected.conll"
-    assert run_without_java(more) == ["teach", "train", "report", "publish"]
-    assert " ".join(samples.sentences(20, 77)[0].tokens) not in (tmp_path / "calls").read_text()
-    assert run_without_java(more, "--set=output.min_confidence=0.01") == ["output", "report", "publish"]
+    def check(tasks):
+        spans = ([Span(*m.span(), KINDS[m[0]]) for m in re.finditer(r"\w+", t.text) if m[0] in KINDS] for t in tasks)
+        append_tasks(tmp_path / "project.checked/answers.jsonl", list(map(Task.labelled, tasks, spans)))
+        assert run_without_java() == ["teach", "train", "report", "publish"]
+        return lexitag.load(tmp_path / "work/staging/model")
+
+    first = lexitag.load(tmp_path / "work/model")
+    sample = Job(read_project(file), file).sample
+    with monkeypatch.context() as patch:
+        patch.setattr("lexitag.building.student.build", lambda *_: pytest.fail("what only judges is not learned from"))
+        judged = check(sample.reserved[:100])
+    assert replace(judged, calling=first.calling, loaded_version="").version == first.version
+    assert judged.calling.weight != first.calling.weight
+    corrected = check(sample.candidates[:30])
+    shutil.rmtree(tmp_path / "work/staging")
+    assert "train" in run_without_java()
+    assert first.version != corrected.version == lexitag.load(tmp_path / "work/staging/model").version
+    assert run_without_java("--set=output.min_confidence=0.01") == ["output", "report", "publish"]
     assert len(workspace.read_arrow("taught", ["rank"])) == len(taught)

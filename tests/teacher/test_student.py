@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -112,7 +113,7 @@ def test_a_student_that_is_no_better_is_not_used(cli, raw, tmp_path, monkeypatch
     arguments = ["train", *files, "--set=network.enabled=false", "--model"]
     assert "so it is not used" in cli(*arguments, "taught", "--teacher=poor:find", "--raw", raw).err
     cli(*arguments, "alone")
-    assert lexitag.load("taught").version == lexitag.load("alone").version
+    assert replace(lexitag.load("taught"), calling=None, loaded_version="").version == lexitag.load("alone").version
 
 
 def test_a_student_that_adds_a_described_type_is_used_though_dev_cannot_show_its_worth(raw, tmp_path):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from lexitag.building.building import Built, build
 from lexitag.building.planning import make_plan, served
-from lexitag.building.student import Teaching, build_student
+from lexitag.building.student import Teaching, build_student, with_calling
 from lexitag.classic.hmm.corpus import LocalCorpus, lines_as_sentences
 from lexitag.classic.hmm.training import raw_tokeniser
 from lexitag.data.formats.label_checks import check_has_entities
@@ -75,6 +75,7 @@ def train_locally(request: Request, flags: Mapping[str, Any], changes: Mapping[s
         documents = local_documents(files, CorpusSettings(encoding=reading.encoding))
         taught = teach_locally(plan, settings.teacher, documents, lexicon)
         built, teaching = build_student(plan, settings.teacher, taught, lexicon)
+        built, teaching = with_calling(plan, settings.teacher, taught, built, teaching)
     else:
         splitter = raw_tokeniser(plan.tokeniser, settings.tokeniser, request.tokenise)
         corpus = LocalCorpus(lambda: lines_as_sentences(files, splitter, reading.encoding)) if files else None

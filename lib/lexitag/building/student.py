@@ -124,17 +124,12 @@ def build_student(
         if not (is_used := gain > 0 and p_value <= _MOST_P_VALUE):
             log.warning("the student is not clearly better on dev than the model without a teacher, so it is not used")
             built = build(plan, lexicon, None, searched, with_front) if plan.held_out.sentences else alone
-    calling, measure, curve = _calling(student_plan, settings, taught, built)
-    if fits(model := replace(built.model, calling=calling), plan.settings.search):
-        built = built._replace(model=model)
     text = next(batches(taught.sentences, _TIMED_TOKENS))
     started = time.process_time()
     built.model.predict(text)
     speed = sum(map(len, text)) / max(time.process_time() - started, 1e-6)
     tokens = sum(map(len, taught.sentences))
-    return built, Teaching(
-        tokens, tokens >= _SPENT * settings.tokens, round(speed), gain, is_used, weight, measure, curve
-    )
+    return built, Teaching(tokens, tokens >= _SPENT * settings.tokens, round(speed), gain, is_used, weight)
 
 
 def _has_rival(plan: Plan, settings: TeacherSettings) -> bool:
@@ -163,29 +158,30 @@ def _weighed(plan: Plan, alone: Model, taught: Taught) -> tuple[Plan, float | No
     return replace(plan, model_labelled=data), weight
 
 
-def _calling(
-    plan: Plan, settings: TeacherSettings, taught: Taught, built: Built
-) -> tuple[Calling | None, str, list[tuple[float, float]]]:
-    """Fit what a teacher on call needs. Return it with a measure, and the score at each share in that measure."""
+def with_calling(
+    plan: Plan, settings: TeacherSettings, taught: Taught, built: Built, teaching: Teaching
+) -> tuple[Built, Teaching]:
+    """Fit what the model needs to have its teacher on call, and score it at some shares of the tokens."""
     model = built.tuned.outer_layer
+    plan = plan.judging_a_model_of(model.labels)
     reserved = [task.sentence(plan.tokeniser, number) for number, task in enumerate(taught.sample.reserved)]
-    if settings.is_only_a_list or not (text := reserved or plan.tuning.sentences):
-        return None, "F1", []
+    if settings.is_only_a_list:
+        return built, teaching
     hearing = Hearing.of(model, for_thresholds(plan), taught.opinions)
-    is_checked = entity_count(hearing.data) >= _FEWEST_TO_WEIGH
-    if not is_checked:
-        labelled = [
-            replace(own, document=n)
-            for n, each in enumerate(reserved)
-            if (own := taught.opinions.get(printed(each)[0]))
-        ]
-        hearing = Hearing.of(model, Dataset(labelled, plan.data.scheme), taught.opinions)
+    if not (is_checked := entity_count(hearing.data) >= _FEWEST_TO_WEIGH):
+        answers = filter(None, (taught.opinions.get(printed(each)[0]) for each in reserved))
+        labelled = [replace(each, document=number) for number, each in enumerate(answers)]
+        hearing = Hearing.of(model, Dataset(labelled, model.scheme), taught.opinions)
     calling = Calling(
-        doubt_quantiles(built.model, text),
+        doubt_quantiles(built.model, reserved or next(batches(taught.sentences, _TIMED_TOKENS))),
         hearing.best_weight(model) if is_checked else USUAL_WEIGHT,
         settings.label_map,
         settings.types,
         settings.language_model.name if settings.language_model else None,
         {kind: sorted(types) for kind, types in taught.types.items()},
     )
-    return calling, "F1" if is_checked else "agreement", hearing.curve(model, calling.weight)
+    if not fits(ready := replace(built.model, calling=calling, loaded_version=""), plan.settings.search):
+        log.info("search.max_size_mb leaves no room for what a teacher on call needs")
+        return built, teaching
+    curve = hearing.curve(model, calling.weight)
+    return built._replace(model=ready), teaching._replace(measure="F1" if is_checked else "agreement", on_call=curve)

@@ -201,6 +201,10 @@ class Job:
         )
         return {row["text"]: sentence_of(row) for row in values["rows"]} if values else {}
 
+    def fingerprint_of(self, stage: str) -> str | None:
+        """The fingerprint with which a stage last ran to its end."""
+        return (self.workspace.read_json(f"state/{stage}.json") or {}).get("fingerprint")
+
     def staged_model(self, name: str = STAGED_MODEL) -> Model:
         with self.workspace.reading_folder(name) as folder:
             return Model.load(folder)

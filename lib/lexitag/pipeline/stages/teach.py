@@ -12,6 +12,7 @@ import pyarrow as pa
 from lexitag.data.raw_sample import Sample
 from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
+from lexitag.pipeline.corpus.ledger import Ledger
 from lexitag.pipeline.stages.inherit import read_inherited
 from lexitag.pipeline.stages.job import OPINIONS, SAMPLE, Job, digest
 from lexitag.pipeline.stages.stage import SETS, Stage
@@ -73,7 +74,7 @@ def run(job: Job) -> dict[str, Any]:
     before = {each.text for each in table.read() if key_of(each) in keys.values()}
 
     grounds = _grounds(job, keys)
-    is_settled = bool(earlier and earlier.get("grounds") == grounds and before and not job.project.rebuild.purge)
+    is_settled = bool(earlier and earlier.get("grounds") == grounds and before)
 
     if earlier and not is_settled:
         workspace.write_json(MEASURED, earlier | {"grounds": None})  # so that a run which is killed settles nothing
@@ -114,9 +115,7 @@ def _start(job: Job, key: str, most_here: int, settings: TeacherSettings, first:
 
 def _grounds(job: Job, keys: Mapping[str, str]) -> str:
     """A hash of all that picks the sentences to teach, but for the labels. While it stays, the corpus is not read."""
-    stages = [
-        (job.workspace.read_json(f"state/{name}.json") or {}).get("fingerprint") for name in ("ingest", "lexicon")
-    ]
+    stages = [job.fingerprint_of("ingest"), job.fingerprint_of("lexicon"), Ledger.read(job.workspace).churn]
     settings = job.project.teacher.model_dump(mode="json")
     return digest([keys, stages, settings, job.sample.to_values(), job.plan.tokeniser.to_values()])
 
