@@ -7,8 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import lexitag
+from benchmarks.corpora import lexicon_of
 from benchmarks.tables import print_table
-from benchmarks.teachers.students import CASES, SETTINGS, documents_of, folder_of, plan_of, student, teacher_scores
+from benchmarks.teachers.students import CASES, SETTINGS, documents_of, folder_of, plan_of, teacher_scores
+from lexitag.building.building import build
+from lexitag.building.student import with_taught
 from lexitag.data.raw_sample import sampled_documents
 from lexitag.data.text.documents import batches
 from lexitag.teacher.picking import Teachable, within_budget
@@ -55,7 +58,8 @@ def _train_on(data: Path, tokens: int) -> list:
         }
     del documents
     started = time.monotonic()
-    student(data, "de-tenth", taught=Taught(text, TeacherFacts({"source": "a stand-in"}), {}))
+    taught = Taught(text, TeacherFacts({"source": "a stand-in"}), {})
+    build(with_taught(plan, SETTINGS, taught), lexicon_of(data, "de/germeval"))
     return [sum(map(len, text)), time.monotonic() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import lexitag
 from benchmarks.corpora import WORK, lexicon_of, megabytes, split_files
 from benchmarks.tables import print_table
-from benchmarks.teachers.students import teacher_scores
+from benchmarks.teachers.students import CACHE, HEADER, kept_f1, on_call, teacher_scores
 from lexitag.data.formats.labelled import read_labelled
 from lexitag.data.text.labels import labels_of, spans_of
 from lexitag.evaluation.predicting import evaluate
@@ -27,19 +27,20 @@ def ready_made(data: Path) -> None:
     project.parent.mkdir(parents=True, exist_ok=True)
     project.write_text(
         f'workspace = "english"\ncorpus.paths = [{json.dumps(str(data / "en/raw"))}]\n'
-        f'[teacher]\nmodel = "{READY_MADE}"\nlabel_map = {{ MISC = "O" }}\n'
+        f'[teacher]\nmodel = "{READY_MADE}"\nlabel_map = {{ MISC = "O" }}\ncache = {json.dumps(str(CACHE))}\n'
     )
     result, test = lexitag.run(project), read_labelled(data / "en/ner/worldwide-test.conll.gz", quiet=True)
     for each in test.sentences:
         spans = (span._replace(label=TYPES[span.label]) for span in spans_of(each.labels) if span.label in TYPES)
         each.labels = labels_of(spans, len(each))
-    model, teacher = (
-        lexitag.load(result.model),
-        TransformerTeacher(project.parent / "english/teacher", {"MISC": "O"}, "auto"),
-    )
-    row = ["en/ner", teacher_scores(teacher, test)[0], 100 * evaluate(model, test).f1]
-    row += [100 * result.scores["dev"]["agreement"], megabytes(model)]
-    print_table(READY_MADE, ["Data", "Teacher, test F1", "Student, test", "Agreement", "MB"], [row])
+    model = lexitag.load(result.model)
+    folder = project.parent / "english/teacher"
+    row = ["en/ner", 100 * result.scores["dev"]["agreement"], 100 * evaluate(model, test).f1, megabytes(model)]
+    row += [
+        *on_call(model, folder, test),
+        kept_f1(lambda: TransformerTeacher(folder, {"MISC": "O"}, "auto"), test, project.parent / "english-f1.json"),
+    ]
+    print_table(READY_MADE, ["Data", "Agreement", *HEADER], [row])
 
 
 def from_a_list(data: Path) -> None:
