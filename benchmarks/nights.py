@@ -6,13 +6,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from functools import cache
 from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
 
 import lexitag
+from benchmarks import quick_teacher
 from benchmarks.corpora import WORK, raw_texts, split_files
 from benchmarks.speed.ratio import seconds_of
 from benchmarks.speed.tagging import default_model
@@ -108,22 +108,12 @@ def month(data: Path) -> None:
     print_table("bn/news", ["Night", "Seconds", "Ran", "New model", "Workspace, MB", "Test F1"], rows())
 
 
-def stand_in(texts: list[str]) -> list[list[tuple[int, int, str]]]:
-    """A quick teacher: the default Bengali model. A round's time does not depend on who taught."""
-    return [[(each.start, each.end, each.label) for each in own] for own in _bengali().iter_entities(texts)]
-
-
-@cache
-def _bengali() -> lexitag.Model:
-    return lexitag.load(WORK / "bengali-default")
-
-
 def rounds(data: Path) -> None:
     """Whole runs with 100,000 taught tokens. It is a simulation: the teacher's own labels stand in for checked ones."""
     default_model(data)
     shutil.rmtree(folder := WORK / "nights/rounds", ignore_errors=True)
     folder.mkdir(parents=True)
-    teacher = f'function = "benchmarks.nights:stand_in"\nmodules = "{Path(__file__).parents[1]}"\ntokens = 100_000'
+    teacher = f'function = "benchmarks.quick_teacher:find"\nmodules = "{Path(__file__).parents[1]}"\ntokens = 100_000'
     (file := folder / "p.toml").write_text(
         f'workspace = "work"\ncorpus.paths = "{data / "bn/raw"}"\n[teacher]\n{teacher}'
     )
@@ -141,7 +131,7 @@ def rounds(data: Path) -> None:
         sample = Job(read_project(file), file).sample
         without_java = {"JAVA_HOME": str(folder / "no-java")}
         for name, tasks in {"judge": sample.reserved[:100], "teach": sample.candidates[:100]}.items():
-            answers = ([Span(*each) for each in own] for own in stand_in([task.text for task in tasks]))
+            answers = ([Span(*each) for each in own] for own in quick_teacher.find([task.text for task in tasks]))
             append_tasks(folder / "p.checked" / ANSWERS, list(map(Task.labelled, tasks, answers)))
             yield row(f"100 checked sentences that {name}, with no JVM", **without_java)
         yield row("a change of [output], with no JVM", "--set=output.min_confidence=0.1", **without_java)

@@ -1,10 +1,12 @@
 """What the raw text says about each word, in memory."""
 
+import hashlib
 import zlib
 from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +46,9 @@ OWN, STEM, HEAD, COMMON, TITLE_CASE, LOWER_CASE = range(6)
 """The places in a row of `Lexicon.look_up`."""
 _NGRAM_WORDS = 60_000
 _EDGE_MARKS = tuple(map(ord, "\"'“”‘’„«»()[]{}.,;:!?।-–—"))
+
+_ngram_tables = WeakValueDictionary[tuple[Any, ...], Bytes]()
+"""The tables that are in use. The models that a run compares mostly have one lexicon, and so share one."""
 
 
 class _Spellings:
@@ -105,7 +110,11 @@ class Lexicon:
     def ngrams(self) -> Bytes:
         """The vectors of character n-grams. They follow from `vectors`, and so are not stored."""
         assert self.vectors is not None
-        return ngram_table(spelt(self._spellings.lines.lower()), self.vectors[:_NGRAM_WORDS])
+        vectors = np.ascontiguousarray(self.vectors[:_NGRAM_WORDS])
+        key = hash(self._spellings.lines), vectors.shape, hashlib.sha256(vectors.data).digest()
+        if (table := _ngram_tables.get(key)) is None:
+            table = _ngram_tables[key] = ngram_table(spelt(self._spellings.lines.lower()), vectors)
+        return table
 
     @cached_property
     def tables(self) -> tuple[NDArray[np.int64], Ids, NDArray[np.int16]]:

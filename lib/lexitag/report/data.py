@@ -12,7 +12,6 @@ import numpy as np
 from lexitag.building.student import Teaching
 from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.breakdowns import Confidence, confidence_of, confusions, seen_and_unseen
-from lexitag.evaluation.curves import Gain, Point
 from lexitag.evaluation.leaks import Leaks, leaks
 from lexitag.evaluation.mistakes import Mistake, mistakes
 from lexitag.evaluation.predicting import compared, counts_all_layers, predictions
@@ -69,8 +68,10 @@ class ReportData:
     """Whether the report may quote the user's sentences and rare words."""
     front: Front | None = None
     tradeoffs: Sequence[Tradeoff] = ()
-    curve: Sequence[Point] = ()
-    gains: Sequence[Gain] = ()
+    curve: Sequence[tuple[int, float, float | None]] = ()
+    """Numbers of labelled tokens, each with the F1 without the lexicon and with it."""
+    gains: Sequence[tuple[str, float, Mapping[str, float]]] = ()
+    """Each family of the lexicon's features, its F1, and the fields of its `Difference` from spelling alone."""
     steps: Sequence[Step] = ()
     teaching: Teaching | None = None
     facts: TeacherFacts | None = None

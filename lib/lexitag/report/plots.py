@@ -10,7 +10,6 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatt
 
 from lexitag.building.student import Teaching
 from lexitag.evaluation.breakdowns import Confidence
-from lexitag.evaluation.curves import Point
 from lexitag.report.data import Front
 from lexitag.training.budgets import Tradeoff
 
@@ -31,12 +30,13 @@ def _image(axes: Axes) -> str:
     return f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
 
 
-def learning_curves(curve: Sequence[Point]) -> str:
-    axes, tokens = _axes("labelled tokens", "dev F1"), [point.tokens for point in curve]
+def learning_curves(curve: Sequence[tuple[int, float, float | None]]) -> str:
+    axes = _axes("labelled tokens", "dev F1")
+    tokens, plain, rich = zip(*curve, strict=True)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    if rich := [100 * point.with_lexicon.f1 for point in curve if point.with_lexicon]:
-        axes.plot(tokens, rich, "o-", label="with raw text")
-    axes.plot(tokens, [100 * point.spelling.f1 for point in curve], "s--", label="without")
+    if None not in rich:
+        axes.plot(tokens, [100 * f1 for f1 in rich], "o-", label="with raw text")
+    axes.plot(tokens, [100 * f1 for f1 in plain], "s--", label="without")
     return _image(axes)
 
 

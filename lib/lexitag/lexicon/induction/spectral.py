@@ -13,7 +13,6 @@ import scipy.sparse
 from numpy.typing import NDArray
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
 from lexitag.lexicon.clustering import k_means, nearest_centres
@@ -65,6 +64,8 @@ def spectral_clusters(
 
 def learn_space(counts: scipy.sparse.csr_array, settings: ClusterSettings, seed: int) -> Space:
     """Fit the projection and the centres. It uses one thread, so the result does not depend on the number of cores."""
+    from sklearn.utils.extmath import randomized_svd  # it takes a second, which a run that skips this stage is spared
+
     # matrix[w, c] = sqrt(n(w, c)) / sqrt(sqrt(n(w)) sqrt(n(c)))
     by_word, by_feature = (np.maximum(counts.sum(axis=axis), 1) ** np.float32(-0.25) for axis in (1, 0))
     matrix = scipy.sparse.diags_array(by_word) @ counts.sqrt() @ scipy.sparse.diags_array(by_feature)

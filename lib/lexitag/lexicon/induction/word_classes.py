@@ -8,7 +8,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from lexitag.lexicon.class_affixes import likeliest
@@ -78,6 +77,8 @@ def class_trigrams(sentences: DataFrame, classes: NDArray[np.int16], class_count
 
 
 def _nearest_by_context(sentences: DataFrame, counts: NDArray[np.int64], settings: ClassSettings) -> Nearest:
+    from sklearn.preprocessing import normalize  # it takes a second, which a run that skips this stage is spared
+
     targets = min(settings.target_words, int((counts >= _LEAST_TARGET_COUNT).sum()))
     width = min(_NEIGHBOURS, targets - 1)
     if width < 1:
