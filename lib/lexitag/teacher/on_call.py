@@ -62,6 +62,8 @@ class Call(NamedTuple):
         if not 0 <= share <= 1:
             raise LexitagError(f"the teacher's share is a number from 0 to 1, such as 0.2, and not {share:g}.")
         settings = _settings(model, fspath(teacher) if isinstance(teacher, PathLike) else teacher, changes)
+        if model.calling and not model.calling.weight:
+            log.warning("this model's teacher did not help on the checked sentences, so it is not asked")
         facts = None
         if settings.model:
             _check_transformer(model, settings)

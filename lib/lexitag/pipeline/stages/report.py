@@ -131,7 +131,7 @@ def _add_history(job: Job, data: ReportData) -> None:
 
 
 def _curves(job: Job) -> tuple[list[Any], list[Any]]:
-    """The learning curves and the gains. They take a dozen trainings, so they wait for the labels as the search does."""
+    """The learning curves and the gains. They take a dozen trainings, so they wait for labels as the search does."""
     project, plan = job.project, job.plan
     quick = project.crf.model_copy(update={"engine": "compiled", "epochs": project.report.epochs})
     settings = project.model_dump(mode="json", include={"model", "features", "vectors", "seed"})
