@@ -61,6 +61,9 @@ def test_a_project_without_labels_goes_from_raw_text_to_a_model_and_a_report(cli
     assert all(
         each in page for each in ("Teacher and student", "Agreement in tuning", "Hours for a billion", ready_made.name)
     )
+    curve = dict(Workspace(tmp_path / "work").read_json("staging/teacher.json")["on_call"])
+    agreement = Workspace(tmp_path / "work").read_json("staging/summary.json")["scores"]["dev"]["agreement"]
+    assert "The teacher on call" in page and curve[1] >= curve[0] == pytest.approx(agreement, abs=0.01)
     assert "will run" not in cli("status", tmp_path / "project.toml").out
 
 

@@ -170,7 +170,7 @@ def with_calling(
     hearing = Hearing.of(model, for_thresholds(plan), taught.opinions)
     if not (is_checked := entity_count(hearing.data) >= _FEWEST_TO_WEIGH):
         answers = filter(None, (taught.opinions.get(printed(each)[0]) for each in reserved))
-        labelled = [replace(each, document=number) for number, each in enumerate(answers)]
+        labelled = [replace(each.decided(), document=number) for number, each in enumerate(answers)]
         hearing = Hearing.of(model, Dataset(labelled, model.scheme), taught.opinions)
     calling = Calling(
         doubt_quantiles(built.model, reserved or next(batches(taught.sentences, _TIMED_TOKENS))),

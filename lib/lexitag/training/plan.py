@@ -154,7 +154,7 @@ class Plan:
         rest, held = hold_out(taught, min(_TAUGHT_SHARE, _TAUGHT_TOKENS / taught.token_count))
         if entity_count(held) < FEWEST_TO_TUNE:
             return self
-        decided = [replace(each, possible={position: {} for position in each.open_tokens}) for each in held.sentences]
+        decided = [each.decided() for each in held.sentences]
         return replace(self, model_labelled=rest, tuning=replace(held, sentences=decided))
 
     def with_model_labelled(self, data: Dataset, infer_types: bool = True) -> Self:

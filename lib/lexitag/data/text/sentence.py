@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
-from typing import NamedTuple, SupportsIndex
+from typing import NamedTuple, Self, SupportsIndex
 
 from lexitag.data.text.labels import OUTSIDE, Scheme, Span, spans_of, split_label
 from lexitag.data.text.nesting import layers_of
@@ -77,6 +77,10 @@ class Sentence:
     def open_tokens(self) -> list[int]:
         """The positions of the tokens that nobody labelled."""
         return [position for position, labels in (self.possible or {}).items() if not labels]
+
+    def decided(self) -> Self:
+        """A copy in which each token that is not open has just its likeliest label, so that others count as wrong."""
+        return replace(self, possible={position: {} for position in self.open_tokens})
 
     def allows(self, position: int, label: str) -> bool:
         """Whether that label for the token at that position agrees with what is known."""
