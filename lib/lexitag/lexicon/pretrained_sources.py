@@ -158,7 +158,7 @@ def read_pieces(folder: Path, source: str, words: Counter[str]) -> tuple[Pieces,
         values: dict[str, Any] = _tokenizer_values(folder) | {"padding": None, "truncation": None}
         tokenizer = subword_tokenizer(description := json.dumps(values, ensure_ascii=False, separators=(",", ":")))
     except Exception as error:  # tokenizers raises nothing narrower
-        raise LexitagError(f"its tokenizer.json or vocab.txt is missing or damaged ({error}).", source) from error
+        raise LexitagError(f"its {_tokenizer_file(folder).name} is missing or damaged ({error}).", source) from error
     table, file = _subword_table(folder, source)
     size, added = tokenizer.get_vocab_size(), {token["id"] for token in values.get("added_tokens", ())}
     if not added.issuperset(range(len(table), size)):  # a token that was added after training often has no row
@@ -176,15 +176,21 @@ def read_pieces(folder: Path, source: str, words: Counter[str]) -> tuple[Pieces,
     return Pieces(zlib.compress(description.encode()), rows, _reduce_to_bytes(vectors, source)), file
 
 
+def _tokenizer_file(folder: Path) -> Path:
+    whole = folder / "tokenizer.json"
+    vocabulary = folder / "vocab.txt"
+    return vocabulary if vocabulary.is_file() and not whole.is_file() else whole
+
+
 def _tokenizer_values(folder: Path) -> dict[str, Any]:
     """The folder's tokenizer.json, or the one that BERT's older vocab.txt and its settings stand for."""
-    whole, vocabulary, settings = (folder / name for name in _TOKENIZER_FILES)
-    if whole.is_file() or not vocabulary.is_file():
-        return dict(json.loads(whole.read_bytes()))
+    if (file := _tokenizer_file(folder)).suffix == ".json":
+        return dict(json.loads(file.read_bytes()))
     from tokenizers import BertWordPieceTokenizer
 
+    settings = folder / "tokenizer_config.json"
     stated = json.loads(settings.read_bytes()) if settings.is_file() else {}
-    pieces = BertWordPieceTokenizer(str(vocabulary)).get_vocab()
+    pieces = BertWordPieceTokenizer(str(file)).get_vocab()
     has_capitals = any(piece != piece.lower() for piece in pieces if piece.isascii() and piece.isalpha())
     tokenizer = BertWordPieceTokenizer(
         pieces,
