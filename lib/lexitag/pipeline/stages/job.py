@@ -84,7 +84,7 @@ class Job:
         view.project = self.project.only(settings)
         view.visible_stages = stages
         hidden: dict[str, Any] = {each.name: _Hidden(each.name) for each in fields(Plan)}
-        view.plan = Plan(**hidden)
+        view.plan = Plan(**hidden | {"inherited": None})  # only a student's plan has those, from the stage `inherit`
         vars(view.plan).update({name: getattr(self.plan, name) for name in parts}, settings=view.project)
         return view
 
