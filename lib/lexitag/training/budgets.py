@@ -23,9 +23,9 @@ from lexitag.training.settings import BudgetSettings
 
 _MOST_TOKENS = 40_000
 _MOST_TRAINING_TOKENS = 8000
-_LEAST_AGREEMENT = 0.98
+_MOST_CHANGE = 0.02
 _MOST_LOSS = 0.002
-"""Without a budget, pruning goes on while its output has that F1 against the whole model's, and dev loses no more."""
+"""Without a budget, pruning goes on while it changes no more of the model's output, and dev loses no more F1."""
 _MOST_FURTHER_CHANGE = 0.05
 _SPARE_MEGABYTES = 0.0004
 """For numbers in the manifest that come out a few digits longer."""
@@ -129,8 +129,9 @@ class Scales:
             return self._agreement(unpruned, self._outputs(tagger)) >= least
 
         if not budget.has_budget:
+            least = 1 - _MOST_CHANGE * _leeway(tradeoff.f1)
             levels = (next(self.pruner.ladder(refitted, level)) for level in range(tradeoff.level, 0, -1))
-            return next((each for each in levels if agrees(each, _LEAST_AGREEMENT)), refitted)
+            return next((each for each in levels if agrees(each, least)), refitted)
         ladder = self.pruner.ladder(refitted, tradeoff.level)
         fitting = next((each for each in ladder if fits(self.model(each), budget)), None)
         return fitting if fitting and agrees(fitting, tradeoff.agreement - _MOST_FURTHER_CHANGE) else None
@@ -167,9 +168,15 @@ def harmless_pruning(ladder: Iterable[Tradeoff]) -> list[Tradeoff]:
     whole = next(rest := iter(ladder))
 
     def is_harmless(pruned: Tradeoff) -> bool:
-        return pruned.agreement >= _LEAST_AGREEMENT and pruned.f1 >= whole.f1 - _MOST_LOSS
+        leeway = _leeway(whole.f1)
+        return pruned.agreement >= 1 - leeway * _MOST_CHANGE and pruned.f1 >= whole.f1 - leeway * _MOST_LOSS
 
     return [whole, *takewhile(is_harmless, rest)]
+
+
+def _leeway(f1: float) -> float:
+    """The part of the limits on pruning that a model gets. If it is nearly always right, most changes are errors."""
+    return float(np.interp(f1, (0.9, 0.93), (1, 0.25)))
 
 
 def best_tradeoff(tradeoffs: Sequence[Tradeoff], budget: BudgetSettings) -> Tradeoff:

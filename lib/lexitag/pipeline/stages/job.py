@@ -84,7 +84,8 @@ class Job:
         view.project = self.project.only(settings)
         view.visible_stages = stages
         hidden: dict[str, Any] = {each.name: _Hidden(each.name) for each in fields(Plan)}
-        view.plan = Plan(**hidden | {"inherited": None})  # only a student's plan has those, from the stage `inherit`
+        hidden["inherited"] = None  # only a student's plan has any, and those come from the stage `inherit`
+        view.plan = Plan(**hidden)
         vars(view.plan).update({name: getattr(self.plan, name) for name in parts}, settings=view.project)
         return view
 
