@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import nbformat
@@ -199,9 +198,9 @@ def test_a_round_of_checked_sentences_and_a_change_of_output_start_no_jvm(cli, s
     with monkeypatch.context() as patch:
         patch.setattr("lexitag.building.student.build", lambda *_: pytest.fail("what only judges is not learned from"))
         judged = check(sample.reserved[:100])
-    assert replace(judged, calling=first.calling, loaded_version="").version == first.version
-    assert judged.calling.weight != first.calling.weight
+    assert judged.version == first.version
     corrected = check(sample.candidates[:30])
+    assert corrected.calling.weight != first.calling.weight
     shutil.rmtree(tmp_path / "work/staging")
     assert "train" in run_without_java()
     assert first.version != corrected.version == lexitag.load(tmp_path / "work/staging/model").version

@@ -172,9 +172,11 @@ def with_calling(
         answers = filter(None, (taught.opinions.get(printed(each)[0]) for each in reserved))
         labelled = [replace(each.decided(), document=number) for number, each in enumerate(answers)]
         hearing = Hearing.of(model, Dataset(labelled, model.scheme), taught.opinions)
+    # A student of the teacher alone keeps the usual weight, so that sentences which only judge never change it.
+    is_weighed = is_checked and bool(plan.train.sentences or plan.dev.sentences)
     calling = Calling(
         doubt_quantiles(built.model, reserved or next(batches(taught.sentences, _TIMED_TOKENS))),
-        hearing.best_weight(model) if is_checked else USUAL_WEIGHT,
+        hearing.best_weight(model) if is_weighed else USUAL_WEIGHT,
         settings.label_map,
         settings.types,
         settings.language_model.name if settings.language_model else None,
