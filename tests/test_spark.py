@@ -238,7 +238,7 @@ def test_overlapping_runs_make_no_duplicates(spark, model, tmp_path, monkeypatch
         while not (tmp_path / "committed").exists():
             time.sleep(0.1)
 
-    monkeypatch.setattr(table_tagging, "_tag", lambda *arguments: tag(*arguments[:3], wait_for_the_rival))
+    monkeypatch.setattr(table_tagging, "_tag", lambda *arguments: tag(*arguments[:2], wait_for_the_rival))
     with ThreadPoolExecutor(1) as pool:  # and now during the MERGE
         slow = pool.submit(run, "a", "b", "c")
         try:

@@ -4,6 +4,7 @@ import lexitag
 from tests import samples
 
 
+@pytest.mark.xdist_group("others")
 @pytest.mark.parametrize(
     ("text", "code"),
     [("", 2), ("we met at the station .\n", 0), ("dog dog dog\n" * 50, 0)],

@@ -3,6 +3,8 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
+
 import lexitag
 from demo.answer import answer
 from demo.prepare import prepare
@@ -10,6 +12,7 @@ from demo.prepare import prepare
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.mark.xdist_group("others")
 def test_two_rounds_of_the_tutorial_give_a_true_score_and_a_better_published_model(cli, spark, tmp_path, monkeypatch):
     prepare(tmp_path / "work/demo-data")
     monkeypatch.chdir(tmp_path)
