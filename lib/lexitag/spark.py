@@ -27,6 +27,7 @@ with naming_extras():
     from pyspark.sql.pandas.types import from_arrow_type
     from pyspark.sql.types import StringType, StructField, StructType
 
+    from lexitag.spark_runtime.jvm import is_local
     from lexitag.spark_runtime.versions import is_valid_utf8
     from lexitag.tables.reading import named_column
     from lexitag.tables.spark_files import SparkFiles
@@ -176,7 +177,7 @@ def tag_rows(
     pickled = pickle.dumps(model)
     digest = hashlib.sha256(pickled).hexdigest()
     kernels = {}
-    if not isinstance(spark, SparkSession) or str(spark.sparkContext.master).partition("[")[0] != "local":
+    if not isinstance(spark, SparkSession) or not is_local(spark.sparkContext.master):
         model.warm_up()  # an executor is often new, and compiling would take it far longer than its first task
         kernels = kernels_in_use()
     size = len(pickled) + sum(map(len, kernels.values()))

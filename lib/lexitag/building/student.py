@@ -162,11 +162,11 @@ def with_calling(
     plan: Plan, settings: TeacherSettings, taught: Taught, built: Built, teaching: Teaching
 ) -> tuple[Built, Teaching]:
     """Fit what the model needs to have its teacher on call, and score it at some shares of the tokens."""
+    if settings.is_only_a_list:
+        return built, teaching
     model = built.tuned.outer_layer
     plan = plan.judging_a_model_of(model.labels)
     reserved = [task.sentence(plan.tokeniser, number) for number, task in enumerate(taught.sample.reserved)]
-    if settings.is_only_a_list:
-        return built, teaching
     hearing = Hearing.of(model, for_thresholds(plan), taught.opinions)
     if not (is_checked := entity_count(hearing.data) >= _FEWEST_TO_WEIGH):
         answers = filter(None, (taught.opinions.get(printed(each)[0]) for each in reserved))

@@ -16,6 +16,7 @@ from lexitag.data.text.sentence import Sentence
 from lexitag.errors import LexitagError
 from lexitag.pipeline.stages.teacher import TEACHER_FOLDER
 from lexitag.pipeline.workspace import Workspace
+from lexitag.spark_runtime.jvm import is_local
 from lexitag.storage.files import is_uri
 from lexitag.storage.locations import downloaded_folder
 from lexitag.tables import spark_files
@@ -61,7 +62,7 @@ def send_module(context: SparkContext, settings: TeacherSettings, modules: str) 
     """Send the function's module to the executors, if it is a file of the folder `modules`."""
     module = sys.modules.get((settings.function_name or "").partition(":")[0])
     file = Path(getattr(module, "__file__", None) or "")
-    if file.parent == Path(modules) and str(context.master).partition("[")[0] != "local":
+    if file.parent == Path(modules) and not is_local(context.master):
         context.addPyFile(str(file))
 
 
@@ -153,7 +154,7 @@ class SparkCall(NamedTuple):
             if is_classic:
                 context = spark.sparkContext
                 send_module(context, settings, modules)
-                if settings.model and (is_remote or str(context.master).partition("[")[0] != "local"):
+                if settings.model and (is_remote or not is_local(context.master)):
                     key = call.version.partition("+")[2]
                     location = send_folder(context, nullcontext(files_of(settings.model)), key)
         return cls(call, Recipe(settings, settings.precision, location, modules, uuid.uuid4().hex))

@@ -124,3 +124,8 @@ def _jvm_flags(settings: Mapping[str, str], brief: bool) -> str:
     if brief:
         flags.append("-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m")
     return " ".join(flags)
+
+
+def is_local(master: str | None) -> bool:
+    """Whether this master runs its tasks in the driver's own JVM. That of `local-cluster` does not."""
+    return str(master).partition("[")[0] == "local"

@@ -16,7 +16,7 @@ from pyspark.sql import SparkSession
 
 from lexitag.errors import LexitagError
 from lexitag.spark_runtime.jars import check_own_delta, delta_package, local_jars
-from lexitag.spark_runtime.jvm import is_remote, spark_version, started_jvm
+from lexitag.spark_runtime.jvm import is_local, is_remote, spark_version, started_jvm
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ def spark_session(
         conf.set("spark.app.name", _EVERYWHERE["spark.app.name"])
         conf.set("spark.ui.showConsoleProgress", settings.get("spark.ui.showConsoleProgress", "false"))
     master = conf.get("spark.master") or "local[*]"
-    local = master.partition("[")[0] == "local"
+    local = is_local(master)
     for key, value in {**_EVERYWHERE, **(_local_defaults() if local else {}), **settings}.items():
         conf.setIfMissing(key, value)
     loader = jvm.Thread.currentThread().getContextClassLoader()

@@ -21,6 +21,7 @@ from lexitag.tagger.crf.tagger import CrfTagger
 from lexitag.tagger.model import BATCH_TOKENS, Model
 from lexitag.teacher.on_call import as_answer, with_teacher_weight
 from lexitag.teacher.probabilities import iob2_labels, labelled_sentences
+from lexitag.training.weighting import smooth
 
 USUAL_WEIGHT = 0.6
 """The teacher's weight where no checked sentence can show its worth."""
@@ -70,8 +71,7 @@ class Hearing(NamedTuple):
     def best_weight(self, model: Model) -> float:
         """The teacher's weight of the best F1. Scores are smoothed, so that a lucky point cannot win."""
         scores = [self.f1(model, weight) for weight in _WEIGHTS]
-        smoothed = np.convolve(np.pad(scores, 1, "edge"), [1 / 3] * 3, "valid")
-        best = int(smoothed.argmax())
+        best = int(smooth(scores).argmax())
         return _WEIGHTS[best] if scores[best] > scores[0] else 0.0
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from math import inf
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from lexitag.data.text.documents import batches
 from lexitag.data.text.sentence import Dataset
@@ -86,6 +87,11 @@ def _harmless_lead(tagger: CrfTagger, batch: Batch) -> float:
     return float(np.median(batch.leads))
 
 
+def smooth(scores: ArrayLike) -> NDArray[np.float64]:
+    """Average each score along a grid with its two neighbours, so that a lucky point cannot win."""
+    return np.convolve(np.pad(np.asarray(scores, np.float64), 1, "edge"), [1 / 3] * 3, "valid")
+
+
 def best_weight(grid: Sequence[float], score: Callable[[float], float], slack: float = 0.0) -> float:
     """Return the best weight, or the first if none gains enough. Scores are smoothed, so a lucky point cannot win.
 
@@ -93,6 +99,6 @@ def best_weight(grid: Sequence[float], score: Callable[[float], float], slack: f
     are often level on a small dev set, while too high a weight costs a point on other documents.
     """
     scores = np.array(list(map(score, grid)))
-    smoothed = np.convolve(np.pad(scores, 1, "edge"), [1 / 3] * 3, "valid")
+    smoothed = smooth(scores)
     best = smoothed[1:].max()
     return grid[1 + int((smoothed[1:] >= best - slack).argmax())] if best >= scores[0] + _LEAST_GAIN else grid[0]

@@ -129,13 +129,14 @@ class CrfTagger:
 
     def with_weights(self, weights: ScorerWeights, sure_lead: float | None = None) -> Self:
         """The same tagger with other weights for its scorers. It shares this one's word cache."""
-        changed = replace(self, weights=weights, sure_lead=self.sure_lead if sure_lead is None else sure_lead)
-        vars(changed)["scorer"] = self.scorer
-        return changed
+        return self._sharing_scorer(weights=weights, sure_lead=self.sure_lead if sure_lead is None else sure_lead)
 
     def with_teacher_weight(self, weight: float) -> Self:
         """The same tagger, which joins a teacher's answers by that weight. It shares this one's word cache."""
-        changed = replace(self, teacher_weight=weight)
+        return self._sharing_scorer(teacher_weight=weight)
+
+    def _sharing_scorer(self, **changes: Any) -> Self:
+        changed = replace(self, **changes)
         vars(changed)["scorer"] = self.scorer
         return changed
 
