@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 intrinsic: Any = extending.intrinsic  # its own annotation counts the typing context among the arguments
 
 LANES = 16
+_LINE_BYTES = 64
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 
@@ -106,6 +107,16 @@ def prefetch(typing: Any, array: Any, at: Any) -> Any:
         builder.call(function, [place, number(0), number(3), number(1)])
 
     return types.void(array, types.intp), generate
+
+
+@register_jitable
+def prefetch_row(matrix: Any, row: Any) -> None:
+    """Have the CPU start to fetch all the cache lines of a row of bytes."""
+    width = matrix.shape[1]
+    for place in range(0, width, _LINE_BYTES):
+        prefetch(matrix, row * width + place)
+    if width > LANES:  # it may end in one line more
+        prefetch(matrix, (row + 1) * width - 1)
 
 
 @intrinsic

@@ -10,18 +10,20 @@ from numpy.typing import NDArray
 from lexitag.kernels.compiled import kernel
 from lexitag.kernels.lanes import prefetch
 from lexitag.lexicon.class_affixes import CANDIDATES, AffixClassifier, guessed, hashed_affixes
-from lexitag.lexicon.hashing import Ids, Keys
+from lexitag.lexicon.hashing import Ids, Keys, find_all, indexed
 from lexitag.storage.state_dict import StateDict
 
 MOST_CLASSES = 1000
 CANDIDATE_KEYS = 2 * CANDIDATES
 NO_TRANSITIONS = tuple(
-    np.zeros((1,) * rank, dtype) for rank, dtype in zip((1, 1, 1, 1, 2, 1), ("i4", "i2", *["f4"] * 4), strict=True)
+    np.zeros((1,) * rank, dtype) for rank, dtype in zip((1, 1, 1, 1, 2, 1), ("i4", "u8", *["f4"] * 4), strict=True)
 )
 """Stands in for `WordClasses.transitions` where there are no classes."""
 
 _SMOOTHING = 20.0
 """The weight, in observations, of the lower-order estimate when a transition probability is smoothed."""
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+"""A trigram's number times this is its key. It is odd, so no two trigrams share one."""
 
 
 @dataclass(frozen=True)
@@ -63,14 +65,14 @@ class WordClasses:
         size = self.class_count + 1
         first, second, third = self.trigrams.T.astype(np.int32)
         history = first * size + second
-        offsets = np.zeros(size * size + 1, np.int32)
-        np.cumsum(np.bincount(history, minlength=size * size), out=offsets[1:])
+        known = (history * size + third).astype(np.uint64) * _SPREAD
         scale = 1 / (np.bincount(history, self.trigram_counts, size * size) + _SMOOTHING)
         pairs = np.bincount(second * size + third, self.trigram_counts, size * size).reshape(size, size)
         prior = (pairs.sum(axis=0) + 1) / (pairs.sum() + size)
         backoff = _SMOOTHING * (pairs + _SMOOTHING * prior) / (pairs.sum(axis=1, keepdims=True) + _SMOOTHING)
         tables = (array.astype(np.float32) for array in (scale, backoff, prior))
-        return offsets, third.astype(np.int16), self.trigram_counts, *tables
+        counts = np.append(self.trigram_counts, np.float32(0))  # the last is for a trigram that is not found
+        return indexed(known), known, counts, *tables
 
     def to_state_dict(self) -> StateDict:
         names = ("candidates", "shares", "trigrams", "trigram_counts")
@@ -119,8 +121,8 @@ def best_classes(
     keys: Keys,
     token_types: NDArray[np.int32],
     starts: NDArray[np.int64],
-    offsets: NDArray[np.int32],
-    thirds: NDArray[np.int16],
+    slots: Ids,
+    known: Keys,
     counts: NDArray[np.float32],
     scale: NDArray[np.float32],
     backoff: NDArray[np.float32],
@@ -138,6 +140,8 @@ def best_classes(
     widths = np.empty(longest + 3, np.int32)
     back = np.zeros((longest + 3, CANDIDATES, CANDIDATES), np.int8)
     best = np.empty((2, CANDIDATES, CANDIDATES))
+    wanted = np.empty((longest + 3) * CANDIDATES**3, np.uint64)
+    found = np.empty(len(wanted), np.int32)
     for sentence in range(len(starts) - 1):
         start, end = starts[sentence] - 2, starts[sentence + 1] - starts[sentence] + 2
         for t in (0, 1, end):
@@ -149,12 +153,19 @@ def best_classes(
                 emissions[t, k] = np.uint8(keys[word, CANDIDATES + k]) / prior[options[t, k]]
                 k += 1
             widths[t] = k
-            for j in range(widths[t - 1]):
-                for i in range(k):
-                    pair = options[t - 1, j] * size + options[t, i]
-                    prefetch(offsets, pair)
-                    prefetch(scale, pair)
-                    prefetch(backoff, pair)
+        # The sentence's trigrams are looked up together, so that their cache misses overlap.
+        count = 0
+        for t in range(2, end + 1):
+            for j in range(widths[t - 1] if widths[t - 2] * widths[t - 1] * widths[t] > 1 else 0):
+                for k in range(widths[t]):
+                    for i in range(widths[t - 2]):
+                        history = options[t - 2, i] * size + options[t - 1, j]
+                        wanted[count] = np.uint64(history * size + options[t, k]) * _SPREAD
+                        count += 1
+                    prefetch(scale, options[t - 1, j] * size + options[t, k])
+                    prefetch(backoff, options[t - 1, j] * size + options[t, k])
+        find_all(slots, known, wanted[:count], found)
+        count = 0
         # best[t, b, c] = P(c | word t) / P(c) * max over a of best[t - 1, a, b] * P(c | a, b), rescaled at each t
         best[1, 0, 0] = top = 1.0
         for t in range(2, end + 1):
@@ -169,12 +180,8 @@ def best_classes(
                     highest, came_from = -1.0, 0
                     for i in range(widths[t - 2]):
                         history = options[t - 2, i] * size + b
-                        low, left = offsets[history], offsets[history + 1] - offsets[history]
-                        while left > 1:
-                            half = left >> 1
-                            low += half if thirds[low + half] <= c else 0
-                            left -= half
-                        seen = counts[low] if left and thirds[low] == c else 0.0
+                        seen = counts[found[count]]
+                        count += 1
                         score = best[(t - 1) & 1, i, j] * (seen + backoff[b, c]) * scale[history]
                         if score > highest:
                             highest, came_from = score, i

@@ -7,7 +7,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from lexitag.kernels.compiled import kernel
-from lexitag.kernels.lanes import LANES, load, prefetch, splat, store
+from lexitag.kernels.lanes import LANES, load, prefetch_row, splat, store
 from lexitag.lexicon.hashing import SEED, Spelt, mixed
 from lexitag.storage.state_dict import StateDict
 
@@ -100,13 +100,17 @@ def write_vectors(
     vectors: Floats,
 ) -> None:
     """Start each word's row with unit(unit(own[ids[word, 0]]) + _NGRAM_SHARE * unit(its n-grams' rows of `table`))."""
-    found, width = np.empty(128, np.int64), table.shape[1]
+    found, ahead, width = np.empty(128, np.int64), np.empty(128, np.int64), table.shape[1]
     whole = width - width % LANES
+    coming = _buckets(codes, starts[0], starts[1] - 1, ahead) if len(ids) else 0
     for word in range(len(ids)):
-        vector, count = vectors[word, :width], _buckets(codes, starts[word], starts[word + 1] - 1, found)
-        for at in range(count):
-            for place in range(0, width + 63, 64):
-                prefetch(table, found[at] * width + min(place, width - 1))
+        vector, count = vectors[word, :width], coming
+        found, ahead = ahead, found
+        if word + 1 < len(ids):  # the next word's rows are fetched while this one's are summed
+            coming = _buckets(codes, starts[word + 1], starts[word + 2] - 1, ahead)
+            for at in range(coming):
+                prefetch_row(table, ahead[at])
+            prefetch_row(own, ids[word + 1, 0])
         for block in range(0, whole, LANES):
             summed = splat(0.0)
             for at in range(count):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lexitag.kernels.compiled import kernel
-from lexitag.kernels.lanes import LANES, prefetch, store
+from lexitag.kernels.lanes import LANES, prefetch_row, store
 from lexitag.lexicon.hashing import Keys
 from lexitag.tagger.crf.lattice import Floats, add_rows
 from lexitag.tagger.features.joining import Numbers, counted, values_of
@@ -48,10 +48,11 @@ def write_word_sums(tables: Any, keys: Keys, edge: Any, sums: Floats) -> None:
     width, flat = weights.shape[1], found.reshape(-1)
     for word in range(len(keys)):
         for slot in range(len(slots)):
-            found[word, slot] = row = rows[np.uint64(slots[slot, 1] + values[word, np.uint64(slots[slot, 0])])]
-            prefetch(weights, row * width)
+            found[word, slot] = rows[np.uint64(slots[slot, 1] + values[word, np.uint64(slots[slot, 0])])]
     for word in range(len(keys)):
         first = word * len(slots)
+        for row in flat[first + len(slots) : first + 2 * len(slots)]:  # those of the next word
+            prefetch_row(weights, row)
         for offset in range(len(bounds) - 1):
             for block in range(0, width, LANES):
                 summed = add_rows(weights, flat, first + bounds[offset], first + bounds[offset + 1], block)
