@@ -22,8 +22,16 @@ def test_new_labels_and_a_new_abbreviation_leave_the_corpus_the_lexicon_and_the_
     more = [Sentence(["see", "Abb.", word, "."], ["O"] * 4) for word in ("one", "two", "three", "four", "five")]
     samples.write(project.parent / "train.conll", Dataset(samples.sentences(150, 1, slice(20)) + more, Scheme.IOB2))
     assert "waits, since 2.4% of the labels changed. It runs again at 25%" in cli("status", project).out
+    work = Workspace(project.parent / "work")
+    front = work.read_json("staging/options.json")
     result = lexitag.run(project)
     assert ran(result) == ["train", "report", "publish"] and result.published
+    assert work.read_json("staging/options.json") == front
+    version = lexitag.load(result.model).version
+    for name in ("front", "train"):
+        work.remove(f"state/{name}.json")
+    assert lexitag.load(lexitag.run(project, settings={"publish.force": True}).model).version == version
+    assert work.read_json("staging/options.json") != front
     assert "Abb." in lexitag.load(result.model).tokeniser.conventions.abbreviations
     samples.write(project.parent / "train.conll", samples.dataset(150, 7, slice(20)))
     stages = json.loads(cli("status", project, "--json").out)["stages"]

@@ -211,6 +211,12 @@ class Job:
             return Model.load(folder)
 
     @property
+    def labels_slack(self) -> float:
+        """The share of the labels that must change before a costly part of the report is measured again."""
+        rebuild = self._whole.project.rebuild
+        return 0 if rebuild.purge else rebuild.labels
+
+    @property
     def finished(self) -> str:
         """The folder of the new model as it is to be published, with any corrections."""
         return STAGED_OUTPUT if self._whole.project.output.is_set else STAGED_MODEL

@@ -14,7 +14,7 @@ from lexitag.pipeline.publishing import releases
 from lexitag.pipeline.publishing.gate import Comparison, Contestant
 from lexitag.pipeline.selections import STAGED_TRADEOFFS, chosen_candidate, required_selection
 from lexitag.pipeline.stages.job import STAGED_GATE, STAGED_REPORT, Job, digest
-from lexitag.pipeline.stages.slack import LABELS_SLACK
+from lexitag.pipeline.stages.slack import Measurement
 from lexitag.pipeline.stages.stage import SETS, Stage
 from lexitag.pipeline.stages.teach import MEASURED
 from lexitag.pipeline.stages.train import STAGED_TEACHING
@@ -131,25 +131,19 @@ def _add_history(job: Job, data: ReportData) -> None:
 
 
 def _curves(job: Job) -> tuple[list[Any], list[Any]]:
-    """The learning curves and the gains. They take a dozen trainings, so they wait for labels as the search does."""
+    """The learning curves and the gains, which take a dozen trainings."""
     project, plan = job.project, job.plan
     quick = project.crf.model_copy(update={"engine": "compiled", "epochs": project.report.epochs})
     settings = project.model_dump(mode="json", include={"model", "features", "vectors", "seed"})
     grounds = digest([STAGE.version, settings, quick.model_dump(), job.fingerprint_of("lexicon")])
-    kept = job.workspace.read_json(_CURVES)
-    is_same = kept and kept["grounds"] == grounds
-    most = 0 if project.rebuild.purge else project.rebuild.labels
-    if not is_same or ((change := LABELS_SLACK.change(job, kept["labels"])) and change >= most):
-        curves = LearningCurves(
-            plan.train, plan.tuning, plan.pool(job.lexicon), project.model.kind, quick, project.seed
-        )
-        points = [
-            (each.tokens, each.spelling.f1, each.with_lexicon and each.with_lexicon.f1) for each in curves.curve()
-        ]
-        gains = [(each.family, each.scores.f1, each.difference._asdict()) for each in curves.gains()]
-        kept = {"grounds": grounds, "labels": LABELS_SLACK.basis(job), "points": points, "gains": gains}
-        job.workspace.write_json(_CURVES, kept)
-    return kept["points"], kept["gains"]
+    measurement = Measurement(job, _CURVES, grounds)
+    if kept := measurement.kept():
+        return kept[0], kept[1]
+    curves = LearningCurves(plan.train, plan.tuning, plan.pool(job.lexicon), project.model.kind, quick, project.seed)
+    points = [(each.tokens, each.spelling.f1, each.with_lexicon and each.with_lexicon.f1) for each in curves.curve()]
+    gains = [(each.family, each.scores.f1, each.difference._asdict()) for each in curves.gains()]
+    measurement.keep([points, gains])
+    return points, gains
 
 
 STAGE = Stage(

@@ -15,6 +15,7 @@ from lexitag.pipeline.project import Project
 from lexitag.pipeline.publishing.gate import Contestant, write_gate_folder
 from lexitag.pipeline.selections import STAGED_TRADEOFFS, required_selection
 from lexitag.pipeline.stages.job import STAGED_GATE, STAGED_MODEL, Job, digest
+from lexitag.pipeline.stages.slack import Measurement
 from lexitag.pipeline.stages.stage import SETS, Stage, part_name
 from lexitag.pipeline.stages.teach import read_taught
 from lexitag.pipeline.stages.vocabulary import CORPUS_SAMPLE
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 
 STAGED_TEACHING = "staging/teacher.json"
 _GROUNDS = "staging/grounds.json"
+_FRONT = "state/front.json"
 
 
 def run(job: Job) -> dict[str, Any]:
@@ -39,12 +41,17 @@ def run(job: Job) -> dict[str, Any]:
     grounds = _grounds(job, taught) if taught else None
     kept = _kept_student(job, grounds) if grounds else None
     job.workspace.remove(STAGED_TEACHING)  # it is written last, so nothing that a killed run leaves is kept
+    front = _front(job, taught)
+    tradeoffs = None if project.search.has_budget else front.kept()
     if taught:
-        built, teaching = kept or build_student(plan, project.teacher, taught, job.lexicon, searched, with_front=True)
+        built, teaching = kept or build_student(plan, project.teacher, taught, job.lexicon, searched, not tradeoffs)
         built, teaching = with_calling(plan, project.teacher, taught, _with_corpus_profile(job, built), teaching)
     else:
-        built = _with_corpus_profile(job, build(plan, job.lexicon, None, searched, with_front=True))
-    job.workspace.write_json(STAGED_TRADEOFFS, [each._asdict() for each in built.tradeoffs])
+        built = _with_corpus_profile(job, build(plan, job.lexicon, None, searched, with_front=not tradeoffs))
+    if not tradeoffs:
+        tradeoffs = [each._asdict() for each in built.tradeoffs]
+        front.keep(tradeoffs)
+    job.workspace.write_json(STAGED_TRADEOFFS, tradeoffs)
     stage_model(job, built, plan, taught.sentences if taught else ())
     job.workspace.write_json(_GROUNDS, grounds)
     job.workspace.write_json(STAGED_TEACHING, teaching._asdict() if taught else None)
@@ -63,15 +70,27 @@ def _with_corpus_profile(job: Job, built: Built) -> Built:
     return built._replace(model=model) if fits(model, job.project.search) else built
 
 
+def _front(job: Job, taught: Taught | None) -> Measurement:
+    """The smaller and faster models that the report shows. Without a budget, they have no part in the model."""
+    sets = set(map(part_name, SETS))
+    own = {key: value for key, value in STAGE.dependencies(job).items() if key not in sets}
+    grounds = digest([own, _earlier_stages(job), job.plan.is_tuned_on_checked])
+    return Measurement(job, _FRONT, grounds, taught.sentences if taught else ())
+
+
+def _earlier_stages(job: Job) -> list[str | None]:
+    """The fingerprints of the stages that it needs, but for `teach`, which runs after every round of checks."""
+    return [job.fingerprint_of(name) for name in STAGE.needs if name != "teach" and job.sees(name)]
+
+
 def _grounds(job: Job, taught: Taught) -> str:
     """A hash of all that the student is built from. Sentences that only judge count as far as they displace others."""
     plan = job.plan
     own = {key: value for key, value in STAGE.dependencies(job).items() if key != part_name("checked")}
-    stages = [job.fingerprint_of(name) for name in STAGE.needs if name != "teach" and job.sees(name)]
     teaching = (each for each in taught.sentences if each.tokens not in plan.judging_text)
     answers = (taught.opinions.get(printed(each)[0]) for each in [*plan.train.sentences, *plan.tuning.sentences])
     rows = [(row_of(each), sorted(each.source.types or ())) for each in [*teaching, *filter(None, answers)]]
-    return digest([own, stages, taught.facts.origin, rows])
+    return digest([own, _earlier_stages(job), taught.facts.origin, rows])
 
 
 def _kept_student(job: Job, grounds: str) -> tuple[Built, Teaching] | None:
