@@ -64,12 +64,16 @@ def table(data: Path) -> Iterator[Ratio]:
 
 
 def starting(data: Path) -> Iterator[Ratio]:
-    folder, imports = default_model(data), seconds_of("-c", "import numpy, numba", repeats=3)
+    """A first call has only the kernels that `make install` has compiled."""
+    folder, files = default_model(data), split_files(data, "bn/news")
     with TemporaryDirectory() as scratch:
         (file := Path(scratch, "a.txt")).write_text(text := documents(data, 1)[0][:100], encoding="utf-8")
-        for name, repeats in {"nothing compiled": 1, "with the kernels on disk": 3}.items():
-            ours = seconds_of("-m", "lexitag", "tag", folder, file, repeats=repeats, NUMBA_CACHE_DIR=f"{scratch}/own")
-            yield Ratio(f"tag on one sentence, {name}", "import numpy, numba", ours, imports)
+        training = ["--train", files["train"], "--dev", files["dev"], "--model", f"{scratch}/model"]
+        for command, arguments in {"tag": [folder, file], "train": training}.items():
+            cache = Path(scratch, command)
+            first, second = (seconds_of("-m", "lexitag", command, *arguments, NUMBA_CACHE_DIR=str(cache)) for _ in "12")
+            compiled = len(list(cache.rglob("*.kernel")))
+            yield Ratio(f"the first {command}", "the second", first, second, f"it compiled {compiled} kernels")
         settings = {"spark.master": "local-cluster[1,1,2048]", "spark.executorEnv.NUMBA_CACHE_DIR": f"{scratch}/new"}
         os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
         frame = spark_session(settings).createDataFrame([(text,)], "text string").coalesce(1)

@@ -8,12 +8,15 @@ from pathlib import Path
 
 import lexitag
 from benchmarks.corpora import lexicon_of
+from benchmarks.speed.tagging import on_new_text
 from benchmarks.tables import print_table
+from benchmarks.teachers.no_labels import ENGLISH, english_test
 from benchmarks.teachers.students import CASES, SETTINGS, documents_of, folder_of, plan_of, teacher_scores
 from lexitag.building.building import build
 from lexitag.building.student import with_taught
 from lexitag.data.raw_sample import sampled_documents
 from lexitag.data.text.documents import batches
+from lexitag.data.text.sentence import Dataset
 from lexitag.teacher.picking import Teachable, within_budget
 from lexitag.teacher.preparing import TeacherFacts
 from lexitag.teacher.teaching import Taught
@@ -22,25 +25,36 @@ TEACHER_TOKENS = 8000
 
 
 def speed(data: Path) -> None:
-    """On the German test set. The student starts with an empty word cache, and the teacher sorts its batches."""
+    """The student of the part `de-tenth`, on the German test set."""
+    plan = plan_of(data, *CASES["de-tenth"])
+    _compare_speeds(folder_of(plan) / "student", folder_of(plan) / "model", {}, plan.test)
+
+
+def ready_made_speed(data: Path) -> None:
+    """The student of the part `ready-made`, on the English test set."""
+    _compare_speeds(ENGLISH / "model", ENGLISH / "teacher", {"MISC": "O"}, english_test(data))
+
+
+def _compare_speeds(student: Path, folder: Path, label_map: dict[str, str], test: Dataset) -> None:
+    """The student starts with an empty word cache, and the teacher sorts its batches. They take turns."""
     import torch
 
-    from lexitag.teacher.transformer import TransformerTeacher
+    from lexitag.teacher.transformer import TransformerTeacher, float_type
 
     torch.set_num_threads(1)
-    plan = plan_of(data, *CASES["de-tenth"])
-    test, folder = plan.test, folder_of(plan)
-    lexitag.load(folder / "student").predict(test.sentences[:50])
-    model, started = lexitag.load(folder / "student"), time.process_time()
-    model.predict(test.sentences)
-    ours = test.token_count / (time.process_time() - started)
-    sample, rows = replace(test, sentences=next(batches(test.sentences, TEACHER_TOKENS))), []
-    for precision in ("bfloat16", "int8", "float32"):
-        teacher = TransformerTeacher(folder / "model", {}, precision)
+    model = lexitag.load(student)
+    sample = replace(test, sentences=next(batches(test.sentences, TEACHER_TOKENS)))
+
+    def row(precision: str) -> list:
+        teacher = TransformerTeacher(folder, label_map, precision)
         teacher.label(sample.sentences[:20])
         f1, theirs = teacher_scores(teacher, sample)
-        rows.append([precision, f1, round(theirs), round(ours), ours / theirs])
-    print_table("Tokens a second, on one core", ["Teacher", "F1 on the sample", "Teacher", "Student", "Ratio"], rows)
+        ours = test.token_count / on_new_text(model, lambda fresh: fresh.predict(test.sentences), 4)
+        return [precision, f1, round(theirs), round(ours), ours / theirs]
+
+    quick = "bfloat16" if float_type("auto") == torch.bfloat16 else "int8"
+    header = ["Teacher", "F1 on the sample", "Teacher", "Student", "Ratio"]
+    print_table("Tokens a second, on one core", header, map(row, (quick, "float32")))
 
 
 def _train_on(data: Path, tokens: int) -> list:
@@ -70,4 +84,4 @@ def million(data: Path) -> None:
         print_table("Training the student on all cores", ["Taught tokens", "Seconds", "Peak MB"], rows)
 
 
-PARTS = {"speed": speed, "million": million}
+PARTS = {"speed": speed, "ready-made-speed": ready_made_speed, "million": million}

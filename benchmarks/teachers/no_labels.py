@@ -5,11 +5,12 @@ import tempfile
 from pathlib import Path
 
 import lexitag
-from benchmarks.corpora import WORK, lexicon_of, megabytes, split_files
+from benchmarks.corpora import lexicon_of, megabytes, split_files
 from benchmarks.tables import print_table
 from benchmarks.teachers.students import CACHE, HEADER, kept_f1, on_call, teacher_scores
 from lexitag.data.formats.labelled import read_labelled
 from lexitag.data.text.labels import labels_of, spans_of
+from lexitag.data.text.sentence import Dataset
 from lexitag.evaluation.predicting import evaluate
 from lexitag.lexicon.storage import save_lexicon
 from lexitag.teacher.lists import ListTeacher
@@ -17,24 +18,31 @@ from lexitag.teacher.lists import ListTeacher
 READY_MADE = "dslim/bert-base-NER"
 TYPES = {"Person": "PER", "Location": "LOC", "Organization": "ORG"}
 LISTED_SENTENCES = 1500
+ENGLISH = CACHE / "english"
+
+
+def english_test(data: Path) -> Dataset:
+    """The test set of en/ner, with the three types that the teacher shares with it."""
+    test = read_labelled(data / "en/ner/worldwide-test.conll.gz", quiet=True)
+    for each in test.sentences:
+        spans = (span._replace(label=TYPES[span.label]) for span in spans_of(each.labels) if span.label in TYPES)
+        each.labels = labels_of(spans, len(each))
+    return test
 
 
 def ready_made(data: Path) -> None:
-    """`lexitag run` on en/raw with no labels, scored on the three types that the teacher shares with en/ner."""
+    """`lexitag run` on en/raw with no labels."""
     from lexitag.teacher.transformer import TransformerTeacher
 
-    project = WORK / "teachers/english.toml"
+    project = ENGLISH.with_suffix(".toml")
     project.parent.mkdir(parents=True, exist_ok=True)
     project.write_text(
         f'workspace = "english"\ncorpus.paths = [{json.dumps(str(data / "en/raw"))}]\n'
         f'[teacher]\nmodel = "{READY_MADE}"\nlabel_map = {{ MISC = "O" }}\ncache = {json.dumps(str(CACHE))}\n'
     )
-    result, test = lexitag.run(project), read_labelled(data / "en/ner/worldwide-test.conll.gz", quiet=True)
-    for each in test.sentences:
-        spans = (span._replace(label=TYPES[span.label]) for span in spans_of(each.labels) if span.label in TYPES)
-        each.labels = labels_of(spans, len(each))
+    result, test = lexitag.run(project), english_test(data)
     model = lexitag.load(result.model)
-    folder = project.parent / "english/teacher"
+    folder = ENGLISH / "teacher"
     row = ["en/ner", 100 * result.scores["dev"]["agreement"], 100 * evaluate(model, test).f1, megabytes(model)]
     row += [
         *on_call(model, folder, test),

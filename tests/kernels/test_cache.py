@@ -1,5 +1,7 @@
 import os
 import pickle
+import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -9,7 +11,7 @@ import pytest
 from numba.core.registry import cpu_target
 
 import lexitag
-from lexitag.kernels.cache import SHIPPED, fitting_classes, kernels_in_use
+from lexitag.kernels.cache import _CLASSES, SHIPPED, fitting_classes, kernels_in_use
 from lexitag.lexicon.storage import save_lexicon
 from tests import samples
 
@@ -75,6 +77,19 @@ def test_a_class_of_cpus_serves_its_members_and_no_other(copy, tmp_path):
     shutil.move(tmp_path / "cache/lexitag", copy / SHIPPED)
     assert not compiled(HASHING, tmp_path, **own)
     assert compiled(HASHING, tmp_path, NUMBA_CPU_NAME="nehalem", NUMBA_CPU_FEATURES="+sse4.2,+popcnt", **own)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="LLVM compiles only for this machine's architecture")
+def test_the_class_with_avx512_multiplies_by_vnni():
+    """The code is compiled and not run, so any x86 CPU can check it."""
+    program = (
+        "import numba; from lexitag.tagger.network.quantised import multiply\n"
+        "kernel = numba.njit('void(i2[:, ::1], i8, i2[::1], f4[::1], f4[:, ::1])')(multiply.py_func)\n"
+        "print(*kernel.inspect_asm().values())"
+    )
+    target = {"NUMBA_CPU_NAME": _CLASSES[0].name, "NUMBA_CPU_FEATURES": _CLASSES[0].additions}
+    assembly = subprocess.check_output([sys.executable, "-c", program], env=os.environ | target, text=True)
+    assert re.search(r"vpdpwssd\s.*%zmm", assembly)
 
 
 def test_shipped_kernels_outlive_a_copy_but_not_an_edit_of_a_helper_or_damage(copy, tmp_path):

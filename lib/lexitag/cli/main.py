@@ -1,5 +1,6 @@
 """Finds the command, runs it, and turns a user's mistake into one message and an exit code."""
 
+import gc
 import io
 import logging
 import os
@@ -64,6 +65,7 @@ def application(only: str | None = None) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(200_000)  # sentences are many lists without cycles, and searching them takes a fifth of the time
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("lexitag")

@@ -1,4 +1,3 @@
-import gc
 import logging
 import os
 import sys
@@ -103,18 +102,13 @@ def _calling(model: Model, teacher: str | None, share: float | None, settings: d
 
 @contextmanager
 def tuned_for_bulk() -> Iterator[None]:
-    """Have Python hand over sooner to the threads that feed the workers, and look for reference cycles less often.
-
-    Those threads would otherwise wait 5 ms for each 64 kB, and batches make many lists but no cycles.
-    """
-    interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
+    """Have Python hand over sooner to the threads that feed the workers, which would wait 5 ms for each 64 kB."""
+    interval = sys.getswitchinterval()
     sys.setswitchinterval(0.0002)
-    gc.set_threshold(200_000)
     try:
         yield
     finally:
         sys.setswitchinterval(interval)
-        gc.set_threshold(*thresholds)
 
 
 def _usable_cores() -> int:
