@@ -11,6 +11,7 @@ import pytest
 from numba.core.registry import cpu_target
 
 import lexitag
+from lexitag.building.precompiling import precompile
 from lexitag.kernels.cache import _CLASSES, SHIPPED, fitting_classes, kernels_in_use
 from lexitag.lexicon.storage import save_lexicon
 from tests import samples
@@ -24,7 +25,6 @@ with event.install_recorder("numba:compile") as recorder:
 print(len(recorder.buffer))
 """
 HASHING = "from lexitag.tagger.features.tokens import distinct; distinct(['a'])"
-EXERCISE = "import pickle; from lexitag.building.precompiling import exercise; exercise()"
 ANOTHER_NUMPY_PATCH = "import numpy; numpy.__version__ = numpy.__version__.rpartition('.')[0] + '.99'"
 
 
@@ -57,13 +57,14 @@ def copy(tmp_path):
 
 
 def test_what_is_compiled_ahead_serves_a_first_training_and_tagging(copy, tmp_path):
-    sent = tmp_path / "sent"
-    listing = f"from lexitag.kernels.cache import *; pickle.dump(kernels_in_use(), open('{sent}', 'wb'))"
-    subprocess.run([sys.executable, "-c", f"{EXERCISE}; {listing}"], check=True)
+    """After `make install` this package has kernels already, and a wheel that is built from it must get them too."""
+    if not (classes := fitting_classes(cpu_target.target_context.codegen())):
+        pytest.skip("this CPU belongs to no class")
+    precompile(copy / SHIPPED, classes[:1])
     save_lexicon(samples.lexicon(), tmp_path / "lexicon")
     files = [str(samples.write(tmp_path / str(seed), samples.capitalised(300, seed))) for seed in range(2)]
     training = f"lexitag.train(*{files[:1]}, dev='{files[1]}', lexicon='{tmp_path}/lexicon').save('{tmp_path}/m')"
-    work = f"adopt_kernels(pickle.load(open('{sent}', 'rb'))); import lexitag; {training}; "
+    work = f"import lexitag; {training}; "
     assert not compiled(
         work + f"lexitag.load('{tmp_path}/m').entities('anna left')", tmp_path, PYTHONPATH=str(tmp_path)
     )

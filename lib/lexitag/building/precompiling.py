@@ -19,7 +19,7 @@ from numba.core.registry import cpu_target
 
 from lexitag.building.local import Request, train_locally
 from lexitag.evaluation.curves import LearningCurves
-from lexitag.kernels.cache import SHIPPED, CpuClass, fitting_classes
+from lexitag.kernels.cache import SHIPPED, CpuClass, fitting_classes, kernels_in_use
 from lexitag.lexicon.class_affixes import AffixClassifier
 from lexitag.lexicon.classes import WordClasses
 from lexitag.lexicon.lexicon import Lexicon
@@ -36,16 +36,24 @@ _VERBS = ("left", "reached", "saw", "praised")
 def precompile(folder: Path, classes: Sequence[CpuClass]) -> None:
     """Replace the folder by one with the kernels for those classes, each compiled in a process of its own."""
     shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
     with tempfile.TemporaryDirectory(prefix="lexitag-") as scratch:
-        command = [sys.executable, "-c", f"from {__spec__.name} import exercise; exercise()"]
+        program = f"import sys; from {__spec__.name} import write_kernels; write_kernels(sys.argv[1])"
+        command = [sys.executable, "-c", program, str(folder)]
         targets = ({"NUMBA_CPU_NAME": each.name, "NUMBA_CPU_FEATURES": each.additions} for each in classes)
         running = [subprocess.Popen(command, env=os.environ | own | {"NUMBA_CACHE_DIR": scratch}) for own in targets]
         if any([each.wait() for each in running]):  # noqa: C419 (all must end)
             raise SystemExit("lexitag's kernels could not be compiled.")
-        shutil.copytree(Path(scratch, "lexitag"), folder)
 
 
-def exercise() -> None:
+def write_kernels(folder: str) -> None:
+    """Write the usual kernels to the folder, whether this process compiles them or finds them in the package."""
+    _exercise()
+    for name, content in kernels_in_use().items():
+        Path(folder, name).write_bytes(content)
+
+
+def _exercise() -> None:
     """Train and use tiny models, with a lexicon and without, so that the usual kernels are called with usual types."""
     logging.disable(logging.WARNING)
     sentences = [
