@@ -112,7 +112,7 @@ def evaluate(model: Model | Location, gold: Labelled, *, from_text: bool = False
     return predicting.evaluate_from_text(model, data) if from_text else predicting.evaluate(model, data)
 
 
-@naming_extras()
+@naming_extras(needs_spark=True)
 def run(project: Location, *, settings: Mapping[str, Any] | None = None) -> "Run":
     """Run every stage of a project file that is out of date, as `lexitag run` does. This needs Java.
 

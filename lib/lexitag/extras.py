@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from lexitag.errors import LexitagError
@@ -32,8 +33,11 @@ _DISTRIBUTIONS = {"sklearn": "scikit-learn", "py4j": "pyspark"}
 
 
 @contextmanager
-def naming_extras() -> Iterator[None]:
-    """Turn the failed import of an optional library into a message that names the extra to install."""
+def naming_extras(needs_spark: bool = False) -> Iterator[None]:
+    """Turn the failed import of an optional library into a message that names the extra to install.
+
+    Work that `needs_spark` is told the extra that brings all it needs, whichever library is missed first.
+    """
     try:
         yield
     except ModuleNotFoundError as error:
@@ -42,6 +46,8 @@ def naming_extras() -> Iterator[None]:
         extra = next((name for name, libraries in EXTRAS.items() if library in libraries), None)
         if extra is None:
             raise
+        if needs_spark:
+            extra = "cluster" if extra != "spark" and find_spec("pyspark") else "spark"
         raise LexitagError(f"this needs {library}, which is not installed. Install lexitag-skinny[{extra}].") from error
 
 

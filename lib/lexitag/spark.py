@@ -20,7 +20,7 @@ from lexitag.tagger.model import Model
 from lexitag.tagger.patterns import TooSlow
 from lexitag.tagger.redaction import Redactor
 
-with naming_extras():
+with naming_extras(needs_spark=True):
     from pyspark.sql import Column, DataFrame, SparkSession  # isort: skip
     import pyarrow as pa
     from pyspark.sql import functions as F
@@ -140,7 +140,7 @@ def call_for(
         return None
     if options.redacts:
         raise LexitagError("redaction hides whatever is in doubt, so it asks no teacher. Leave the teacher out.")
-    with naming_extras():
+    with naming_extras(needs_spark=True):
         from lexitag.pipeline.spark_teacher import SparkCall
 
     return SparkCall.of(spark, model, teacher, share, settings)

@@ -60,7 +60,7 @@ def test_a_run_is_logged_and_its_model_loads_runs_in_spark_and_serves(tmp_path):
         result = json.loads(completed(*run, env=env).stdout)
         assert [name for name, stage in result["stages"].items() if stage["ran"]] == ["mlflow"]
         expected = [
-            [{name: value for name, value in vars(each).items() if name != "id"} for each in entities]
+            [{name: value for name, value in vars(each).items() if name not in ("id", "found_by")} for each in entities]
             for entities in lexitag.load(result["model"]).iter_entities(TEXTS)
         ]
         said = completed(tools / "python", "-c", CLIENT, json.dumps(TEXTS), env=env, cwd=tmp_path).stdout

@@ -73,7 +73,9 @@ def test_the_oldest_version_of_each_dependency_works(tmp_path):
     oldest = [
         f"{each.name}=={bound.version}" for each in declared for bound in each.specifier if bound.operator == ">="
     ]
-    environment = environment_with("oldest", "--no-compile", "-e", ROOT, *oldest, "pytest", "hypothesis")
+    environment = environment_with(
+        "oldest", "--no-compile", "-e", ROOT, *oldest, "pytest", "hypothesis", "python-crfsuite"
+    )
     cache = {"NUMBA_CACHE_DIR": str(environment / "numba")}
     assert run_job(environment, tmp_path, **cache) == "3.5.3"
     assert lexitag.evaluate(tmp_path / "work/model", tmp_path / "test.conll").f1 > 0.9

@@ -28,6 +28,7 @@ _GROUPS = {
     "One stage at a time": ("ingest", "thesaurus", "classes", "clusters", "lexicon", "select"),
     "CRF++": ("crf-learn", "crf-test", "export"),
 }
+_SPARK_COMMANDS = {"run", "check", "tag-table", "teach", *_GROUPS["One stage at a time"]}
 
 
 class _GroupedCommands(TyperGroup):
@@ -65,6 +66,7 @@ def application(only: str | None = None) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    command = arguments[0] if arguments else None
     gc.set_threshold(200_000)  # sentences are many lists without cycles, and searching them takes a fifth of the time
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -73,8 +75,8 @@ def main(arguments: list[str] | None = None) -> None:
     log.setLevel(logging.DEBUG)
     try:
         try:
-            with naming_extras(), stopping_cleanly():
-                application(arguments[0] if arguments else None)(arguments, prog_name="lexitag", obj=arguments)
+            with naming_extras(needs_spark=command in _SPARK_COMMANDS), stopping_cleanly():
+                application(command)(arguments, prog_name="lexitag", obj=arguments)
         finally:
             sys.stdout.flush()  # here, where a full disk or a closed pipe gets its message
     except LexitagError as error:
