@@ -25,8 +25,8 @@ from tests.cluster.processes import (
 from tests.cluster.projects import check_entities, small_project
 
 RIVALS = """
+import traceback
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from threading import Barrier
 from lexitag.errors import WorkspaceBusy
 from lexitag.pipeline.lock import locked
@@ -36,11 +36,17 @@ workspace, all_told = Workspace("s3a://bucket/work"), Barrier(6)
 workspace.create()
 
 def compete(_):
-    with suppress(WorkspaceBusy), locked(workspace):
+    try:
+        with locked(workspace):
+            all_told.wait(120)
+            return True
+    except WorkspaceBusy:
         all_told.wait(120)
-        return True
-    all_told.wait(120)
-    return False
+        return False
+    except Exception:
+        traceback.print_exc()
+        all_told.abort()
+        raise
 
 with ThreadPoolExecutor(6) as rivals:
     for _ in range(10):

@@ -14,6 +14,7 @@ from lexitag.errors import LexitagError, WorkspaceBusy
 from lexitag.pipeline.lock import locked, process_space
 from lexitag.pipeline.workspace import Workspace
 from lexitag.storage.files import LocalFiles
+from lexitag.storage.hadoop import HadoopFiles
 from tests import samples
 
 
@@ -100,3 +101,8 @@ def test_a_newer_workspace_and_a_strangers_folder_are_refused(tmp_path):
     Workspace(tmp_path).write_json("workspace.json", {"format_version": 2})
     with pytest.raises(LexitagError, match="Upgrade"):
         Workspace(tmp_path).check_format()
+
+
+def test_a_folder_of_claims_that_goes_while_it_is_listed_is_empty(spark, tmp_path, monkeypatch):
+    monkeypatch.setattr(HadoopFiles, "exists", lambda self, location: True)
+    assert HadoopFiles(tmp_path.as_uri(), {}).names(f"{tmp_path.as_uri()}/locks") == []

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, cast
 
-from py4j.protocol import Py4JError
+from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import SparkContext
 from pyspark.errors import PySparkException
 
@@ -46,7 +46,13 @@ class HadoopFiles:
     def names(self, folder: str) -> list[str]:
         if not self.exists(folder):
             return []
-        return sorted(status.getPath().getName() for status in self._system.listStatus(self._path(folder)))
+        try:
+            statuses = self._system.listStatus(self._path(folder))
+        except Py4JJavaError as error:  # on an object store, a folder goes when another run deletes its last file
+            if error.java_exception.getClass().getName() != "java.io.FileNotFoundException":
+                raise
+            return []
+        return sorted(status.getPath().getName() for status in statuses)
 
     @storage_errors()
     def matching(self, pattern: str) -> list[FileStatus]:
