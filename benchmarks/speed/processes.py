@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -50,11 +51,13 @@ def table(data: Path) -> Iterator[Ratio]:
 
         def tag(name: str) -> None:
             tagged = tag_dataframe(spark.read.format("delta").load(f"{scratch}/{name}"), folder, id_column="id")
-            tagged.write.format("delta").save(f"{scratch}/{name}-tagged")
+            tagged.write.format("delta").mode("overwrite").save(f"{scratch}/{name}-tagged")
 
         tag("few")
         model.warm_up()
-        ours, theirs = timed(lambda: tag("many"))[0], timed(lambda: sum(map(len, model.iter_entities(texts))))[0]
+        works = partial(tag, "many"), lambda: sum(map(len, model.iter_entities(texts)))
+        rounds = [[timed(work)[0] for work in works] for _ in range(2)]  # the sides take turns
+        ours, theirs = map(min, *rounds)
         yield Ratio("from one Delta table to another, on one core", "the texts in one process", ours, theirs)
         spark.stop()
         ours = seconds_of("-m", "lexitag", "tag-table", folder, f"{scratch}/few", f"{scratch}/entities")

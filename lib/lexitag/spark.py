@@ -19,6 +19,7 @@ from lexitag.tagger.calling import COUNTS
 from lexitag.tagger.model import Model
 from lexitag.tagger.patterns import TooSlow
 from lexitag.tagger.redaction import Redactor
+from lexitag.workers import collect_cycles_rarely
 
 with naming_extras(needs_spark=True):
     from pyspark.sql import Column, DataFrame, SparkSession  # isort: skip
@@ -46,6 +47,8 @@ _ENTITY = {
     "confidence": pa.float64(),
 }
 _TOO_SLOW = "pattern too slow"
+_ROWS = 1000
+"""A task hands back so many rows at a time, so that the JVM writes them while it tags the next."""
 _USABLE = "_lexitag_text"
 _CONNECT_MODEL_BYTES = 125_000_000
 """A request to Spark Connect may hold 128 MiB."""
@@ -191,7 +194,9 @@ def tag_rows(
         adopt_kernels(kernels)
         own = _unpickle_once(digest, pickled)
         calling = call.calling(own) if call else None
-        for batch in batches:
+        collect_cycles_rarely()
+        slices = (whole.slice(first, _ROWS) for whole in batches for first in range(0, len(whole), _ROWS))
+        for batch in slices:
             texts = batch[_USABLE].drop_null().to_pylist()
             found = _with_counts(calling, texts, options) if calling else _results(own, texts, options)
             rows = [_untagged(reason) if reason else next(found) for reason in batch["reason"].to_pylist()]

@@ -1,5 +1,6 @@
 """Runs one function over a stream in several processes, and keeps the order."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -19,6 +20,11 @@ Result = TypeVar("Result")
 
 _function: Callable[[Any], Any]
 """In a worker, what it runs."""
+
+
+def collect_cycles_rarely() -> None:
+    """Sentences are many lists without reference cycles, and Python's search for those takes a fifth of the time."""
+    gc.set_threshold(200_000)
 
 
 def mapped(

@@ -1,6 +1,5 @@
 """Finds the command, runs it, and turns a user's mistake into one message and an exit code."""
 
-import gc
 import io
 import logging
 import os
@@ -19,6 +18,7 @@ from lexitag.cli.safeguards import Escaping, escaped, safeguarded, stopping_clea
 from lexitag.errors import LexitagError, StageFailed, write_fault
 from lexitag.extras import naming_extras
 from lexitag.storage.files import StorageError
+from lexitag.workers import collect_cycles_rarely
 
 _GROUPS = {
     "Every day": ("run", "check", "tag", "tag-table", "evaluate", "redact"),
@@ -67,7 +67,7 @@ def application(only: str | None = None) -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     command = arguments[0] if arguments else None
-    gc.set_threshold(200_000)  # sentences are many lists without cycles, and searching them takes a fifth of the time
+    collect_cycles_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("lexitag")

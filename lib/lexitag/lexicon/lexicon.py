@@ -2,6 +2,7 @@
 
 import hashlib
 import zlib
+from collections import deque
 from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from functools import cached_property
@@ -49,6 +50,8 @@ _EDGE_MARKS = tuple(map(ord, "\"'“”‘’„«»()[]{}.,;:!?।-–—"))
 
 _ngram_tables = WeakValueDictionary[tuple[Any, ...], Bytes]()
 """The tables that are in use. The models that a run compares mostly have one lexicon, and so share one."""
+_last_ngram_table = deque[Bytes](maxlen=1)
+"""This keeps a table in use from one stage of a run to the next, which loads the model again."""
 
 
 class _Spellings:
@@ -114,6 +117,7 @@ class Lexicon:
         key = hash(self._spellings.lines), vectors.shape, hashlib.sha256(vectors.data).digest()
         if (table := _ngram_tables.get(key)) is None:
             table = _ngram_tables[key] = ngram_table(spelt(self._spellings.lines.lower()), vectors)
+        _last_ngram_table.append(table)
         return table
 
     @cached_property
