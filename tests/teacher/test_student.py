@@ -116,6 +116,19 @@ def test_a_student_that_is_no_better_is_not_used(cli, raw, tmp_path, monkeypatch
     assert replace(lexitag.load("taught"), calling=None, loaded_version="").version == lexitag.load("alone").version
 
 
+@pytest.mark.parametrize("dev", [None, [samples.sentences(150, 2)]], ids=["held out", "dev file"])
+def test_a_teacher_that_finds_nothing_costs_neither_the_model_nor_its_answers(raw, dev, caplog):
+    def find_nothing(texts):
+        return [[]] * len(texts)
+
+    train = [samples.sentences(600, 1)]
+    model = lexitag.train(train, dev=dev, teacher=find_nothing, raw=raw, settings=QUICK)
+    alone = lexitag.train(train, dev=dev, settings={"network.enabled": False})
+    assert "found no entity in the raw text, so the model is built without it" in caplog.text
+    assert replace(model, calling=None, loaded_version="").version == alone.version
+    assert model.calling.weight == 0
+
+
 def test_a_student_that_adds_a_described_type_is_used_though_dev_cannot_show_its_worth(raw, tmp_path):
     things = samples.vocabulary()["THING"]
 

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from lexitag.building.building import Built, Searched, build
@@ -11,7 +12,7 @@ from lexitag.building.planning import for_thresholds
 from lexitag.data.label_sources import types_in
 from lexitag.data.splits import no_labels
 from lexitag.data.text.documents import batches
-from lexitag.data.text.labels import Scheme, split_label, units_of
+from lexitag.data.text.labels import OUTSIDE, Scheme, split_label
 from lexitag.data.text.printing import printed
 from lexitag.data.text.sentence import Dataset
 from lexitag.errors import LexitagError
@@ -36,6 +37,7 @@ log = logging.getLogger(__name__)
 _LIST_WEIGHTS = {"network": 2.0, "context": 4.0}
 """A list is learned by heart, so its own sentences cannot show what these scorers are worth."""
 _SOURCE = "the teacher"
+_FOUND_NOTHING = "the teacher found no entity in the raw text"
 _FEWEST_TO_WEIGH = 50
 """Fewer checked entities say too little about the teacher's worth."""
 _MOST_P_VALUE = 0.2
@@ -57,7 +59,7 @@ class Teaching(NamedTuple):
     gain: float | None
     """The student's F1 less that of a model without a teacher, on the checked sentences that tune, if there are any."""
     is_used: bool = True
-    """Whether the model is the student. It is not if the gain may well be luck."""
+    """Whether the model is the student. It is not if the teacher found nothing, or the gain may well be luck."""
     weight: float | None = None
     """The teacher's part in the taught labels, if the rest came from the model without a teacher."""
     measure: str = "F1"
@@ -68,14 +70,13 @@ class Teaching(NamedTuple):
 def with_taught(plan: Plan, settings: TeacherSettings, taught: Taught) -> Plan:
     """Return the plan with the teacher's sentences among the model-labelled ones."""
     name = f"{_SOURCE} {taught.facts.origin['source']}"
-    labels = {label for each in taught.sentences for label in each.labels}
-    scheme = Scheme.PLAIN if any(label != "O" and not split_label(label)[0] for label in labels) else Scheme.IOB2
     # Sentences that label only some types are another source than the rest, as a file with stated types is.
     stated = {each.source.types for each in taught.sentences}
     names = {types: name if types is None else f"{name}, for {', '.join(sorted(types))}" for types in stated}
     sentences = [replace(each, source=each.source._replace(name=names[each.source.types])) for each in taught.sentences]
-    if not any(units_of(each.labels, scheme) for each in sentences):
-        raise LexitagError("the teacher found no entity in the raw text, so there is nothing to learn from it.")
+    if not (labels := _given_labels(taught)):
+        raise LexitagError(f"{_FOUND_NOTHING}, so there is nothing to learn from it.")
+    scheme = Scheme.IOB2 if all(split_label(label)[0] for label in labels) else Scheme.PLAIN
     data = overruled(Dataset(sentences, scheme, name), plan, taught.opinions)
     # A teacher that learned from these labels knows their types, even those that it finds nowhere in the raw text.
     plan = plan.with_model_labelled(data, infer_types=not taught.facts.is_fine_tuned)
@@ -83,6 +84,10 @@ def with_taught(plan: Plan, settings: TeacherSettings, taught: Taught) -> Plan:
     if not plan.has_training_file and not plan.dev.sentences:
         plan = replace(plan, model_labelled=with_other_quotes(with_finer_tokens(plan.model_labelled)))
     return _with_list(plan, settings, data) if settings.is_only_a_list else plan
+
+
+def _given_labels(taught: Taught) -> set[str]:
+    return {label for each in taught.sentences for label in each.labels} - {OUTSIDE}
 
 
 def _with_list(plan: Plan, settings: TeacherSettings, taught: Dataset) -> Plan:
@@ -111,19 +116,24 @@ def build_student(
     with_front: bool = False,
 ) -> tuple[Built, Teaching]:
     """Return the model to use, and what the teacher did for it. `plan` is the one from before any teaching."""
-    alone = weight = gain = None
-    student_plan = with_taught(plan, settings, taught)
-    if _has_rival(plan, settings):
-        alone = build(replace(plan, held_out=no_labels()), lexicon, None, searched, with_front)
+    built_from = partial(build, lexicon=lexicon, searched=searched, with_front=with_front)
+    is_needed = not plan.has_training_file or _adds_types(plan, settings)
+    weight = gain = None
+    if not (is_used := is_needed or bool(_given_labels(taught))):
+        log.warning("%s, so the model is built without it", _FOUND_NOTHING)
+        built = built_from(plan)
+    elif is_needed or not plan.is_tuned_on_checked:
+        built = built_from(with_taught(plan, settings, taught))
+    else:
+        student_plan = with_taught(plan, settings, taught)
+        alone = built_from(replace(plan, held_out=no_labels()))
         student_plan, weight = _weighed(student_plan, alone.tuned, taught)
-    built = build(student_plan, lexicon, None, searched, with_front)
-    is_used = True
-    if alone:
+        built = built_from(student_plan)
         without, student = (evaluate(each.tuned.outer_layer, student_plan.tuning) for each in (alone, built))
         gain, _, _, p_value = paired_difference(without, student)
         if not (is_used := gain > 0 and p_value <= _MOST_P_VALUE):
             log.warning("the student is not clearly better on dev than the model without a teacher, so it is not used")
-            built = build(plan, lexicon, None, searched, with_front) if plan.held_out.sentences else alone
+            built = built_from(plan) if plan.held_out.sentences else alone
     text = next(batches(taught.sentences, _TIMED_TOKENS))
     started = time.process_time()
     built.model.predict(text)
@@ -132,11 +142,10 @@ def build_student(
     return built, Teaching(tokens, tokens >= _SPENT * settings.tokens, round(speed), gain, is_used, weight)
 
 
-def _has_rival(plan: Plan, settings: TeacherSettings) -> bool:
-    """Whether a model can be built without the teacher, which lacks no type that the user has described or listed."""
+def _adds_types(plan: Plan, settings: TeacherSettings) -> bool:
+    """Whether the user has described or listed a type that a model without the teacher would lack."""
     checked = set(map(str.casefold, types_in(plan.data.sentences)))
-    adds_types = any(name.casefold() not in checked for name in wanted_types(settings))
-    return plan.has_training_file and plan.is_tuned_on_checked and not adds_types
+    return any(name.casefold() not in checked for name in wanted_types(settings))
 
 
 def _weighed(plan: Plan, alone: Model, taught: Taught) -> tuple[Plan, float | None]:
@@ -174,9 +183,11 @@ def with_calling(
         hearing = Hearing.of(model, Dataset(labelled, model.scheme), taught.opinions)
     # A student of the teacher alone keeps the usual weight, so that sentences which only judge never change it.
     is_weighed = is_checked and bool(plan.train.sentences or plan.dev.sentences)
+    # Where its answers cannot be weighed, a teacher whose labels did not help is not asked.
+    unweighed = USUAL_WEIGHT if teaching.is_used else 0.0
     calling = Calling(
         doubt_quantiles(built.model, reserved or next(batches(taught.sentences, _TIMED_TOKENS))),
-        hearing.best_weight(model) if is_weighed else USUAL_WEIGHT,
+        hearing.best_weight(model) if is_weighed else unweighed,
         settings.label_map,
         settings.types,
         settings.language_model.name if settings.language_model else None,

@@ -141,7 +141,7 @@ def _parts(project: Project) -> tuple[str, ...]:
 
 STAGE = Stage(
     run,
-    version=10,
+    version=11,
     needs=("lexicon", "select", "teach", "inherit"),
     settings=("model", "features", "crf", "seed", "vectors", "network", "context", "ensemble", "search", "teacher"),
     parts=_parts,
