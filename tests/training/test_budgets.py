@@ -54,6 +54,12 @@ def test_pruning_by_default_stops_where_dev_loses():
     assert best_tradeoff([OPTIONS[0], option(0, 1, 0.797, 0.99, 1, 20)], SearchSettings()) == OPTIONS[0]
 
 
+@pytest.mark.parametrize(("f1", "level"), [(0.797, 1), (0.793, 0)])
+def test_a_large_model_is_pruned_at_a_small_loss_until_it_is_no_longer_large(f1, level):
+    ladder = [option(0, 0, 0.8, 1, 1, 93), option(0, 1, f1, 0.985, 1, 67), option(0, 2, f1, 0.984, 1, 64)]
+    assert best_tradeoff(ladder, SearchSettings()).level == level
+
+
 def test_if_none_fits_the_nearest_is_named():
     with pytest.raises(LexitagError, match=r"F1 70.00, and needs search.max_size_mb = 1.5 and search.min_speed = 9\."):
         best_tradeoff(OPTIONS, SearchSettings(max_size_mb=1))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import takewhile
 from math import ceil, floor, inf
 from typing import NamedTuple
 
@@ -26,6 +25,9 @@ _MOST_TRAINING_TOKENS = 8000
 _MOST_CHANGE = 0.02
 _MOST_LOSS = 0.002
 """Without a budget, pruning goes on while it changes no more of the model's output, and dev loses no more F1."""
+_LARGE_MEGABYTES = 75
+_LARGE_LEEWAY = 3
+"""A larger model may change so many times as much. Otherwise chance on dev would often keep it half as large again."""
 _MOST_FURTHER_CHANGE = 0.05
 _SPARE_MEGABYTES = 0.0004
 """For numbers in the manifest that come out a few digits longer."""
@@ -129,7 +131,7 @@ class Scales:
             return self._agreement(unpruned, self._outputs(tagger)) >= least
 
         if not budget.has_budget:
-            least = 1 - _MOST_CHANGE * _leeway(tradeoff.f1)
+            least = 1 - _MOST_CHANGE * _leeway(tradeoff.f1, megabytes(self.model(refitted)))
             levels = (next(self.pruner.ladder(refitted, level)) for level in range(tradeoff.level, 0, -1))
             return next((each for each in levels if agrees(each, least)), refitted)
         ladder = self.pruner.ladder(refitted, tradeoff.level)
@@ -165,18 +167,20 @@ def megabytes(model: Model) -> float:
 
 def harmless_pruning(ladder: Iterable[Tradeoff]) -> list[Tradeoff]:
     """One tagger's levels of pruning from 0 on, for as long as they change little."""
-    whole = next(rest := iter(ladder))
+    levels = iter(ladder)
+    whole = next(levels)
+    harmless = [whole]
+    for pruned in levels:
+        leeway = _leeway(whole.f1, harmless[-1].megabytes)
+        if pruned.agreement < 1 - leeway * _MOST_CHANGE or pruned.f1 < whole.f1 - leeway * _MOST_LOSS:
+            break
+        harmless.append(pruned)
+    return harmless
 
-    def is_harmless(pruned: Tradeoff) -> bool:
-        leeway = _leeway(whole.f1)
-        return pruned.agreement >= 1 - leeway * _MOST_CHANGE and pruned.f1 >= whole.f1 - leeway * _MOST_LOSS
 
-    return [whole, *takewhile(is_harmless, rest)]
-
-
-def _leeway(f1: float) -> float:
-    """The part of the limits on pruning that a model gets. If it is nearly always right, most changes are errors."""
-    return float(np.interp(f1, (0.9, 0.93), (1, 0.25)))
+def _leeway(f1: float, size: float) -> float:
+    """The factor on the limits for pruning a model of that size. If it is nearly always right, changes are errors."""
+    return float(np.interp(f1, (0.9, 0.93), (1, 0.25))) * (_LARGE_LEEWAY if size > _LARGE_MEGABYTES else 1)
 
 
 def best_tradeoff(tradeoffs: Sequence[Tradeoff], budget: BudgetSettings) -> Tradeoff:
