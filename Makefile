@@ -9,24 +9,20 @@ KERNELS_NEED := import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb')
 
 install: .venv/.installed
 
-# The kernels are compiled while the other libraries are installed.
-.venv/.installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(INSTALL) $$($(BIN)/python -c "$(KERNELS_NEED)")
-	PYTHONPATH=lib $(BIN)/python -m lexitag.building.precompiling & $(INSTALL) -e '.[demo]' && wait $$!
-	touch $@
-
 install-teacher: .venv/.teaching
 
-# On Linux, pip's default PyTorch brings several GB of GPU libraries. TORCH_INDEX may name an index of builds for CPUs.
-.venv/.teaching: .venv/.installed
-	$(INSTALL) torch $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX))
-	$(INSTALL) -e '.[teacher]'
-	touch $@
+.venv/.installed: EXTRAS = demo
+.venv/.teaching: EXTRAS = demo,teacher
+.venv/.developing: EXTRAS = dev
 
-.venv/.developing: .venv/.teaching
-	$(INSTALL) -e '.[dev]'
-	touch $@
+# The kernels are compiled while the other libraries are installed.
+# On Linux, pip's default PyTorch brings several GB of GPU libraries. TORCH_INDEX may name an index of builds for CPUs.
+.venv/.installed .venv/.teaching .venv/.developing: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(INSTALL) $$($(BIN)/python -c "$(KERNELS_NEED)")
+	$(if $(TORCH_INDEX),$(if $(filter-out demo,$(EXTRAS)),$(INSTALL) torch --index-url $(TORCH_INDEX)))
+	PYTHONPATH=lib $(BIN)/python -m lexitag.building.precompiling & $(INSTALL) -e '.[$(EXTRAS)]' && wait $$!
+	touch .venv/.installed $@
 
 work/demo-data/raw.txt: demo/labels.tsv demo/prepare.py | .venv/.installed
 	$(BIN)/python -m demo.prepare work/demo-data
