@@ -73,6 +73,13 @@ def test_a_model_with_a_lexicon_tags_as_it_does_in_one_process(spark, built):
     assert [[lexitag.Entity(**each.asDict()) for each in row.entities] for row in tagged] == expected
 
 
+def test_each_row_of_a_long_task_keeps_its_own_entities(spark, model):
+    texts = [None if number % 7 == 0 else " " * (number % 13) + TEXT for number in range(2500)]
+    documents = spark.createDataFrame(enumerate(texts), "id int, text string").coalesce(1)
+    found = [(row.id, [each.end for each in row.entities][-1:]) for row in tag_dataframe(documents, model).collect()]
+    assert found == [(number, [text.index("paris") + 5] if text else []) for number, text in enumerate(texts)]
+
+
 def test_a_stream_is_tagged_as_it_comes(spark, model, tmp_path):
     (tmp_path / "in").mkdir()
     tagged = tag_dataframe(spark.readStream.text(str(tmp_path / "in")), model, text_column="value")
