@@ -106,13 +106,15 @@ def compare(case: str, data: Path) -> None:
 
 
 def budgets(data: Path) -> None:
-    plan = plan_of(data, *CASES["de-tenth"])
+    """The students of twice the default budget."""
+    tokens = 2 * SETTINGS.tokens
 
-    def row(tokens: int) -> list:
-        model = student(data, "de-tenth", tokens)
-        return [tokens, *(100 * evaluate(model, each).f1 for each in (plan.dev, plan.test))]
+    def row(case: str) -> list:
+        plan = plan_of(data, *CASES[case])
+        model = student(data, case, tokens)
+        return [case, *(100 * evaluate(model, each).f1 for each in (plan.dev, plan.test)), megabytes(model)]
 
-    print_table("A tenth of de/germeval", ["teacher.tokens", "Dev F1", "Test F1"], map(row, (50_000, 100_000)))
+    print_table(f"With {tokens:,} taught tokens", ["Data", "Dev F1", "Test F1", "MB"], map(row, ("bn", "de")))
 
 
 def african(language: str, data: Path) -> None:
